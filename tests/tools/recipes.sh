@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# What the tool.sh files build on. Each runs in its tool's folder.
+
+# go_program OUTPUT PACKAGE [LDFLAGS [BUILD_FLAG...]] builds PACKAGE at the version that ./go.mod pins.
+go_program() {
+  GOGC=400 GOWORK=off go build -ldflags "-s -w ${3:-}" "${@:4}" -o "$1" "$2"
+}
+
+# conda_packages PREFIX SPEC... installs from conda-forge.
+conda_packages() {
+  local manager
+  manager=$(command -v micromamba || command -v mamba || command -v conda) || {
+    echo "${*:2} must come from conda-forge, which needs micromamba, mamba or conda on PATH" >&2
+    return 1
+  }
+  "$manager" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+}
+
+# python_packages PREFIX makes a virtual environment with ./requirements.txt.
+python_packages() {
+  python3 -m venv "$1"
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --requirement requirements.txt
+}
+
+# on_path PROGRAM prints the user's copy, passing over those that a lab put on PATH.
+on_path() {
+  type -aP "$1" | grep -v -m1 '/\.lab/bin/'
+}
+
+# at_least MINIMUM VERSION compares versions, with or without a leading v.
+at_least() {
+  printf '%s\n' "${1#v}" "${2#v}" | sort -C -V
+}
+
+# users_pulumi prints the user's CLI if it is recent enough.
+users_pulumi() {
+  local path
+  path=$(on_path pulumi) && at_least 3.260.0 "$(PULUMI_SKIP_UPDATE_CHECK=true "$path" version)" && echo "$path"
+}
+
+# users_language_host PROGRAM prints the host that came with the user's CLI.
+users_language_host() {
+  local path
+  path=$(users_pulumi) && echo "$(dirname "$(realpath "$path")")/$1"
+}
+
+# users_plugin NAME MINIMUM prints the user's newest installed resource plugin if it is recent enough.
+users_plugin() {
+  local folder
+  folder=$(find "$HOME/.pulumi/plugins" -maxdepth 1 -type d -name "resource-$1-v*" 2>/dev/null | sort -V | tail -n 1)
+  [[ -n $folder ]] && at_least "$2" "${folder##*-v}" && echo "$folder/pulumi-resource-$1"
+}
