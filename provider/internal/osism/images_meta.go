@@ -17,8 +17,9 @@ var (
 		"provided_until", "replace_frequency", "uuid_validity",
 	}
 	knownMeta = append([]string{
-		"hotfix_hours", "hw_firmware_type", "hw_machine_type", "hw_rng_model", "hw_scsi_model",
-		"hw_vif_multiqueue_enabled", "hw_watchdog_action", "image_description", "os_version", "patchlevel",
+		"hotfix_hours", "hw_cdrom_bus", "hw_firmware_type", "hw_machine_type", "hw_qemu_guest_agent", "hw_rng_model",
+		"hw_scsi_model", "hw_vif_multiqueue_enabled", "hw_watchdog_action", "image_description", "os_admin_user",
+		"os_version", "patchlevel",
 	}, requiredMeta...)
 )
 
@@ -36,7 +37,7 @@ func readMeta(node *yamlfile.Node) map[string]string {
 			}
 		}
 		meta[entry.Key] = entry.Value.Text()
-		if entry.Key == "hw_vif_multiqueue_enabled" && entry.Value.Present() {
+		if entry.Value.IsBool() {
 			meta[entry.Key] = map[bool]string{true: "True", false: "False"}[entry.Value.Bool()] // as Python prints it
 		}
 	}

@@ -26,6 +26,7 @@ type Node struct {
 	label   string // the key that the value is under
 	kind    kind
 	text    string
+	bare    bool // a scalar without quotes or tag
 	items   []*Node
 	entries []Entry
 }
@@ -44,6 +45,15 @@ func (n *Node) Present() bool { return n != nil && n.kind != null }
 
 // IsMapping tells whether the value is a mapping.
 func (n *Node) IsMapping() bool { return n != nil && n.kind == mapping }
+
+// IsBool tells whether the value is a word that Bool accepts, written without quotes.
+func (n *Node) IsBool() bool {
+	if n == nil || !n.bare {
+		return false
+	}
+	_, ok := ParseBool(n.text)
+	return ok
+}
 
 // Place gives "file:line", or "" for an absent value.
 func (n *Node) Place() string {

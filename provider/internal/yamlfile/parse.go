@@ -129,7 +129,7 @@ func (b *builder) build(raw *yaml.Node, label string, depth int) *Node {
 		node.kind = mapping
 		node.entries = b.entries(raw, depth+1)
 	case raw.ShortTag() != "!!null":
-		node.kind, node.text = scalar, raw.Value
+		node.kind, node.text, node.bare = scalar, raw.Value, raw.Style == 0
 	}
 	return node
 }
