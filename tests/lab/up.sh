@@ -12,7 +12,7 @@ done
 mkdir -p "$ROOT/.lab/backend" "$ROOT/.lab/pulumi"
 {
   # Nothing of the caller's own clouds may reach a program that runs on the lab.
-  # shellcheck disable=SC2016
+  # shellcheck disable=SC2016,SC2028
   echo 'unset $(env | sed -nE "s/^((OS|PULUMI|KUBE)_[A-Za-z0-9_]*)=.*/\1/p")'
   # shellcheck disable=SC2016
   printf 'export PATH=%q:%q:"$PATH"\n' "$ROOT/bin" "$ROOT/.lab/bin"
