@@ -1,0 +1,67 @@
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cloudinit"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/sshkeys"
+)
+
+// An Account is somebody who may connect. Without Sudo it can only jump.
+type Account struct {
+	Name string
+	Keys []sshkeys.Key
+	Sudo bool
+}
+
+var (
+	accountName = regexp.MustCompile(`^[a-z_][a-z0-9_.-]{0,31}$`)
+	// cloud-init leaves an existing account as it is, which for these means no shell. To it, "default" is the image's user.
+	systemAccounts = []string{
+		"root", "default", "adm", "backup", "bin", "daemon", "ftp", "games", "halt", "irc", "list", "lp", "mail", "man",
+		"news", "nobody", "operator", "proxy", "shutdown", "sshd", "sync", "sys", "syslog", "uucp", "www-data",
+	}
+	// useradd fails where it would have to make a group that the image has already.
+	systemGroups = []string{
+		"admin", "audio", "cdrom", "dialout", "dip", "disk", "docker", "input", "kvm", "lxd", "netdev", "render",
+		"shadow", "src", "ssh", "staff", "sudo", "tape", "tty", "users", "video", "voice", "wheel",
+	}
+)
+
+// CheckName tells why an account cannot have this name.
+func CheckName(name string) error {
+	switch {
+	case sshkeys.IsPrivate(name):
+		return sshkeys.ErrPrivate
+	case !accountName.MatchString(name):
+		return errors.New("an account's name has up to 32 lower-case letters, digits, dots, dashes and underscores, and begins with a letter")
+	case slices.Contains(systemAccounts, name):
+		return fmt.Errorf("%q belongs to the system and cannot log in; choose another name", name)
+	}
+	return nil
+}
+
+// DefaultUser names the administrator after the image's image_original_user, where that can log in.
+func DefaultUser(imageUser string) string {
+	if CheckName(imageUser) != nil {
+		return "bastion"
+	}
+	return imageUser
+}
+
+func (a Account) user() cloudinit.User {
+	user := cloudinit.User{
+		Name:           a.Name,
+		Shell:          "/usr/sbin/nologin",
+		NoUserGroup:    slices.Contains(systemGroups, a.Name),
+		LockPassword:   true,
+		AuthorizedKeys: sshkeys.Strings(a.Keys),
+	}
+	if a.Sudo {
+		user.Shell, user.Sudo = "/bin/bash", "ALL=(ALL) NOPASSWD:ALL"
+	}
+	return user
+}

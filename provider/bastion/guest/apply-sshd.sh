@@ -1,0 +1,23 @@
+#!/bin/sh
+# Makes sshd obey our settings: apply-sshd.sh SSHD_CONFIG OUR_SETTINGS PORT
+config=$1 ours=$2 port=$3
+
+# OpenSSH before 8.2 reads no sshd_config.d. The first value of a setting holds, and a Match block must come last.
+if [ -f "$config" ] && ! grep -qi '^Include[[:space:]].*sshd_config\.d/' "$config"; then
+  joined=$(sed '/^Match /,$d' "$ours" && cat "$config" && echo && sed -n '/^Match /,$p' "$ours") &&
+    printf '%s\n' "$joined" >"$config"
+fi
+
+if [ "$port" != 22 ] && command -v semanage >/dev/null; then
+  semanage port -a -t ssh_port_t -p tcp "$port" || semanage port -m -t ssh_port_t -p tcp "$port"
+fi
+if [ "$port" != 22 ] && systemctl is-active --quiet firewalld; then
+  firewall-cmd --permanent --add-port="$port/tcp" && firewall-cmd --add-port="$port/tcp"
+fi
+
+# Where systemd listens for sshd, it learns the port at a reload.
+if systemctl is-active --quiet ssh.socket; then
+  systemctl daemon-reload
+  systemctl restart ssh.socket
+fi
+systemctl restart ssh 2>/dev/null || systemctl restart sshd

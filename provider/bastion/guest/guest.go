@@ -1,0 +1,97 @@
+// Package guest writes the two ends of a bastion's SSH: the server's user data and its clients' files.
+package guest
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cloudinit"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/sshkeys"
+)
+
+var (
+	//go:embed block-metadata.sh
+	blockMetadata string
+	//go:embed apply-sshd.sh
+	applySSHD string
+)
+
+// sshd keeps the first value that it reads, so this file sorts before the image's and cloud-init's.
+const sshdSettingsPath = "/etc/ssh/sshd_config.d/00-openstackx.conf"
+
+const sshdSettings = `Port %d
+HostKey /etc/ssh/ssh_host_ed25519_key
+AuthenticationMethods publickey
+PubkeyAuthentication yes
+PasswordAuthentication no
+KbdInteractiveAuthentication no
+PermitRootLogin no
+AllowAgentForwarding no
+AllowTcpForwarding local
+AllowStreamLocalForwarding no
+PermitTunnel no
+X11Forwarding no
+`
+
+// Forwarding needs no session, while a shell, a command and sftp do.
+const jumpOnlySettings = `Match User %s
+  MaxSessions 0
+`
+
+// A Guest is what runs on the bastion.
+type Guest struct {
+	Accounts []Account
+	HostKey  sshkeys.HostKey
+	Port     int
+	// UserData is the user's own script or cloud-config.
+	UserData string
+}
+
+// Render returns the server's user data, and warnings about the user's part of it.
+func (g Guest) Render() (userData string, warnings []string, err error) {
+	extra, err := cloudinit.ParseExtra(g.UserData)
+	if err != nil {
+		return "", nil, err
+	}
+	config := cloudinit.Config{
+		DisableRoot:   new(true),
+		SSHPasswords:  new(false),
+		SSHDeleteKeys: new(true),
+		SSHHostKeys:   map[string]string{"ed25519_private": g.HostKey.Private, "ed25519_public": string(g.HostKey.Public)},
+		BootCommands:  [][]string{{"sh", "-c", blockMetadata}},
+		Files:         []cloudinit.File{{Path: sshdSettingsPath, Permissions: "0644", Content: g.sshdSettings()}},
+		Commands:      [][]string{{"sh", "-c", applySSHD, "apply-sshd", "/etc/ssh/sshd_config", sshdSettingsPath, strconv.Itoa(g.Port)}},
+	}
+	for _, account := range g.Accounts {
+		config.Users = append(config.Users, account.user())
+	}
+	return config.Render(extra)
+}
+
+func (g Guest) sshdSettings() string {
+	settings := fmt.Sprintf(sshdSettings, g.Port)
+	var jumpOnly []string
+	for _, account := range g.Accounts {
+		if !account.Sudo {
+			jumpOnly = append(jumpOnly, account.Name)
+		}
+	}
+	if len(jumpOnly) > 0 {
+		settings += fmt.Sprintf(jumpOnlySettings, strings.Join(jumpOnly, ","))
+	}
+	return settings
+}
+
+// Digest changes when the user asks for another guest, and not when a release words the user data differently.
+// A change in how it is computed replaces every bastion. The private host key in it makes it safe to show.
+func (g Guest) Digest() string {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%x %d %x\n", g.HostKey.Private, g.Port, cloudinit.Normalise(g.UserData))
+	for _, account := range g.Accounts {
+		fmt.Fprintf(digest, "%x %t %x\n", account.Name, account.Sudo, strings.Join(sshkeys.Strings(account.Keys), "\n"))
+	}
+	return fmt.Sprintf("%.12x", digest.Sum(nil))
+}
