@@ -1,0 +1,6 @@
+package images
+
+import "github.com/openstackx/pulumi-openstackx/provider/internal/component"
+
+// Offer is what this package adds to the provider.
+var Offer = component.Offer{}

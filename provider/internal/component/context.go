@@ -1,0 +1,71 @@
+package component
+
+import (
+	"fmt"
+	"strings"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
+)
+
+// A Context is one run of one component. Pass its embedded Context to the stock SDKs. It is for one goroutine.
+type Context struct {
+	*pulumi.Context
+	// Name is the component's name in the program.
+	Name string
+	Self pulumi.ComponentResource
+	// Problems stop the run after the plan.
+	Problems *problem.List
+
+	request     p.ConstructRequest
+	ownProvider pulumi.ProviderResource
+}
+
+// Child returns a child's logical name. It starts with the component's, which keeps two components apart and lets
+// children follow an alias. Changing a child's name recreates it in every stack.
+func (c *Context) Child(parts ...string) string { return c.Name + "-" + strings.Join(parts, "-") }
+
+// Parent is the option that every child and invoke needs.
+func (c *Context) Parent() pulumi.ResourceOrInvokeOption { return pulumi.Parent(c.Self) }
+
+// Warnf shows a warning under the component.
+func (c *Context) Warnf(format string, args ...any) {
+	// A warning that cannot be delivered is no reason to stop.
+	_ = c.Log.Warn(fmt.Sprintf(format, args...), &pulumi.LogArgs{Resource: c.Self})
+}
+
+// HasProvider tells whether the program passed the component a provider of the package, such as "kubernetes".
+func (c *Context) HasProvider(pkg string) bool {
+	for name := range c.request.Providers {
+		if string(name) == pkg {
+			return true
+		}
+	}
+	return false
+}
+
+// StackConfig returns the stack's settings in a namespace, such as "openstack", with their secrecy.
+func (c *Context) StackConfig(namespace string) property.Map {
+	settings := map[string]property.Value{}
+	for key, value := range c.request.Config {
+		if key.Namespace() == namespace {
+			settings[key.Name()] = property.New(value).WithSecret(c.IsConfigSecret(key.String()))
+		}
+	}
+	return property.NewMap(settings)
+}
+
+// RegisterOwn registers one of this package's own resources as a child, under a provider that signs in as the
+// stock children do. Its inputs are anything that [input.Encode] turns into a map. Only for the build step.
+func (c *Context) RegisterOwn(token, name string, inputs any, child pulumi.CustomResource, options ...pulumi.ResourceOption) error {
+	provider, err := c.provider()
+	if err != nil {
+		return err
+	}
+	options = append([]pulumi.ResourceOption{c.Parent(), provider}, options...)
+	return c.RegisterResource(token, name, input.Encode(inputs), child, options...)
+}

@@ -1,0 +1,50 @@
+// Package provider assembles the openstackx package from its components.
+package provider
+
+import (
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+
+	"github.com/openstackx/pulumi-openstackx/provider/bastion"
+	"github.com/openstackx/pulumi-openstackx/provider/conformance"
+	"github.com/openstackx/pulumi-openstackx/provider/flavors"
+	"github.com/openstackx/pulumi-openstackx/provider/images"
+	"github.com/openstackx/pulumi-openstackx/provider/images/series"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/orc"
+)
+
+// Name is the Pulumi package's name.
+const Name = "openstackx"
+
+// Version is stamped into release builds with -ldflags -X.
+var Version = "0.1.0"
+
+const module = "github.com/openstackx/pulumi-openstackx"
+
+// packagesWithTypes all map to the module "index", so that moving a Go type renames nothing in users' state.
+var packagesWithTypes = []tokens.ModuleName{
+	"bastion", "catalog", "cloud", "conformance", "flavors", "images", "kube", "orc", "orcobjects", "scs", "series", "sshkeys",
+}
+
+// New returns the provider.
+func New() (p.Provider, error) {
+	modules := map[tokens.ModuleName]tokens.ModuleName{}
+	for _, name := range packagesWithTypes {
+		modules[name] = "index"
+	}
+	builder := infer.NewProviderBuilder().
+		WithDisplayName("OpenStack components").
+		WithDescription("Bastions, image and flavor catalogs and controllers for OpenStack, one component each.").
+		WithKeywords("pulumi", "openstack", "scs", "category/cloud", "kind/component").
+		WithLicense("Apache-2.0").
+		WithGoImportPath(module + "/sdk/go/" + Name).
+		WithModuleMap(modules).
+		WithConfig(infer.Config(&Config{}))
+	for _, offer := range []component.Offer{bastion.Offer, conformance.Offer, flavors.Offer, images.Offer, series.Offer, orc.Offer} {
+		builder = builder.WithComponents(offer.Components...).WithResources(offer.Resources...).WithFunctions(offer.Functions...)
+	}
+	provider, err := builder.Build()
+	return withConfig(provider), err
+}
