@@ -1,0 +1,60 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: help build generate install dist tools lab-up lab-down demo test lint check-generated unit e2e test-long bench
+
+# The compiler spends a third of a cold build collecting garbage otherwise.
+GO := GOGC=400 go
+ENSURE := tests/tools/ensure
+# These packages need neither the Pulumi SDK nor the lab, so the race detector is cheap for them.
+RACE := ./provider/internal/retry ./provider/internal/source ./provider/internal/transfer/...
+
+help: ## List the targets
+	@sed -nE 's/^([a-z0-9-]+):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-16s %s\n", $$1, $$2 }'
+
+build: ## Build bin/pulumi-resource-openstackx
+	$(GO) build -ldflags '-s -w' -o bin/ ./provider/cmd/pulumi-resource-openstackx
+
+generate: ## Write schema.json, sdk/ and docs/reference/
+	$(GO) run ./provider/cmd/generate
+
+install: ## Install the plugin for your own pulumi CLI
+	scripts/install
+
+dist: ## Build the release archives and SDK packages in dist/
+	scripts/dist
+
+tools: ## Find or build the pulumi CLI, its YAML host and the OpenStack plugin
+	$(ENSURE) pulumi pulumi-language-yaml pulumi-resource-openstack
+
+lab-up: tools build ## Start OpenStack and Kubernetes on loopback, and write .lab/env
+	tests/lab/up.sh
+
+lab-down: ## Stop the lab
+	tests/lab/down.sh
+
+demo: tools build ## Deploy Pulumi.yaml to the lab
+	tests/lab/up.sh openstack
+	scripts/demo
+
+test: lint check-generated unit e2e ## Run everything that CI runs
+
+lint: ## Lint and type-check
+	scripts/lint
+
+check-generated: ## Fail if make generate would change anything
+	$(GO) run ./provider/cmd/generate -check
+
+unit: ## Run the tests that need no lab
+	$(GO) test ./provider/...
+	$(GO) test -race $(RACE)
+
+e2e: lab-up ## Run the end-to-end tests
+	$(GO) test -count=1 -timeout 50m ./tests/e2e/... ./tests/lab/...
+
+test-long: lab-up ## Run the long sweeps: kills, large catalogs, large images
+	$(GO) test -count=1 -timeout 3h -p 1 ./tests/long/...
+
+bench: lab-up ## Time us beside the alternatives
+	$(GO) run ./tests/bench $(BENCH_FLAGS)
