@@ -1,0 +1,147 @@
+package transfer
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
+)
+
+// Compression is the wrapping of a source, told from its bytes and never from its name.
+type Compression string
+
+// The compressions that are unpacked.
+const (
+	Uncompressed Compression = ""
+	Gzip         Compression = "gzip"
+	XZ           Compression = "xz"
+	Bzip2        Compression = "bzip2"
+	Zstd         Compression = "zstd"
+	Zip          Compression = "zip"
+)
+
+// maxWindow bounds the history that a decoder keeps, which the file dictates.
+// It admits `xz -9` and `zstd --long` or `--ultra -22`.
+const maxWindow = 128 << 20
+
+// unsupportedError refuses a sound file, which no checksum could explain.
+type unsupportedError string
+
+func (e unsupportedError) Error() string { return string(e) }
+
+func detectCompression(head []byte) Compression {
+	switch {
+	case hasAt(head, 0, "\x1f\x8b\x08"):
+		return Gzip
+	case hasAt(head, 0, "\xfd7zXZ\x00"):
+		return XZ
+	case hasAt(head, 0, "BZh") && (hasAt(head, 4, "1AY&SY") || hasAt(head, 4, "\x17rE8P\x90")):
+		return Bzip2
+	case hasAt(head, 0, "\x28\xb5\x2f\xfd"), hasAt(head, 0, "P*M\x18"): // pzstd starts with a skippable frame
+		return Zstd
+	case hasAt(head, 0, zipFileMagic), hasAt(head, 0, zipEndMagic):
+		return Zip
+	}
+	return Uncompressed
+}
+
+// unpack calls read once, with the content of packed.
+func unpack(compression Compression, packed io.Reader, read func(io.Reader) error) error {
+	// The decoders have fast paths for a bufio.Reader, and read no further in it than they need.
+	in := bufio.NewReaderSize(packed, 32<<10)
+	err := decode(compression, in, read)
+	switch {
+	case errors.Is(err, xz.ErrMemlimit), errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return unsupportedError(fmt.Sprintf("the %s data needs a window above the limit of %s; compress it again at a standard level",
+			compression, formatBytes(maxWindow)))
+	case err == io.EOF:
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func decode(compression Compression, in *bufio.Reader, read func(io.Reader) error) error {
+	switch compression {
+	case Gzip:
+		members, err := gzip.NewReader(in)
+		if err != nil {
+			return err
+		}
+		members.Multistream(false)
+		return read(&paddedGzip{in: in, member: members})
+	case XZ:
+		decoder, err := xz.NewReader(in, maxWindow)
+		if err != nil {
+			return err
+		}
+		return read(decoder)
+	case Bzip2:
+		return read(bzip2.NewReader(in))
+	case Zstd:
+		// Its own goroutines cost a quarter more CPU, and decoding is not the slowest step.
+		decoder, err := zstd.NewReader(in,
+			zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxWindow))
+		if err != nil {
+			return err
+		}
+		defer decoder.Close()
+		return read(decoder)
+	case Zip:
+		return unzip(in, read)
+	}
+	return read(in)
+}
+
+// paddedGzip reads concatenated members and, as gzip(1) does, ignores zeros after them.
+type paddedGzip struct {
+	in     *bufio.Reader
+	member *gzip.Reader
+}
+
+func (g *paddedGzip) Read(p []byte) (int, error) {
+	n, err := g.member.Read(p)
+	if err != io.EOF {
+		return n, err
+	}
+	for {
+		if _, err := g.in.Peek(1); err != nil {
+			return n, err
+		}
+		buffered, _ := g.in.Peek(g.in.Buffered())
+		rest := bytes.TrimLeft(buffered, "\x00")
+		if _, err := g.in.Discard(len(buffered) - len(rest)); err != nil {
+			return n, err
+		}
+		if len(rest) > 0 {
+			break
+		}
+	}
+	if err := g.member.Reset(g.in); err != nil {
+		return n, unexpectedEOF(err)
+	}
+	g.member.Multistream(false)
+	return n, nil
+}
+
+func damagedError(compression Compression, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, xz.ErrBuf):
+		return fmt.Errorf("the %s data ends too early; the file is incomplete at its source", compression)
+	}
+	return fmt.Errorf("the %s data is damaged: %w", compression, err)
+}
+
+func unexpectedEOF(err error) error {
+	if err == io.EOF {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}

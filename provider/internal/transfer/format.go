@@ -1,0 +1,186 @@
+package transfer
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Format is a disk format, spelt as in Glance's disk_format.
+type Format string
+
+// The formats that are told from an image's first bytes. Anything else is Raw.
+const (
+	Raw   Format = "raw"
+	QCOW2 Format = "qcow2"
+	VMDK  Format = "vmdk"
+	VHD   Format = "vhd"
+	VHDX  Format = "vhdx"
+	VDI   Format = "vdi"
+	ISO   Format = "iso"
+)
+
+const (
+	// headSize reaches past an ISO's volume descriptors, the farthest signature.
+	headSize = 64 << 10
+	// vhdxHeadSize reaches the metadata region where Hyper-V and qemu-img put it.
+	vhdxHeadSize = 4<<20 + chunkSize
+
+	vhdMagic  = "conectix"
+	vhdxMagic = "vhdxfile"
+	sector    = 512
+
+	flatten = "make it self-contained with `qemu-img convert -O qcow2`"
+)
+
+// isBootFile is true for a kernel or a ramdisk, whose compression belongs to the boot process.
+func (f Format) isBootFile() bool { return f == "aki" || f == "ari" }
+
+func (f Format) isDetectable() bool {
+	switch f {
+	case Raw, QCOW2, VMDK, VHD, VHDX, VDI, ISO:
+		return true
+	}
+	return false
+}
+
+// FormatError says that an image is not in the format that was declared for it.
+type FormatError struct{ Declared, Actual Format }
+
+func (e *FormatError) Error() string {
+	return fmt.Sprintf("the image is declared as %s, but its bytes are %s, so it would not boot; declare the disk format %s",
+		e.Declared, e.Actual, e.Actual)
+}
+
+type disk struct {
+	format      Format
+	virtualSize int64
+	needsFooter bool
+}
+
+// identify finds the disk_format for an image that starts with head, or the reason to refuse it.
+func identify(head []byte, declared Format) (disk, error) {
+	if err := refuseDocument(head); err != nil {
+		return disk{}, err
+	}
+	if declared.isBootFile() {
+		return disk{format: declared}, nil
+	}
+	found, err := detect(head)
+	switch {
+	case err != nil:
+		return disk{}, err
+	case declared == "" || declared == found.format:
+		return found, nil
+	case !declared.isDetectable():
+		return disk{format: declared, virtualSize: found.virtualSize}, nil
+	case declared == Raw && found.format == ISO && hasAt(head, 510, "\x55\xaa"): // a hybrid ISO boots as a disk too
+		return disk{format: Raw}, nil
+	case declared == VHD && found.format == Raw:
+		return disk{format: VHD, needsFooter: true}, nil
+	}
+	return disk{}, &FormatError{Declared: declared, Actual: found.format}
+}
+
+func detect(head []byte) (disk, error) {
+	be, le := binary.BigEndian, binary.LittleEndian
+	switch {
+	case hasAt(head, 0, "QFI\xfb"):
+		return readQCOW2(head)
+	case hasAt(head, 0, "KDMV"):
+		return disk{format: VMDK, virtualSize: sizeAt(head, 12, le, sector)}, nil
+	case hasAt(head, 0, "# Disk DescriptorFile"):
+		return disk{}, errors.New("this is a VMDK descriptor whose data is in other files; " + flatten)
+	case hasAt(head, 0, vhdMagic) && hasAt(head, 60, "\x00\x00\x00\x04"):
+		return disk{}, errors.New("this is a differencing VHD, which needs its parent; " + flatten)
+	case hasAt(head, 0, vhdMagic):
+		return disk{format: VHD, virtualSize: sizeAt(head, 48, be, 1)}, nil
+	case hasAt(head, 0, vhdxMagic):
+		return disk{format: VHDX, virtualSize: vhdxVirtualSize(head)}, nil
+	case hasAt(head, 0x40, "\x7f\x10\xda\xbe"):
+		return disk{format: VDI, virtualSize: sizeAt(head, 0x170, le, 1)}, nil
+	}
+	// Before the ISO's signature, which would also show in an archive that holds one.
+	if err := refuseContainer(head); err != nil {
+		return disk{}, err
+	}
+	for _, signature := range []string{"CD001", "BEA01", "NSR02", "NSR03"} {
+		if hasAt(head, 0x8001, signature) {
+			return disk{format: ISO}, nil
+		}
+	}
+	return disk{format: Raw}, nil
+}
+
+func readQCOW2(head []byte) (disk, error) {
+	const (
+		smallestHeader   = 72
+		externalDataFile = 1 << 2
+	)
+	be := binary.BigEndian
+	if len(head) < smallestHeader {
+		return disk{}, errors.New("the qcow2 header is cut short; the file is incomplete at its source")
+	}
+	switch version := be.Uint32(head[4:]); {
+	case version != 2 && version != 3:
+		return disk{}, fmt.Errorf("this is qcow version %d, not qcow2; convert it with `qemu-img convert -O qcow2`", version)
+	case be.Uint64(head[8:]) != 0:
+		return disk{}, errors.New("this qcow2 image has a backing file, so it is only part of a disk; " + flatten)
+	case version == 3 && len(head) >= 80 && be.Uint64(head[72:])&externalDataFile != 0:
+		return disk{}, errors.New("this qcow2 image keeps its data in another file; " + flatten)
+	}
+	return disk{format: QCOW2, virtualSize: sizeAt(head, 24, be, 1)}, nil
+}
+
+// vhdxVirtualSize follows the region table to the metadata table, and that to the size (MS-VHDX, section 2).
+func vhdxVirtualSize(head []byte) int64 {
+	const (
+		regionTable    = 192 << 10
+		metadataRegion = "\x06\xa2\x7c\x8b\x90\x47\x9a\x4b\xb8\xfe\x57\x5f\x05\x0f\x88\x6e"
+		virtualSize    = "\x24\x42\xa5\x2f\x1b\xcd\x76\x48\xb2\x11\x5d\xbe\xd8\x3b\xf4\xb8"
+	)
+	le := binary.LittleEndian
+	region := vhdxEntry(head, regionTable+16, metadataRegion)
+	if region == nil || le.Uint64(region[16:]) >= uint64(len(head)) {
+		return 0
+	}
+	metadata := head[le.Uint64(region[16:]):]
+	item := vhdxEntry(metadata, 32, virtualSize)
+	if item == nil || uint64(le.Uint32(item[16:])) >= uint64(len(metadata)) {
+		return 0
+	}
+	return sizeAt(metadata, int(le.Uint32(item[16:])), le, 1)
+}
+
+// vhdxEntry finds the entry with the given GUID in a table that starts at data[first].
+func vhdxEntry(data []byte, first int, guid string) []byte {
+	const entrySize, tableSize = 32, 64 << 10
+	for at := first; at < first+tableSize && at+entrySize <= len(data); at += entrySize {
+		if hasAt(data, at, guid) {
+			return data[at : at+entrySize]
+		}
+	}
+	return nil
+}
+
+// checkVHDFooter tells a fixed-size VHD from the raw disk that it starts with.
+func checkVHDFooter(last []byte) error {
+	if !bytes.Contains(last[max(0, len(last)-sector):], []byte(vhdMagic)) {
+		return &FormatError{Declared: VHD, Actual: Raw}
+	}
+	return nil
+}
+
+func hasAt(data []byte, offset int, signature string) bool {
+	return len(data) >= offset+len(signature) && string(data[offset:offset+len(signature)]) == signature
+}
+
+// sizeAt reads a 64-bit count of units. It gives 0 for one that is missing or absurd.
+func sizeAt(data []byte, offset int, order binary.ByteOrder, unit int64) int64 {
+	if len(data) < offset+8 || order.Uint64(data[offset:]) > uint64(math.MaxInt64/2/unit) {
+		return 0
+	}
+	return int64(order.Uint64(data[offset:])) * unit
+}
