@@ -58,7 +58,7 @@ func (a *Args) Annotate(an infer.Annotator) {
 	an.Describe(&a.Versions, "The versions to offer, in any order. The newest by natural sort carries the plain name; `latest` is newer than all others.")
 	an.Describe(&a.DiskFormat, "The disk format. Default: detected from the bytes. Bytes of another format are refused.")
 	an.Describe(&a.Visibility, "`private`, `shared`, `community` or `public`. Default: `shared` with `projects`, else `private`.")
-	an.Describe(&a.MinDisk, "The smallest root disk in GiB, raised to the size of the image file.")
+	an.Describe(&a.MinDisk, "The smallest root disk in GiB, raised to the size of the disk in the image.")
 	an.Describe(&a.MinRAM, "The least memory in MiB.")
 	an.Describe(&a.Tags, "Glance tags. Tags that others add stay.")
 	an.Describe(&a.Properties, "Glance properties. Properties that others add stay.")

@@ -1,0 +1,153 @@
+package rotation
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/glance"
+)
+
+// A slot is an image of the series, as it is and as it should be.
+type slot struct {
+	// version is nil for an image that the inputs no longer list.
+	version *Version
+	// missing says that the version must be uploaded; image is then only a draft.
+	missing     bool
+	image, want glance.Image
+	expiry      string
+}
+
+// A plan is what turns a survey into the series that the spec describes.
+type plan struct {
+	holdings
+	// debris are staging images that an interrupted run left.
+	debris []glance.Image
+	// listed are the versions of the inputs and past the other images, both newest first.
+	listed, past []slot
+	// incumbent has the plain name now, or had it last.
+	incumbent *glance.Image
+	// conflict says why the plain name cannot be taken.
+	conflict error
+}
+
+// plan is pure: images are those of the project that concern the series.
+func (s *Series) plan(images []glance.Image) plan {
+	p := plan{holdings: s.sortOut(images)}
+	var published []glance.Image
+	for _, image := range p.own {
+		if stateOf(image) != staging {
+			published = append(published, image)
+		} else if !slices.ContainsFunc(s.Versions, func(v Version) bool { return v.ID == image.ID }) {
+			p.debris = append(p.debris, image) // one with a fixed ID is used again: deleting it would spend the ID
+		}
+	}
+	p.claims = slices.DeleteFunc(p.claims, func(c claim) bool {
+		return slices.ContainsFunc(p.debris, func(image glance.Image) bool { return image.ID == c.image.ID })
+	})
+	slices.SortFunc(published, newerFirst)
+	if len(published) > 0 && stateOf(published[0]) == current {
+		p.incumbent = new(published[0])
+	}
+	if s.Frozen {
+		for _, image := range published {
+			p.past = append(p.past, slot{image: image, want: image})
+		}
+		return p
+	}
+	if len(p.rivals) > 0 && p.incumbent == nil {
+		p.conflict = s.rivalry(p.rivals[0])
+	}
+
+	taken, sequence := map[string]bool{}, 0
+	for _, image := range published {
+		taken[image.Name], sequence = true, max(sequence, sequenceOf(image))
+	}
+	rest := s.fillListed(&p, published)
+	for i := range p.listed {
+		slot := &p.listed[i]
+		slot.want = s.asListed(slot.image, *slot.version)
+		if i > 0 {
+			slot.want = s.retire(slot.want, taken)
+			continue
+		}
+		slot.want.Name, slot.want.Properties[keyState] = s.Name, current
+		if p.incumbent == nil || p.incumbent.ID != slot.image.ID {
+			slot.want.Properties[keySequence] = strconv.Itoa(sequence + 1)
+		}
+	}
+	for i, image := range rest {
+		p.past = append(p.past, slot{
+			image: image, want: s.retire(s.asPast(image), taken), expiry: s.expiry(image, len(p.listed)+i),
+		})
+	}
+	return p
+}
+
+// fillListed finds the image of each version that retention has a place for, and returns the other images.
+func (s *Series) fillListed(p *plan, images []glance.Image) []glance.Image {
+	versions := NewestFirst(s.Versions)
+	if capacity := s.capacity(); capacity > 0 && capacity < len(versions) {
+		versions = versions[:capacity]
+	}
+	images = slices.Clone(images)
+	p.listed = make([]slot, len(versions))
+	find := func(i int, fits func(glance.Image) bool) {
+		if found := slices.IndexFunc(images, fits); found >= 0 && p.listed[i].version == nil {
+			p.listed[i] = slot{version: &versions[i], image: images[found]}
+			images = slices.Delete(images, found, found+1)
+		}
+	}
+	// Labels go first, so that of several versions with the same bytes none takes another's image.
+	for i, v := range versions {
+		find(i, func(image glance.Image) bool { return v.labelled() && labelOf(image) == v.Label && s.holds(image, v) })
+	}
+	for i, v := range versions {
+		find(i, func(image glance.Image) bool { return s.holds(image, v) })
+		if i == 0 && p.listed[0].version == nil && p.incumbent != nil && waitsForUpstream(v) {
+			find(0, func(image glance.Image) bool { return image.ID == p.incumbent.ID && image.HasData() })
+			if p.listed[0].version != nil {
+				versions[0].Origin = p.incumbent.Properties[keyImageSource]
+				versions[0].Resolution.Checksum = checksumOf(*p.incumbent).String()
+			}
+		}
+		if p.listed[i].version == nil {
+			p.listed[i] = slot{version: &versions[i], missing: true, image: s.draft(v, v.ID)}
+		}
+	}
+	return images
+}
+
+// waitsForUpstream tells whether the current build should stand in for a version whose source cannot be asked.
+// It does not if the source never answered and the fault looks like a typing error.
+func waitsForUpstream(v Version) bool {
+	r := v.Resolution
+	return !v.labelled() && r.Problem != "" && (r.Checksum != "" || !r.Mistake)
+}
+
+// unverifiable says why a version cannot be uploaded, if its digest is unknown.
+func unverifiable(v Version) error {
+	if v.Resolution.Problem != "" && v.digest().IsZero() {
+		return errors.New(v.Resolution.Problem)
+	}
+	return nil
+}
+
+// newerFirst orders images by when they had the plain name, and those that never had it from us by their builds.
+func newerFirst(a, b glance.Image) int {
+	isCurrent := func(image glance.Image) int {
+		if stateOf(image) == current {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(
+		cmp.Compare(isCurrent(b), isCurrent(a)),
+		cmp.Compare(sequenceOf(b), sequenceOf(a)),
+		cmp.Compare(b.Properties[keyBuildDate], a.Properties[keyBuildDate]),
+		CompareLabels(labelOf(b), labelOf(a)),
+		b.Created.Compare(a.Created),
+		cmp.Compare(a.ID, b.ID),
+	)
+}

@@ -1,0 +1,139 @@
+package rotation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/glance"
+)
+
+// mayDelete is the last word before a deletion: no successor and no other series has claimed the image.
+func (s *Series) mayDelete(image glance.Image) bool {
+	return marked(image) && image.Owner == s.Cloud.ProjectID && image.Properties[keySeries] == s.Name &&
+		image.Properties[keyMark] == s.Mark && image.Properties[keyGeneration] == s.Generation
+}
+
+// Delete ends the series. It deletes the images that are still its own, and releases those that must stay.
+func (s *Series) Delete(ctx context.Context) error {
+	images, err := s.Cloud.listOwn(ctx, url.Values{keySeries: {s.Name}})
+	if err == nil {
+		images, err = s.complete(ctx, images, s.Known)
+	}
+	if err != nil {
+		return err
+	}
+	images = slices.DeleteFunc(images, func(image glance.Image) bool { return !s.mayDelete(image) })
+	slices.SortFunc(images, newerFirst)
+	// The plain name goes last, so a deletion that fails leaves the series usable.
+	for _, image := range slices.Backward(images) {
+		if err := s.letGo(ctx, image); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Series) letGo(ctx context.Context, image glance.Image) error {
+	if stateOf(image) == staging {
+		return s.Cloud.discard(ctx, image.ID)
+	}
+	if !s.Retain && !s.Frozen {
+		reason, err := s.remove(ctx, image)
+		if reason == "" {
+			return err
+		}
+		s.Log.Warning(fmt.Sprintf("keeping %s: %s. Delete it by hand when it is free, or take it back with `adopt`", describeVersion(image), reason))
+	}
+	_, err := s.Cloud.Glance.Update(ctx, image, release(image))
+	return err
+}
+
+// remove deletes a published image, or says why it stays.
+func (s *Series) remove(ctx context.Context, image glance.Image) (reason string, err error) {
+	if reason, err = s.Cloud.reasonToKeep(ctx, image); reason != "" || err != nil {
+		return reason, err
+	}
+	image, found, err := s.Cloud.Glance.Get(ctx, image.ID)
+	if !found || !s.mayDelete(image) {
+		return "", err
+	}
+	if image.Protected {
+		return "it is protected", nil
+	}
+	switch err := s.Cloud.Glance.Delete(ctx, image.ID); {
+	case glance.Status(err) == http.StatusConflict:
+		return "its store reports disks or snapshots that were cloned from it", nil
+	case err != nil:
+		return "", err
+	}
+	s.Log.Info("deleted " + describeVersion(image))
+	return "", nil
+}
+
+// discard deletes a staging image. It looks first: a publication whose reply was lost may have taken effect.
+func (c *Cloud) discard(ctx context.Context, id string) error {
+	image, found, err := c.Glance.Get(ctx, id)
+	if !found || stateOf(image) != staging || !marked(image) {
+		return err
+	}
+	return c.Glance.Delete(ctx, id)
+}
+
+// abandon discards the staging image of a failed upload, if that can be done quickly; else the next update does.
+func (s *Series) abandon(ctx context.Context, id string) {
+	if slices.ContainsFunc(s.Versions, func(v Version) bool { return v.ID == id }) {
+		return // deleting it would spend its fixed ID
+	}
+	patience := time.Minute
+	if ctx.Err() != nil {
+		patience = 3 * time.Second
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	if err := s.Cloud.discard(ctx, id); err != nil {
+		s.Log.Warning(fmt.Sprintf("the hidden staging image %s stays until the next update: %s", id, err))
+	}
+}
+
+// Sweep deletes the staging images with a mark. A series that was killed before it reached the state leaves one,
+// and if its entry is then removed, only the end of the mark can clean up.
+func (c *Cloud) Sweep(ctx context.Context, mark string) error {
+	images, err := c.listOwn(ctx, url.Values{keyMark: {mark}, keyState: {staging}})
+	for _, image := range images {
+		if image.Properties[keyMark] == mark {
+			err = errors.Join(err, c.discard(ctx, image.ID))
+		}
+	}
+	return err
+}
+
+// PreviewDelete words what [Series.Delete] would do, for any generation. It changes nothing.
+func (s *Series) PreviewDelete(ctx context.Context) (lines []string, err error) {
+	images, err := s.glimpse(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(images, newerFirst)
+	for _, image := range images {
+		if !s.owns(image) || image.Properties[keyGeneration] == "" {
+			continue
+		}
+		reason := "the series is retained"
+		if !s.Retain {
+			if reason, err = s.Cloud.reasonToKeep(ctx, image); err != nil {
+				return nil, err
+			}
+		}
+		if reason == "" {
+			lines = append(lines, "delete "+describeVersion(image))
+		} else {
+			lines = append(lines, fmt.Sprintf("keep %s: %s", describeVersion(image), reason))
+		}
+	}
+	return lines, nil
+}

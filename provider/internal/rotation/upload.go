@@ -1,0 +1,280 @@
+package rotation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/glance"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/transfer"
+)
+
+// mostUploads is lower than for other requests, since each try moves the whole image.
+const mostUploads = 4
+
+// An upload brings one version into a staging image and verifies it.
+type upload struct {
+	*Series
+	version Version
+	// id is the staging image, from the moment that it may exist.
+	id string
+}
+
+// A dataError is a failure to hand bytes to Glance. Other requests, and the source, are retried where they are made.
+type dataError struct{ error }
+
+func (e dataError) Unwrap() error { return e.error }
+
+// upload returns the verified staging image and the digest of its source. On failure it leaves nothing behind.
+func (s *Series) upload(ctx context.Context, v Version) (image glance.Image, digest transfer.Digest, err error) {
+	if err := unverifiable(v); err != nil {
+		return image, digest, err
+	}
+	done, err := s.awaitTurn(ctx)
+	if err != nil {
+		return image, digest, err
+	}
+	defer done()
+
+	u := &upload{Series: s, version: v}
+	switch {
+	case v.ID != "":
+		image, digest, err = u.underFixedID(ctx)
+	case s.Transfer == WebDownload:
+		image, digest, err = u.webDownload(ctx)
+	default:
+		image, digest, err = u.stream(ctx)
+	}
+	if err != nil {
+		u.dropStaging(ctx)
+		if v.Label != "" {
+			err = fmt.Errorf("version %s: %w", v.Label, err)
+		}
+	}
+	return image, digest, err
+}
+
+func (u *upload) request(doing string) transfer.Request {
+	return transfer.Request{
+		Source: u.version.location(), Checksum: u.version.digest(), Format: transfer.Format(u.DiskFormat), Connections: u.Connections,
+		Progress: func(progress transfer.Progress) { u.Log.InfoStatus(doing + " " + progress.String()) },
+	}
+}
+
+func (u *upload) dropStaging(ctx context.Context) {
+	if u.id != "" {
+		u.abandon(ctx, u.id)
+		u.id = ""
+	}
+}
+
+// stage creates the staging image, in place of that of an earlier try.
+func (u *upload) stage(ctx context.Context, format transfer.Format) (glance.Image, error) {
+	u.dropStaging(ctx)
+	u.id = cmp.Or(u.version.ID, uuid.NewString())
+	draft := u.draft(u.version, u.id)
+	draft.DiskFormat = string(format)
+	image, err := u.Cloud.Glance.Create(ctx, draft)
+	if err == nil && (!u.mayDelete(image) || stateOf(image) != staging) {
+		err = fmt.Errorf("the fixed ID belongs to the image %s; give each build an ID of its own", describe(image))
+	}
+	return image, err
+}
+
+// stream sends the bytes through this machine, again if Glance drops them.
+func (u *upload) stream(ctx context.Context) (glance.Image, transfer.Digest, error) {
+	request := u.request("transferring")
+	request.SentAlgorithms = []transfer.Algorithm{u.Cloud.hashAlgorithm(ctx)}
+	policy := u.Cloud.Glance.Policy
+	for tries, wait := 1, policy.FirstWait; ; tries, wait = tries+1, 4*wait {
+		result, err := transfer.Run(ctx, request, u.send)
+		if err == nil {
+			image, err := u.receive(ctx, result)
+			return image, result.Source, err
+		}
+		passing := errors.As(err, &dataError{}) && (retry.Transient(err) || errors.Is(err, glance.ErrTokenExpired))
+		var refusal *glance.Refusal
+		if errors.As(err, &refusal) {
+			wait = max(wait, refusal.RetryAfter)
+		}
+		if !passing || tries >= min(mostUploads, policy.Retries+1) || wait > 2*time.Minute {
+			return glance.Image{}, transfer.Digest{}, err
+		}
+		u.Log.InfoStatus("starting again after: " + err.Error())
+		if err := pause(ctx, wait); err != nil {
+			return glance.Image{}, transfer.Digest{}, err
+		}
+	}
+}
+
+func (u *upload) send(ctx context.Context, info transfer.Info, data io.Reader) error {
+	image, err := u.stage(ctx, info.Format)
+	if err != nil {
+		return err
+	}
+	switch {
+	case u.Transfer == Import:
+		err = u.Cloud.Glance.Stage(ctx, image.ID, data)
+	case len(u.Stores) > 0:
+		err = u.Cloud.Glance.Upload(ctx, image.ID, u.Stores[0], data)
+	default:
+		err = u.Cloud.Glance.Upload(ctx, image.ID, "", data)
+	}
+	if err != nil {
+		return dataError{err}
+	}
+	return nil
+}
+
+// receive waits until Glance has stored what was sent, and checks that it is the same.
+func (u *upload) receive(ctx context.Context, sent transfer.Result) (image glance.Image, err error) {
+	if u.Transfer == Import {
+		u.Log.InfoStatus("waiting for Glance's import")
+		image, err = u.Cloud.Glance.Import(ctx, u.id, "", u.Stores)
+		if errors.As(err, new(*glance.ImportError)) {
+			err = fmt.Errorf("%w. The bytes were staged whole, so the likely causes are an import plugin that rejects them, "+
+				"a full store or staging area, or API workers that do not share their staging area; Glance's log says which", err)
+		}
+	} else {
+		image, _, err = u.Cloud.Glance.Get(ctx, u.id)
+	}
+	if err != nil {
+		return image, err
+	}
+	return image, u.compare(ctx, image, sent)
+}
+
+func (u *upload) compare(ctx context.Context, image glance.Image, sent transfer.Result) error {
+	if image.Status != glance.Active {
+		return fmt.Errorf("image %s is %s after its upload, not active", u.id, cmp.Or(image.Status, "gone"))
+	}
+	if u.Transfer == Import && image.DiskFormat != string(sent.Format) {
+		// Glance converted it, so its hash is of other bytes. The size of the disk is all that survives.
+		if sent.Format == transfer.QCOW2 && image.DiskFormat == string(transfer.Raw) && image.Size < sent.VirtualSize {
+			return fmt.Errorf("after its conversion the image has %d bytes, but the source is a disk of %d", image.Size, sent.VirtualSize)
+		}
+		return nil
+	}
+	var wanted transfer.Digest
+	for algorithm, digest := range sent.Sent {
+		if wanted.IsZero() || string(algorithm) == image.HashAlgo {
+			wanted = digest
+		}
+	}
+	actual, err := u.hashOf(ctx, image, wanted.Algorithm)
+	if err == nil && actual != wanted {
+		err = fmt.Errorf("the bytes changed on their way into Glance: %s was sent, and it stored %s", wanted, actual)
+	}
+	return err
+}
+
+// webDownload has Glance fetch the source, and verifies what it stored.
+func (u *upload) webDownload(ctx context.Context) (glance.Image, transfer.Digest, error) {
+	wanted, address := u.version.digest(), source.Redact(u.version.URL)
+	info, err := transfer.Inspect(ctx, u.request("inspecting"))
+	if err == nil && info.Compression != "" {
+		err = fmt.Errorf("%s is compressed with %s, and with webDownload nothing unpacks and verifies it; use `transfer: stream` or `import`", address, info.Compression)
+	}
+	if err == nil {
+		_, err = u.stage(ctx, info.Format)
+	}
+	if err != nil {
+		return glance.Image{}, wanted, err
+	}
+	u.Log.InfoStatus("waiting for Glance's download")
+	image, err := u.Cloud.Glance.Import(ctx, u.id, u.version.URL, u.Stores)
+	switch {
+	case errors.As(err, new(*glance.ImportError)):
+		err = fmt.Errorf("%w. This machine can read %s, so Glance probably cannot: it may lack HTTPS_PROXY, a route or the source's CA, "+
+			"or its import filter refuses a redirect. `transfer: stream` needs none of these", err, address)
+	case glance.Status(err) == 400:
+		err = fmt.Errorf("%w. By default Glance fetches only from ports 80 and 443, and its operator can limit hosts or turn web-download off; `transfer: stream` needs neither", err)
+	case err != nil, wanted.IsZero():
+	case image.DiskFormat != string(info.Format):
+		err = fmt.Errorf("the image was converted to %s inside Glance, so what Glance downloaded cannot be verified; use `transfer: import`", image.DiskFormat)
+	default:
+		var actual transfer.Digest
+		if actual, err = u.hashOf(ctx, image, wanted.Algorithm); err == nil && actual != wanted {
+			err = &transfer.MismatchError{Source: address, Expected: wanted, Actual: actual}
+		}
+	}
+	return image, wanted, err
+}
+
+// underFixedID verifies the source before Glance sees a byte of it, since an image that took wrong data can only
+// be deleted and its ID is then spent. For the same reason it goes on with the staging image of an earlier run.
+func (u *upload) underFixedID(ctx context.Context) (glance.Image, transfer.Digest, error) {
+	result, err := transfer.Run(ctx, u.request("verifying"), func(_ context.Context, _ transfer.Info, data io.Reader) error {
+		_, err := io.Copy(io.Discard, data)
+		return err
+	})
+	if err != nil {
+		return glance.Image{}, result.Source, err
+	}
+	image, err := u.stage(ctx, result.Format)
+	for waited := 0; err == nil && image.Status == glance.Saving && waited < 30; waited++ {
+		if err = pause(ctx, time.Second); err == nil { // Glance has yet to notice that the last upload was cut
+			image, _, err = u.Cloud.Glance.Get(ctx, u.id)
+		}
+	}
+	switch {
+	case err != nil:
+	case image.Status == glance.Queued && u.Transfer == WebDownload:
+		return u.webDownload(ctx)
+	case image.Status == glance.Queued:
+		return u.stream(ctx)
+	case image.Status == glance.Uploading:
+		image, err = u.receive(ctx, result)
+	case image.Status == glance.Importing:
+		if image, err = u.Cloud.Glance.AwaitImport(ctx, u.id); err == nil {
+			err = u.compare(ctx, image, result)
+		}
+	default:
+		if image.Status == glance.Deactivated {
+			image.Status = glance.Active // it was about to be published; deactivating it again is harmless
+		}
+		err = u.compare(ctx, image, result)
+	}
+	return image, result.Source, err
+}
+
+// hashOf returns the digest of an image's stored bytes. It reads them back if Glance's own hash is of another kind.
+func (s *Series) hashOf(ctx context.Context, image glance.Image, algorithm transfer.Algorithm) (transfer.Digest, error) {
+	digest := storedDigest(image, algorithm)
+	if !digest.IsZero() {
+		return digest, nil
+	}
+	s.Log.InfoStatus("reading the image back to verify it")
+	err := s.Cloud.Glance.Download(ctx, image.ID, func(data io.Reader) (err error) {
+		digest, err = transfer.Sum(algorithm, data)
+		return err
+	})
+	return digest, err
+}
+
+// hashAlgorithm guesses the hash that the operator has chosen for Glance. A wrong guess costs a read-back.
+func (c *Cloud) hashAlgorithm(ctx context.Context) transfer.Algorithm {
+	images, _ := c.overview(ctx)
+	for _, image := range images {
+		if algorithm, known := transfer.ParseAlgorithm(image.HashAlgo); known && !algorithm.Weak() {
+			return algorithm
+		}
+	}
+	return transfer.SHA512
+}
+
+func pause(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(wait):
+		return nil
+	}
+}
