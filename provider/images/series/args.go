@@ -52,7 +52,7 @@ type Args struct {
 // Annotate describes the inputs.
 func (a *Args) Annotate(an infer.Annotator) {
 	an.Describe(&a.Name, "The Glance name of the newest version. Changing it replaces the series.")
-	an.Describe(&a.Region, "The region of the image service. Default: the provider's. Changing it replaces the series.")
+	an.Describe(&a.Region, "The region of the image service. Default: the provider's at the time of creation. Naming another replaces the series.")
 	an.Describe(&a.Mark, "The `token` of an ImageMark. Only images that carry it belong to the series.")
 	an.Describe(&a.Stack, "The owning stack as `project/stack`. It is written on the images, so that `adopt` can tell this stack's images from another's.")
 	an.Describe(&a.Versions, "The versions to offer, in any order. The newest by natural sort carries the plain name; `latest` is newer than all others.")
@@ -119,6 +119,7 @@ type Resolved struct {
 	Modified    string `pulumi:"modified,optional"`
 	Fingerprint string `pulumi:"fingerprint,optional"`
 	Problem     string `pulumi:"problem,optional"`
+	Mistake     bool   `pulumi:"mistake,optional"`
 }
 
 // Annotate describes a resolved source.
@@ -128,4 +129,5 @@ func (r *Resolved) Annotate(an infer.Annotator) {
 	an.Describe(&r.Modified, "The day on which the source last changed.")
 	an.Describe(&r.Fingerprint, "What the digest was read from, so that an unchanged source is not read again.")
 	an.Describe(&r.Problem, "Why the source could not be asked this time.")
+	an.Describe(&r.Mistake, "Whether the problem is of a kind that does not pass by itself.")
 }

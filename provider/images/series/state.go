@@ -74,12 +74,14 @@ type Resource struct {
 
 // MarkArgs are the inputs of an ImageMark.
 type MarkArgs struct {
-	Region string `pulumi:"region,optional"`
+	Region string            `pulumi:"region,optional"`
+	Series map[string]string `pulumi:"series,optional"`
 }
 
 // Annotate describes the inputs.
 func (a *MarkArgs) Annotate(an infer.Annotator) {
 	an.Describe(&a.Region, "The region of the series that carry the mark. Default: the provider's.")
+	an.Describe(&a.Series, "The name of each series with its `onDelete`. A preview that drops a name then lists the images that go with it.")
 }
 
 // MarkState is what Pulumi keeps of an ImageMark.

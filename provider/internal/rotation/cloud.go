@@ -21,6 +21,9 @@ type Cloud struct {
 	// Compute and Volume are nil where the cloud has no such service.
 	Compute, Volume *gophercloud.ServiceClient
 
+	// blind says why one of the two cannot be asked.
+	blind error
+
 	images  recent[[]glance.Image]
 	volumes recent[map[string]string]
 	gates   sync.Map // mark → chan struct{}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/google/uuid"
@@ -194,7 +195,7 @@ func (u *upload) webDownload(ctx context.Context) (glance.Image, transfer.Digest
 	case errors.As(err, new(*glance.ImportError)):
 		err = fmt.Errorf("%w. This machine can read %s, so Glance probably cannot: it may lack HTTPS_PROXY, a route or the source's CA, "+
 			"or its import filter refuses a redirect. `transfer: stream` needs none of these", err, address)
-	case glance.Status(err) == 400:
+	case glance.Status(err) == http.StatusBadRequest:
 		err = fmt.Errorf("%w. By default Glance fetches only from ports 80 and 443, and its operator can limit hosts or turn web-download off; `transfer: stream` needs neither", err)
 	case err != nil, wanted.IsZero():
 	case image.DiskFormat != string(info.Format):
