@@ -4,4 +4,4 @@
 
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 STATE=${LAB_STATE:-$ROOT/.lab}
-PARTS=(openstack)
+PARTS=(openstack kubernetes)
