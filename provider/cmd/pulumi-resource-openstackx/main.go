@@ -10,11 +10,7 @@ import (
 )
 
 func main() {
-	plugin, err := provider.New()
-	if err == nil {
-		err = plugin.Run(context.Background(), provider.Name, provider.Version)
-	}
-	if err != nil {
+	if err := provider.Serve(context.Background()); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}

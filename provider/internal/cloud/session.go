@@ -119,7 +119,7 @@ func (l *Login) explainSignIn(err error) error {
 		origin = fmt.Sprintf("the cloud %q in clouds.yaml and secure.yaml", l.Cloud)
 	}
 	if gophercloud.ResponseCodeIs(err, http.StatusUnauthorized) {
-		return fmt.Errorf("Keystone at %s refused the credentials; check the user, secret, project and domain in %s", keystone, origin) //nolint:staticcheck // a name
+		return fmt.Errorf("Keystone at %s refused the credentials; check the user, secret, project and domain in %s", keystone, origin)
 	}
 	return fmt.Errorf("cannot sign in to Keystone at %s: %w; check the network and %s", keystone, Explain(err), origin)
 }

@@ -83,6 +83,9 @@ func Cause(err error) error {
 		}
 		err = withURL.Err
 	}
+	if strings.Contains(err.Error(), "failed to parse Location header") { // net/http quotes it, signature and all
+		return errors.New("the server redirects to an invalid URL")
+	}
 	if errors.As(err, &x509.UnknownAuthorityError{}) {
 		return fmt.Errorf("%w; for a private authority, set SSL_CERT_FILE to its certificate", err)
 	}

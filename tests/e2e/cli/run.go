@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,6 +49,9 @@ func (s *Stack) Command(args ...string) *exec.Cmd {
 	return command
 }
 
+// The lab's plugins are on PATH, which the CLI warns about at each start of one.
+var pluginOnPath = regexp.MustCompile(`(?m)^.*warning: using \S+ from \$PATH.*\n`)
+
 // Try runs the CLI. It may fail, but never with a panic.
 func (s *Stack) Try(args ...string) Result {
 	s.t.Helper()
@@ -59,7 +63,8 @@ func (s *Stack) Try(args ...string) Result {
 	command := s.Command(args...)
 	command.Stdout, command.Stderr = &stdout, &stderr
 	err := command.Run()
-	result := Result{Output: stdout.String() + stderr.String(), Stdout: stdout.String(), Err: err, Changes: changesIn(events)}
+	result := Result{Stdout: stdout.String(), Err: err, Changes: changesIn(events)}
+	result.Output = pluginOnPath.ReplaceAllString(result.Stdout+stderr.String(), "")
 	require.NotRegexp(s.t, `panic:|goroutine \d+ \[`, result.Output)
 	return result
 }
