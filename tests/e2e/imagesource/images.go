@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -64,12 +65,21 @@ func Convert(t testing.TB, format string, raw []byte) []byte {
 	}
 	folder := t.TempDir()
 	write(t, filepath.Join(folder, "in"), raw)
-	run(t, folder, nil, "qemu-img", "convert", "-f", "raw", "-O", format, "in", "out")
+	run(t, folder, nil, qemuImg(), "convert", "-f", "raw", "-O", format, "in", "out")
 	image, err := os.ReadFile(filepath.Join(folder, "out"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return image
+}
+
+// qemuImg prefers the lab's copy, which is there when the system has none.
+func qemuImg() string {
+	_, file, _, _ := runtime.Caller(0)
+	if path, err := exec.LookPath(filepath.Join(file, "../../../../.lab/bin/qemu-img")); err == nil {
+		return path
+	}
+	return "qemu-img"
 }
 
 func withVolumeDescriptor(raw []byte) []byte {
