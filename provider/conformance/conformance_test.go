@@ -1,0 +1,43 @@
+package conformance
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/scs"
+)
+
+func TestOnlyChosenStandardsAndSeveritiesFailTheCheck(t *testing.T) {
+	findings := []scs.Finding{
+		{Standard: "SCS-0100", Subject: "noted", Severity: scs.SeverityInfo},
+		{Standard: "SCS-0102", Subject: "advised", Severity: scs.SeverityWarning},
+		{Standard: "SCS-0104", Subject: "required", Severity: scs.SeverityError},
+	}
+	for name, test := range map[string]struct {
+		standards      []string
+		strict, passed bool
+		subjects       []string
+	}{
+		"all, errors first": {subjects: []string{"required", "advised", "noted"}},
+		"a warning passes":  {standards: []string{"scs-0102"}, passed: true, subjects: []string{"advised"}},
+		"unless strict":     {standards: []string{"SCS-0102"}, strict: true, subjects: []string{"advised"}},
+		"info always does":  {standards: []string{"SCS-0100"}, strict: true, passed: true, subjects: []string{"noted"}},
+	} {
+		standards, err := chosenStandards(test.standards)
+		assert.NoError(t, err, name)
+		result := judge(findings, standards, test.strict, &problem.List{})
+		var subjects []string
+		for _, finding := range result.Findings {
+			subjects = append(subjects, finding.Subject)
+		}
+		assert.Equal(t, test.subjects, subjects, name)
+		assert.Equal(t, test.passed, result.Passed, name)
+	}
+}
+
+func TestAnUnknownStandardIsAnErrorAndNotAPass(t *testing.T) {
+	_, err := chosenStandards([]string{"SCS-0102", "SCS-0101"})
+	assert.ErrorContains(t, err, `standards[1]: "SCS-0101" is not checked; available: SCS-0100, SCS-0102, SCS-0103, SCS-0104`)
+}

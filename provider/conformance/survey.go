@@ -1,0 +1,67 @@
+package conformance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cloud"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/glance"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/scs"
+)
+
+// survey asks only the services that the chosen standards are about.
+func survey(ctx context.Context, session *cloud.Session, standards []string) (findings []scs.Finding, err error) {
+	chosen := func(standard string) bool { return slices.Contains(standards, standard) }
+	if slices.ContainsFunc(flavorStandards, chosen) {
+		all, err := listFlavors(ctx, session)
+		if err != nil {
+			return nil, fmt.Errorf("listing flavors: %w", err)
+		}
+		findings = scs.CheckFlavors(all)
+	}
+	if slices.ContainsFunc(imageStandards, chosen) {
+		all, err := listImages(ctx, session)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, scs.CheckImages(all, time.Now())...)
+	}
+	return findings, nil
+}
+
+func listFlavors(ctx context.Context, session *cloud.Session) ([]scs.Flavor, error) {
+	nova, err := session.Compute()
+	if err != nil {
+		return nil, err
+	}
+	nova.Microversion = "2.61" // the first whose listing has the extra specs
+	listed, err := cloud.List(ctx, flavors.ListDetail(nova, flavors.ListOpts{AccessType: flavors.AllAccess}), flavors.ExtractFlavors)
+	all := make([]scs.Flavor, len(listed))
+	for i, f := range listed {
+		all[i] = scs.Flavor{Name: f.Name, VCPUs: f.VCPUs, RAM: f.RAM, Disk: f.Disk, Private: !f.IsPublic, ExtraSpecs: f.ExtraSpecs}
+	}
+	return all, err
+}
+
+// listImages reads the default listing, as the standard's own test does.
+func listImages(ctx context.Context, session *cloud.Session) ([]scs.Image, error) {
+	service, err := session.Image()
+	if err != nil {
+		return nil, err
+	}
+	client := glance.Client{Service: service, Policy: retry.Default}
+	listed, err := client.List(ctx, nil)
+	all := make([]scs.Image, len(listed))
+	for i, image := range listed {
+		all[i] = scs.Image{
+			Name: image.Name, Visibility: image.Visibility, Hidden: image.Hidden, MinDisk: image.MinDisk, MinRAM: image.MinRAM,
+			Size: image.Size, HashAlgorithm: image.HashAlgo, Properties: image.Properties, Created: image.Created,
+		}
+	}
+	return all, err
+}
