@@ -1,0 +1,126 @@
+package series
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/series/rig"
+)
+
+// boot starts a server without a network, and returns its ID and a function that deletes it.
+func boot(t *testing.T, cloud *lab.Cloud, image string) (id string, remove func()) {
+	admin := lab.Admin(t)
+	flavor := lab.Do(t, admin.Compute, "POST", "flavors", lab.Object{"flavor": lab.Object{"name": lab.Unique("f"), "vcpus": 1, "ram": 64, "disk": 1}}).Object("flavor").String("id")
+	t.Cleanup(func() { lab.Do(t, admin.Compute, "DELETE", "flavors/"+flavor, nil) })
+	id = lab.Do(t, cloud.Compute, "POST", "servers", lab.Object{"server": lab.Object{
+		"name": "web", "imageRef": image, "flavorRef": flavor, "networks": "none",
+	}}).Object("server").String("id")
+	await(t, func() bool {
+		return lab.Do(t, cloud.Compute, "GET", "servers/"+id, nil).Object("server")["status"] == "ACTIVE"
+	})
+	remove = sync.OnceFunc(func() {
+		lab.Do(t, cloud.Compute, "DELETE", "servers/"+id, nil)
+		await(t, func() bool { return len(lab.List(t, cloud.Compute, "servers", "servers")) == 0 })
+	})
+	t.Cleanup(remove)
+	return id, remove
+}
+
+func await(t *testing.T, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !condition(); time.Sleep(200 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "it never happened")
+	}
+}
+
+func TestImageOfAnotherProjectsServerIsKept(t *testing.T) {
+	s, mirror := start(t, "admin")
+	offer := func(n int) lab.Object {
+		return rig.With(rig.Offering(rig.Build(mirror, n)), "keepVersions", 1, "visibility", "community")
+	}
+	server, removeServer := boot(t, lab.NewProject(t), s.Up(offer(1)).Current())
+
+	preview := s.Preview(offer(2))
+	assert.Contains(t, preview.Log, server)
+	assert.NotContains(t, preview.Log, "will delete")
+	assert.Regexp(t, `warning: keeping the expired .*`+server, s.Up(offer(2)).Log)
+	assert.Equal(t, []string{"=2", "20260101=1"}, s.Layout())
+	s.ExpectNoChanges(offer(2))
+
+	removeServer()
+	assert.Equal(t, "update", s.Up(offer(2)).Op, "the first update after the server is gone deletes the image")
+	assert.Equal(t, []string{"=2"}, s.Layout())
+}
+
+func TestDestroySparesUsedAndProtectedImagesAndSnapshots(t *testing.T) {
+	s, mirror := start(t)
+	used := s.Up(rig.Offering(rig.Build(mirror, 1))).Current()
+	server, _ := boot(t, s.Cloud, used)
+	snapshot := lab.Do(t, s.Cloud.Compute, "POST", "servers/"+server+"/action", lab.Object{"createImage": lab.Object{"name": "backup"}}).String("image_id")
+	await(t, func() bool {
+		return lab.Do(t, s.Cloud.Compute, "GET", "servers/"+server, nil).Object("server")["OS-EXT-STS:task_state"] == nil
+	})
+	copied := rig.Image(t, s.Cloud, snapshot)
+	require.Equal(t, s.Mark, copied["openstackx_mark"], "Nova copies the marks to a snapshot")
+
+	rig.Patch(t, s.Cloud, s.Up(rig.Offering(rig.Build(mirror, 2))).Current(), lab.Object{"protected": true})
+	s.Up(rig.With(rig.Offering(rig.Build(mirror, 3)), "adopt", true, "onDelete", "delete"))
+	log := s.Destroy().Log
+	assert.Regexp(t, `warning: keeping .*`+used+`.*server "web"`, log)
+	assert.Regexp(t, `warning: keeping .*version 2.*protected`, log)
+	assert.Equal(t, []string{"20260101=1", "20260102=2"}, s.Layout())
+	assert.Equal(t, copied, rig.Image(t, s.Cloud, snapshot))
+}
+
+func TestUseThatCannotBeDeterminedCountsAsUse(t *testing.T) {
+	s, mirror := start(t)
+	other := lab.NewProject(t)
+	offer := func(n int, more ...any) lab.Object {
+		return rig.With(rig.With(rig.Offering(rig.Build(mirror, n)), "keepVersions", 1), more...)
+	}
+	shared := []any{"projects", []string{other.ProjectID}}
+	assert.Contains(t, s.Up(offer(1, shared...)).Log, "openstack image set --accept", "a member cannot accept for others")
+	assert.Contains(t, s.Up(offer(2, shared...)).Log, "only an administrator can tell")
+	s.ExpectNoChanges(offer(2, shared...))
+	s.Up(offer(3, "visibility", "community"))
+	s.Destroy()
+	assert.Equal(t, []string{"=3"}, s.Layout(), "the two that nobody else can see any more are gone")
+}
+
+// The lab has no Cinder, so a stand-in lists the volumes.
+func TestImageOfAVolumeIsKept(t *testing.T) {
+	s, mirror := start(t, "admin")
+	first := s.Up(rig.Offering(rig.Build(mirror, 1))).Current()
+	s.Up(rig.Offering(rig.Build(mirror, 2)))
+	var broken atomic.Bool
+	cinder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		page := lab.Object{"volumes": []lab.Object{{"id": "v2", "name": "root", "volume_image_metadata": lab.Object{"image_id": first}}}}
+		switch {
+		case r.URL.Query().Get("marker") == "":
+			assert.Equal(t, "true", r.URL.Query().Get("all_tenants"))
+			page = lab.Object{"volumes": []lab.Object{{"id": "v1"}}, "volumes_links": []lab.Object{{"rel": "next", "href": "http://" + r.Host + r.URL.Path + "?marker=v1"}}}
+		case broken.Load():
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		assert.NoError(t, json.NewEncoder(w).Encode(page))
+	}))
+	defer cinder.Close()
+	s.Endpoints["volumev3"] = cinder.URL
+
+	broken.Store(true)
+	assert.ErrorContains(t, s.TryDestroy().Err, "is in use")
+	assert.Len(t, s.Layout(), 2, "half a list of volumes proves nothing")
+	broken.Store(false)
+	assert.Contains(t, s.Destroy().Log, `volume "root" (v2)`)
+	assert.Equal(t, []string{"20260101=1"}, s.Layout())
+}

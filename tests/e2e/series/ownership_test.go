@@ -1,0 +1,171 @@
+package series
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/imagesource"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/series/rig"
+)
+
+// asManager uploads a build with the tag and properties that the OSISM image manager gives it.
+func asManager(t *testing.T, s *rig.Series, suffix string, n int, more ...any) string {
+	return rig.Upload(t, s.Cloud, s.Name+suffix, rig.Disk(n), rig.With(lab.Object{
+		"tags": []string{"managed_by_osism"}, "image_name": s.Name, "internal_version": fmt.Sprint(n),
+		"image_build_date": fmt.Sprintf("2026-01-%02d", n), "os_purpose": "generic",
+	}, more...))
+}
+
+func TestAdoptsTheManagersImagesWithTheirHistory(t *testing.T) {
+	s, mirror := start(t)
+	oldest := asManager(t, s, " (1)", 1, "visibility", "community")
+	lab.Do(t, s.Cloud.Image, "POST", "images/"+oldest+"/actions/deactivate", nil)
+	asManager(t, s, " (2)", 2, "os_hidden", true)
+	current := asManager(t, s, "", 3)
+	other := rig.Image(t, s.Cloud, asManager(t, s, " (minimal)", 9, "image_name", s.Name+" (minimal)"))
+	offer := func(n int) lab.Object {
+		return rig.With(rig.Offering(rig.Build(mirror, n)), "adopt", true, "managedTag", "managed_by_osism", "keepVersions", 2, "visibility", "community")
+	}
+	assert.ErrorContains(t, s.TryPreview(rig.With(offer(3), "adopt", false)).Err, "Set `adopt: true`")
+
+	preview := s.Preview(rig.With(offer(3), "mark", unknown))
+	assert.Equal(t, current, preview.Current())
+	assert.Contains(t, preview.Log, oldest)
+	assert.Contains(t, preview.Log, "holds no sha256 digest")
+	adopted := s.Up(offer(3))
+	assert.Equal(t, current, adopted.Current())
+	assert.Len(t, adopted.Outputs["images"], 3)
+	assert.Empty(t, mirror.Requests(""))
+	assert.Subset(t, rig.Image(t, s.Cloud, oldest), lab.Object{"status": "deactivated", "os_purpose": "oldgeneric", "os_hidden": true})
+	s.ExpectNoChanges(offer(3))
+
+	s.Up(offer(4))
+	s.Destroy()
+	assert.Equal(t, []string{"=4", "(1)=1", "(2)=2", "(minimal)=9", "20260103=3"}, s.Layout(), "with adopt, neither expiry nor destroy deletes")
+	assert.Equal(t, other, rig.Image(t, s.Cloud, other.String("id")))
+
+	successor := s.Rival("other/prod")
+	successor.Up(rig.With(offer(4), "onDelete", "delete", "visibility", "private"))
+	assert.Equal(t, []string{"=4", "(minimal)=9", "20260103=3"}, s.Layout(), "what a stack has released, any may adopt")
+}
+
+func TestAdoptionReplacesWhatTheManagerGotWrong(t *testing.T) {
+	s, mirror := start(t)
+	wrong := asManager(t, s, "", 1, "internal_version", "2")
+	run := s.Up(rig.With(rig.Offering(rig.With(rig.Build(mirror, 2), "checksum", imagesource.SHA512(rig.Disk(2)))), "adopt", true, "diskFormat", "raw"))
+	assert.NotEqual(t, wrong, run.Current())
+	assert.Equal(t, []string{"=2", "20260101=2"}, s.Layout())
+}
+
+func TestImageMadeByHandIsAdoptedOnlyIfItMatches(t *testing.T) {
+	s, mirror := start(t)
+	id := rig.Upload(t, s.Cloud, s.Name, rig.Disk(1), nil)
+	before := rig.Images(t, s.Cloud, s.Name)
+	assert.ErrorContains(t, s.TryUp(rig.Offering(rig.Build(mirror, 1))).Err, id)
+	assert.ErrorContains(t, s.TryUp(rig.With(rig.Offering(rig.Build(mirror, 2)), "adopt", true, "onDelete", "delete")).Err, imagesource.SHA256(rig.Disk(1)))
+	s.Destroy()
+	assert.Equal(t, before, rig.Images(t, s.Cloud, s.Name))
+
+	inputs := rig.With(rig.Offering(rig.Build(mirror, 1)), "adopt", true)
+	assert.Equal(t, id, s.Up(inputs).Current())
+	assert.Empty(t, mirror.Requests(""))
+	s.ExpectNoChanges(inputs)
+}
+
+func TestAnotherProjectsImageIsNeverOurs(t *testing.T) {
+	s, mirror := start(t, "admin")
+	theirs := rig.New(t, rig.Project(t))
+	theirs.Name, theirs.Mark = s.Name, s.Mark
+	inputs := rig.With(rig.Offering(rig.Build(mirror, 1)), "visibility", "community", "adopt", true, "onDelete", "delete")
+	id := theirs.Up(inputs).Current()
+	before := rig.Image(t, theirs.Cloud, id)
+
+	assert.NotEqual(t, id, s.Up(inputs).Current())
+	own := s.Cloud
+	s.Cloud = theirs.Cloud
+	assert.ErrorContains(t, s.TryRefresh().Err, "the credentials now lead to")
+	assert.ErrorContains(t, s.TryDestroy().Err, "the credentials now lead to")
+	s.Cloud = own
+	s.Destroy()
+	assert.Equal(t, before, rig.Image(t, theirs.Cloud, id))
+}
+
+func TestLostStateAndOtherStacks(t *testing.T) {
+	s, mirror := start(t)
+	s.Up(rig.Offering(rig.Build(mirror, 1)))
+	inputs := rig.With(rig.Offering(rig.Build(mirror, 2)), "onDelete", "delete")
+	adopting := rig.With(inputs, "adopt", true)
+	id := s.Up(inputs).Current()
+	before := rig.Images(t, s.Cloud, s.Name)
+	mirror.Reset()
+
+	other := s.Rival("other/prod")
+	assert.ErrorContains(t, other.TryUp(adopting).Err, "belongs to the stack test/dev")
+	other.Destroy()
+	reborn := s.Rival(s.Stack)
+	assert.ErrorContains(t, reborn.TryUp(inputs).Err, "adopt: true")
+	assert.Equal(t, before, rig.Images(t, s.Cloud, s.Name))
+
+	run := reborn.Up(adopting)
+	assert.Equal(t, id, run.Current())
+	assert.Len(t, run.Outputs["images"], 2)
+	s.Destroy()
+	assert.Equal(t, id, other.Up(rig.With(adopting, "adoptFrom", []string{"test/dev"})).Current())
+	reborn.Destroy()
+	assert.Len(t, s.Layout(), 2, "a series deletes nothing that another has adopted")
+	assert.Empty(t, mirror.Requests(""))
+	other.Destroy()
+	assert.Empty(t, s.Layout())
+}
+
+func TestTwoStacksRaceForOneName(t *testing.T) {
+	slow, mirror := start(t)
+	fast := slow.Rival("other/prod")
+	// The second stack does all its work while the first is in the middle of its upload.
+	inUpload, goOn := make(chan struct{}), make(chan struct{})
+	data := imagesource.Raw("slow", 8<<20)
+	url := mirror.PutFile("slow.img", imagesource.File{Data: data, NoRanges: true})
+	mirror.Inject(imagesource.Fault{Path: "slow.img", After: 6 << 20, When: func(r *http.Request) bool { return r.Method == http.MethodGet }, Do: func() {
+		close(inUpload)
+		<-goOn
+	}})
+	outcome := make(chan rig.Run)
+	go func() {
+		outcome <- slow.TryUp(rig.Offering(lab.Object{"version": "1", "url": url, "checksum": imagesource.SHA256(data)}))
+	}()
+	<-inUpload
+	await(t, func() bool { return len(slow.Layout()) == 1 })
+	staging := rig.Images(t, slow.Cloud, slow.Name)[0]
+	assert.Subset(t, staging, lab.Object{"name": slow.Name + " (staging)", "visibility": "private", "os_hidden": true})
+
+	winner := fast.TryUp(rig.With(rig.Offering(rig.Build(mirror, 2)), "adopt", true))
+	assert.Len(t, slow.Layout(), 2, "the other stack's upload is left alone")
+	close(goOn)
+	require.NoError(t, winner.Err)
+	assert.ErrorContains(t, (<-outcome).Err, "belongs to the stack other/prod")
+	slow.Destroy()
+	assert.Equal(t, []string{"=2"}, slow.Layout())
+}
+
+func TestNewMarkAndReplacementKeepTheImages(t *testing.T) {
+	s, mirror := start(t)
+	s.Up(rig.Offering(rig.Build(mirror, 1)))
+	inputs := rig.Offering(rig.Build(mirror, 2))
+	id := s.Up(inputs).Current()
+	mirror.Reset()
+
+	s.Mark = lab.Unique("mark")
+	assert.Equal(t, id, s.Up(inputs).Current())
+	assert.Equal(t, id, s.Must(s.TryReplace(inputs)).Current())
+	assert.Equal(t, []string{"=2", "20260101=1"}, s.Layout())
+	assert.Empty(t, mirror.Requests(""))
+	assert.Equal(t, "same", s.Preview(rig.With(inputs, "region", "RegionOne")).Op)
+	assert.Equal(t, "replace", s.Preview(rig.With(inputs, "region", "RegionTwo")).Op)
+	s.Destroy()
+	assert.Empty(t, s.Layout())
+}

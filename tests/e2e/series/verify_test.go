@@ -1,0 +1,134 @@
+package series
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/imagesource"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/series/rig"
+)
+
+func convertingGlance(t *testing.T) string {
+	return strings.TrimSuffix(strings.TrimSuffix(lab.Getenv(t, "LAB_CONVERTING_GLANCE_URL"), "/"), "/v2") + "/v2/"
+}
+
+func TestWrongBytesAreNeverVisible(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		transfer, algorithm string
+		converts            bool
+	}{
+		"stream":                     {"stream", "sha256", false},
+		"import":                     {"import", "sha512", false},
+		"import with conversion":     {"import", "sha256", true},
+		"webDownload":                {"webDownload", "sha512", false},
+		"webDownload with read-back": {"webDownload", "sha256", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, mirror := start(t)
+			good, bad := imagesource.Convert(t, "qcow2", rig.Disk(1)), imagesource.Convert(t, "qcow2", rig.Disk(2))
+			stored, format := good, "qcow2"
+			if c.converts {
+				s.Endpoints["image"], stored, format = convertingGlance(t), rig.Disk(1), "raw"
+			}
+			sum := map[string]func([]byte) string{"sha256": imagesource.SHA256, "sha512": imagesource.SHA512}[c.algorithm]
+			offer := func(version string, served []byte) lab.Object {
+				return rig.With(rig.Offering(lab.Object{"version": version, "url": mirror.Put(version+".img", served), "checksum": sum(good)}),
+					"transfer", c.transfer, "keepVersions", 1)
+			}
+			id := s.Up(offer("1", good)).Current()
+			assert.Subset(t, rig.Image(t, s.Cloud, id), lab.Object{"disk_format": format, "os_hash_value": imagesource.SHA512(stored)})
+			s.ExpectNoChanges(offer("1", good))
+
+			stop := rig.Watch(t, s.Cloud, s.Name, stored)
+			failed := s.TryUp(offer("2", bad))
+			stop()
+			assert.ErrorContains(t, failed.Err, sum(good))
+			assert.ErrorContains(t, failed.Err, sum(bad))
+			assert.Equal(t, id, failed.Current())
+			assert.Equal(t, []string{"=1"}, s.Layout())
+		})
+	}
+}
+
+func TestFormatsAndCompressionReachGlance(t *testing.T) {
+	s, mirror := start(t)
+	var versions []lab.Object
+	hashes := map[string]string{}
+	for format, packer := range map[string]string{"qcow2": "xz", "raw": "gzip", "vmdk": "zstd", "vhd": "bzip2", "vhdx": "zip", "vdi": "", "iso": ""} {
+		data := imagesource.Image(t, format, format)
+		hashes[format] = imagesource.SHA512(data)
+		if packer != "" {
+			data = imagesource.Compress(t, packer, data)
+		}
+		versions = append(versions, lab.Object{"version": format, "url": mirror.Put(format, data), "checksum": imagesource.SHA256(data)})
+	}
+	s.Up(rig.Offering(versions...))
+	stored := map[string]string{}
+	for _, image := range rig.Images(t, s.Cloud, s.Name) {
+		stored[image.String("disk_format")] = image.String("os_hash_value")
+	}
+	assert.Equal(t, hashes, stored)
+}
+
+func TestSourcesThatAreRefused(t *testing.T) {
+	s, mirror := start(t)
+	qcow2 := imagesource.Image(t, "qcow2", "cirros")
+	url := mirror.Put("cirros.img", qcow2)
+	from := func(url string, more ...any) lab.Object {
+		return rig.With(rig.Offering(lab.Object{"url": url}), more...)
+	}
+
+	assert.ErrorContains(t, s.TryUp(from(url, "diskFormat", "raw")).Err, "qcow2")
+	assert.ErrorContains(t, s.TryUp(from(mirror.Put("login.img", []byte("<!DOCTYPE html><html><body>Please sign in</body></html>")))).Err, "HTML")
+	packed := mirror.Put("packed.img", imagesource.Compress(t, "xz", qcow2))
+	assert.ErrorContains(t, s.TryUp(from(packed, "transfer", "webDownload")).Err, "compressed with xz")
+	assert.ErrorContains(t, s.TryUp(from(url, "visibility", "public")).Err, "admin role")
+	assert.ErrorContains(t, s.TryUp(from(url, "stores", []string{"nowhere"})).Err, "nowhere")
+
+	// The source answers this machine and not Glance, as when Glance lacks a proxy.
+	mirror.Inject(imagesource.Fault{Status: 403, Times: imagesource.Always, When: func(r *http.Request) bool {
+		return strings.HasPrefix(r.UserAgent(), "Python")
+	}})
+	assert.ErrorContains(t, s.TryUp(from(url, "transfer", "webDownload")).Err, "HTTPS_PROXY")
+	mirror.Reset()
+
+	s.Endpoints["image"] = convertingGlance(t)
+	converted := rig.With(rig.Offering(lab.Object{"url": url, "checksum": imagesource.SHA512(qcow2)}), "transfer", "webDownload")
+	assert.ErrorContains(t, s.TryUp(converted).Err, "cannot be verified")
+	assert.Empty(t, s.Layout(), "no refusal leaves an image")
+
+	unverified := s.Up(from(url))
+	assert.Contains(t, unverified.Log, "has no checksum")
+	s.ExpectNoChanges(from(url))
+}
+
+func TestStores(t *testing.T) {
+	s, mirror := start(t)
+	streamed := s.Up(rig.With(rig.Offering(rig.Build(mirror, 1)), "stores", []string{"archive"}))
+	assert.Equal(t, "archive", rig.Image(t, s.Cloud, streamed.Current())["stores"])
+	imported := s.Up(rig.With(rig.Offering(rig.Build(mirror, 2)), "stores", []string{"archive", "file"}, "transfer", "import"))
+	assert.ElementsMatch(t, []string{"archive", "file"}, strings.Split(rig.Image(t, s.Cloud, imported.Current()).String("stores"), ","))
+}
+
+func TestFixedIDSurvivesFailures(t *testing.T) {
+	s, mirror := start(t)
+	id := uuid.NewString()
+	inputs := rig.Offering(rig.With(rig.Build(mirror, 1), "imageId", id))
+	mirror.Put("disk-1.img", rig.Disk(2))
+	assert.ErrorContains(t, s.TryUp(inputs).Err, "checksum mismatch")
+	rig.Build(mirror, 1)
+	assert.ErrorContains(t, s.TryUp(rig.With(inputs, "visibility", "public")).Err, "admin role")
+	assert.Equal(t, id, s.Up(inputs).Current())
+	s.ExpectNoChanges(inputs)
+
+	assert.ErrorContains(t, s.TryUp(rig.Offering(rig.With(rig.Build(mirror, 2), "imageId", id))).Err, "an ID of its own")
+	assert.Equal(t, []string{"=1"}, s.Layout())
+	s.Destroy()
+	assert.ErrorContains(t, s.TryUp(inputs).Err, "never frees an ID")
+}
