@@ -106,7 +106,7 @@ func (v *Version) Annotate(an infer.Annotator) {
 	an.Describe(&v.Origin, "Where the image comes from, if `url` is a mirror. It becomes the `image_source` property.")
 	an.Describe(&v.Checksum, "`sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.")
 	an.Describe(&v.ChecksumsURL, "The URL or path of a checksums file that lists the source, or holds a single digest.")
-	an.Describe(&v.BuildDate, "The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.")
+	an.Describe(&v.BuildDate, "The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.")
 	an.Describe(&v.ID, "A fixed Glance ID. Glance never frees the ID of a deleted image, so the source is verified in a pass of its own first.")
 	an.Describe(&v.Visibility, "This version's visibility, in place of the series'.")
 	an.Describe(&v.Hidden, "Keep this version out of the default image list.")
@@ -116,7 +116,6 @@ func (v *Version) Annotate(an infer.Annotator) {
 // Resolved is what Check learned about the version at the same index.
 type Resolved struct {
 	Checksum    string `pulumi:"checksum,optional"`
-	Modified    string `pulumi:"modified,optional"`
 	Fingerprint string `pulumi:"fingerprint,optional"`
 	Problem     string `pulumi:"problem,optional"`
 	Mistake     bool   `pulumi:"mistake,optional"`
@@ -126,7 +125,6 @@ type Resolved struct {
 func (r *Resolved) Annotate(an infer.Annotator) {
 	an.SetToken("index", "ImageSeriesResolved")
 	an.Describe(&r.Checksum, "The digest that the source must have.")
-	an.Describe(&r.Modified, "The day on which the source last changed.")
 	an.Describe(&r.Fingerprint, "What the digest was read from, so that an unchanged source is not read again.")
 	an.Describe(&r.Problem, "Why the source could not be asked this time.")
 	an.Describe(&r.Mistake, "Whether the problem is of a kind that does not pass by itself.")

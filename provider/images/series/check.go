@@ -67,7 +67,7 @@ func (r *ImageSeries) resolve(ctx context.Context, args Args, oldInputs property
 				}
 				return ""
 			}
-			earlier = append(earlier, rotation.Resolution{Checksum: text("checksum"), Modified: text("modified"), Fingerprint: text("fingerprint")})
+			earlier = append(earlier, rotation.Resolution{Checksum: text("checksum"), Fingerprint: text("fingerprint")})
 		}
 	}
 	var resolved []Resolved

@@ -60,7 +60,7 @@ func buildDate(v Version, image glance.Image) string {
 		fromLabel = day.Format(time.DateOnly)
 	}
 	// SCS-0102 forbids a build date later than the upload.
-	return min(cmp.Or(v.Resolution.Modified, v.BuildDate, fromLabel, created), created)
+	return min(cmp.Or(fromLabel, v.modified, v.BuildDate, created), created)
 }
 
 // asListed returns the image as the inputs want a listed version. Its name and place in the series are left as they are.

@@ -20,8 +20,6 @@ import (
 // A Resolution is what a version's source held when it was last asked.
 type Resolution struct {
 	Checksum string
-	// Modified is the day on which the source of a version without a label last changed, if it tells.
-	Modified string
 	// Fingerprint stands for what was asked.
 	Fingerprint string
 	// Problem says why it gave no answer this time. The other fields are then those of the last answer.
@@ -56,7 +54,7 @@ func (r *Resolver) fromList(ctx context.Context, v Version, earlier []Resolution
 	// A query is left out: a signed URL changes without naming anything else.
 	last := Resolution{Fingerprint: fingerprint(v.Label, source.Redact(cmp.Or(v.Origin, v.location())), source.Redact(v.ChecksumsURL))}
 	if i := slices.IndexFunc(earlier, func(e Resolution) bool { return e.Fingerprint == last.Fingerprint }); i >= 0 {
-		last.Checksum, last.Modified = earlier[i].Checksum, earlier[i].Modified
+		last.Checksum = earlier[i].Checksum
 	}
 	if v.labelled() && last.Checksum != "" {
 		return last // a version with a label is pinned to its first answer, and upstream may delete it
@@ -66,15 +64,7 @@ func (r *Resolver) fromList(ctx context.Context, v Version, earlier []Resolution
 		last.Problem, last.Mistake = err.Error(), !retry.Transient(err)
 		return last
 	}
-	if digest.String() != last.Checksum {
-		last.Checksum, last.Modified = digest.String(), ""
-		if v.follows() {
-			// Without a date, the build is named after the day of its upload.
-			if modified, err := transfer.LastModified(ctx, v.location()); err == nil && !modified.IsZero() {
-				last.Modified = modified.UTC().Format(time.DateOnly)
-			}
-		}
-	}
+	last.Checksum = digest.String()
 	return last
 }
 

@@ -73,6 +73,8 @@ type Version struct {
 	Properties   map[string]string
 	// Resolution is what [Resolver.Resolve] found.
 	Resolution Resolution
+	// modified is the day on which the source last changed. Only a transfer learns it.
+	modified string
 }
 
 // labelled tells whether the label names the build. Otherwise only its content does.

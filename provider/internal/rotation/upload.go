@@ -77,11 +77,14 @@ func (u *upload) dropStaging(ctx context.Context) {
 }
 
 // stage creates the staging image, in place of that of an earlier try.
-func (u *upload) stage(ctx context.Context, format transfer.Format) (glance.Image, error) {
+func (u *upload) stage(ctx context.Context, info transfer.Info) (glance.Image, error) {
 	u.dropStaging(ctx)
+	if !info.LastModified.IsZero() {
+		u.version.modified = info.LastModified.UTC().Format(time.DateOnly)
+	}
 	u.id = cmp.Or(u.version.ID, uuid.NewString())
 	draft := u.draft(u.version, u.id)
-	draft.DiskFormat = string(format)
+	draft.DiskFormat = string(info.Format)
 	image, err := u.Cloud.Glance.Create(ctx, draft)
 	if err == nil && (!u.mayDelete(image) || stateOf(image) != staging) {
 		err = fmt.Errorf("the fixed ID belongs to the image %s; give each build an ID of its own", describe(image))
@@ -116,7 +119,7 @@ func (u *upload) stream(ctx context.Context) (glance.Image, transfer.Digest, err
 }
 
 func (u *upload) send(ctx context.Context, info transfer.Info, data io.Reader) error {
-	image, err := u.stage(ctx, info.Format)
+	image, err := u.stage(ctx, info)
 	if err != nil {
 		return err
 	}
@@ -184,7 +187,7 @@ func (u *upload) webDownload(ctx context.Context) (glance.Image, transfer.Digest
 		err = fmt.Errorf("%s is compressed with %s, and with webDownload nothing unpacks and verifies it; use `transfer: stream` or `import`", address, info.Compression)
 	}
 	if err == nil {
-		_, err = u.stage(ctx, info.Format)
+		_, err = u.stage(ctx, info)
 	}
 	if err != nil {
 		return glance.Image{}, wanted, err
@@ -219,7 +222,7 @@ func (u *upload) underFixedID(ctx context.Context) (glance.Image, transfer.Diges
 	if err != nil {
 		return glance.Image{}, result.Source, err
 	}
-	image, err := u.stage(ctx, result.Format)
+	image, err := u.stage(ctx, result.Info)
 	for waited := 0; err == nil && image.Status == glance.Saving && waited < 30; waited++ {
 		if err = pause(ctx, time.Second); err == nil { // Glance has yet to notice that the last upload was cut
 			image, _, err = u.Cloud.Glance.Get(ctx, u.id)

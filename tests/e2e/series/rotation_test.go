@@ -113,7 +113,7 @@ func TestLatestFollowsTheChecksumsFile(t *testing.T) {
 	publish(2)
 	preview := s.Preview(inputs)
 	assert.Contains(t, preview.Log, "will upload a new build (sha256:"+imagesource.SHA256(rig.Disk(2))[:12])
-	assert.LessOrEqual(t, mirror.Sent("disk.img"), int64(1))
+	assert.Empty(t, mirror.Requests("disk.img"))
 	s.Up(inputs)
 	assert.Equal(t, []string{"=20260302", "20260301=20260301"}, s.Layout())
 
