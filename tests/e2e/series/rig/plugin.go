@@ -93,9 +93,6 @@ func Start(t testing.TB, cloud *lab.Cloud, endpoints map[string]any) *Plugin {
 // Kill ends the process at once, as SIGKILL does.
 func (p *Plugin) Kill() { _ = p.Command.Process.Kill() }
 
-// Interrupt does what the engine does on Ctrl-C.
-func (p *Plugin) Interrupt() { _, _ = p.Cancel(context.Background(), &emptypb.Empty{}) }
-
 func encode(t testing.TB, object lab.Object) *structpb.Struct {
 	t.Helper()
 	text, err := json.Marshal(object)

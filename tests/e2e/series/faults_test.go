@@ -1,0 +1,232 @@
+package series
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/faultproxy"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/imagesource"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/series/rig"
+)
+
+// startBehindProxy is start with a proxy between the provider and the lab.
+func startBehindProxy(t *testing.T, roles ...string) (*rig.Series, *imagesource.Server, *faultproxy.Proxy) {
+	s, mirror := start(t, roles...)
+	proxy := faultproxy.New(t, s.Cloud)
+	s.Cloud = proxy.Cloud
+	return s, mirror, proxy
+}
+
+var (
+	creates   = faultproxy.Match{Service: "image", Method: http.MethodPost, Path: "/images$"}
+	uploads   = faultproxy.Match{Service: "image", Method: http.MethodPut, Path: "/file$"}
+	patches   = faultproxy.Match{Service: "image", Method: http.MethodPatch}
+	deletions = faultproxy.Match{Service: "image", Method: http.MethodDelete}
+	listings  = faultproxy.Match{Service: "image", Method: http.MethodGet, Path: "/images$"}
+)
+
+func TestKilledAtEveryWrite(t *testing.T) {
+	t.Parallel()
+	for name, scenario := range map[string]func(rig.Sweep, *testing.T){
+		"first upload": rig.Sweep.FirstUpload, "rotation": rig.Sweep.Rotation, "deletion": rig.Sweep.Deletion,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, _, proxy := startBehindProxy(t)
+			scenario(s.Sweep(proxy, lab.Object{}), t)
+		})
+	}
+}
+
+func TestKilledRotationCanBeTakenBackOrDestroyed(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	one, two := rig.Offering(rig.Build(mirror, 1)), rig.Offering(rig.Build(mirror, 2))
+	id := s.Up(one).Current()
+	killAfter := func(match faultproxy.Match, command func() rig.Run) {
+		proxy.Inject(faultproxy.Fault{Match: match, Applied: true, Stall: true, Do: func(faultproxy.Request) { s.Plugin.Load().Kill() }})
+		require.Error(t, command().Err)
+		require.Zero(t, proxy.Pending())
+	}
+	killAfter(patches, func() rig.Run { return s.TryUp(two) })
+	require.ElementsMatch(t, []string{"=1", "=2"}, s.Layout())
+	assert.Equal(t, id, s.UpRefresh(one).Current())
+	assert.Equal(t, []string{"=1", "20260102=2"}, s.Layout())
+
+	killAfter(patches, func() rig.Run { return s.TryReplace(one) })
+	assert.Equal(t, "update", s.UpRefresh(one).Op, "the images get the generation of the state back")
+	killAfter(uploads, func() rig.Run { return s.TryUp(rig.Offering(rig.Build(mirror, 3))) })
+	s.Destroy()
+	assert.Empty(t, s.Layout())
+}
+
+func TestFlakyGlance(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	offer := func(n int, more ...any) lab.Object {
+		return rig.With(rig.With(rig.Offering(rig.Build(mirror, n)), "keepVersions", 1), more...)
+	}
+	survives := func(n int, inputs lab.Object, uploadsWanted int, faults ...faultproxy.Fault) {
+		t.Helper()
+		proxy.Reset()
+		proxy.Inject(faults...)
+		s.Up(inputs)
+		assert.Zero(t, proxy.Pending())
+		assert.Len(t, proxy.Requests(uploads), uploadsWanted)
+		assert.Equal(t, []string{fmt.Sprint("=", n)}, s.Layout())
+		rig.CheckName(t, s.Cloud, s.Name, rig.Disk(n))
+	}
+	survives(1, offer(1, "properties", lab.Object{"a": "b"}), 3,
+		faultproxy.Fault{Match: listings, Status: 429, RetryAfter: "1"}, faultproxy.Fault{Match: listings, Truncate: true},
+		faultproxy.Fault{Match: creates, Status: 500}, faultproxy.Fault{Match: patches, Status: 504},
+		faultproxy.Fault{Match: uploads, Status: 503}, faultproxy.Fault{Match: uploads, AfterUpload: 100 << 10, Reset: true})
+
+	// Every reply to a write is lost once.
+	survives(1, offer(1), 0, faultproxy.Fault{Match: patches, Applied: true, Reset: true})
+	survives(2, offer(2), 1,
+		faultproxy.Fault{Match: creates, Applied: true, Reset: true}, faultproxy.Fault{Match: uploads, Applied: true, Status: 502},
+		faultproxy.Fault{Match: patches, Applied: true, Status: 502}, faultproxy.Fault{Match: deletions, Applied: true, Reset: true})
+	survives(3, offer(3, "transfer", "import"), 0, faultproxy.Fault{Match: faultproxy.Match{Path: "/import$"}, Applied: true, Reset: true})
+
+	// The token expires just as the data goes out, so the refusal comes after some of it is spent.
+	survives(4, offer(4), 2, faultproxy.Fault{Match: uploads, Do: func(faultproxy.Request) { proxy.ExpireTokens() }})
+	assert.Len(t, proxy.Requests(faultproxy.SignIn), 2)
+}
+
+func TestRefusalsAreExplainedAndNotRetried(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	for _, c := range []struct {
+		match  faultproxy.Match
+		status int
+		advice string
+	}{{uploads, 413, "quota or size limit"}, {creates, 413, "quota or size limit"}, {creates, 403, "policy"}} {
+		proxy.Reset()
+		proxy.Inject(faultproxy.Fault{Match: c.match, Status: c.status, Body: "<html><body><h1>No</h1>Over the top.</body></html>", Times: faultproxy.Always})
+		err := s.TryUp(rig.Offering(rig.Build(mirror, 1))).Err
+		assert.ErrorContains(t, err, c.advice)
+		assert.ErrorContains(t, err, "No Over the top")
+		assert.Len(t, proxy.Requests(c.match), 1)
+		assert.Empty(t, s.Layout())
+	}
+}
+
+func TestBytesDamagedOnTheWayToGlanceAreNotPublished(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	sent, stored := imagesource.SHA512(rig.Disk(1)), imagesource.SHA512(rig.Disk(2))
+	proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Method: http.MethodGet, Path: "/images/."}, Edit: func(reply []byte) []byte {
+		return []byte(strings.ReplaceAll(string(reply), sent, stored))
+	}})
+	err := s.TryUp(rig.Offering(rig.Build(mirror, 1))).Err
+	assert.ErrorContains(t, err, sent)
+	assert.ErrorContains(t, err, stored)
+	assert.Empty(t, s.Layout())
+}
+
+func TestSourceThatChangesUnderACutDownload(t *testing.T) {
+	s, mirror := start(t)
+	first, second := imagesource.Raw("first", 4<<20), imagesource.Raw("second", 4<<20)
+	url := mirror.Put("disk.img", first)
+	mirror.Inject(imagesource.Fault{After: 3 << 20, Cut: true, Do: func() { mirror.Put("disk.img", second) }})
+	s.Up(rig.With(rig.Offering(lab.Object{"version": "1", "url": url, "checksum": imagesource.SHA256(second)}), "connections", 1))
+	assert.Equal(t, []string{"=1"}, s.Layout())
+	rig.CheckName(t, s.Cloud, s.Name, second)
+}
+
+func TestBadListingIsNeverReadAsGone(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	inputs := rig.Offering(rig.Build(mirror, 2))
+	s.Up(rig.Offering(rig.Build(mirror, 1)))
+	images := s.Up(inputs).Outputs["images"]
+	always := func(fault faultproxy.Fault) {
+		proxy.Reset()
+		fault.Match, fault.Times = listings, faultproxy.Always
+		proxy.Inject(fault)
+	}
+	for _, fault := range []faultproxy.Fault{{Status: 404}, {Status: 403}, {Status: 200, Body: "{}"}, {Status: 200, Body: "<html>maintenance</html>"}} {
+		always(fault)
+		assert.ErrorContains(t, s.TryRefresh().Err, "listing images")
+	}
+	assert.Error(t, s.TryReplace(inputs).Err, "a successor that could not claim the images must not let the old series be deleted")
+
+	always(faultproxy.Fault{Status: 200, Body: `{"images": []}`})
+	assert.Equal(t, images, s.ExpectNoChanges(inputs).Outputs["images"])
+	s.Destroy()
+	assert.Empty(t, s.Layout())
+}
+
+func TestListingsFollowEveryPage(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	for n := 1; n <= 4; n++ {
+		asManager(t, s, fmt.Sprintf(" (%d)", n), n, "os_hidden", n%2 == 0)
+	}
+	asManager(t, s, "", 5)
+	// An operator's api_limit_max of 1.
+	proxy.Inject(faultproxy.Fault{Match: listings, Times: faultproxy.Always, Edit: func(reply []byte) []byte {
+		var page lab.Object
+		assert.NoError(t, json.Unmarshal(reply, &page))
+		if images := page.Objects("images"); len(images) > 1 {
+			page["images"], page["next"] = images[:1], "/v2/images?marker="+images[0].String("id")
+		}
+		reply, _ = json.Marshal(page)
+		return reply
+	}})
+	assert.Len(t, s.Up(rig.With(rig.Offering(rig.Build(mirror, 5)), "adopt", true)).Outputs["images"], 5)
+}
+
+func TestCredentialsStayOutOfGlanceOutputAndPlainState(t *testing.T) {
+	s, mirror := start(t)
+	const password, token = "hunter2pw", "s1gnedt0ken"
+	private := func(path string, data []byte) string {
+		url := mirror.PutFile(path, imagesource.File{Data: data, User: "ci", Password: password})
+		return strings.Replace(url, "://", "://ci:"+password+"@", 1) + "?token=" + token
+	}
+	offer := func(served int) lab.Object {
+		url := private("disk.img", rig.Disk(served))
+		return rig.Offering(lab.Object{
+			"version": "latest", "url": url, "origin": url, "properties": lab.Object{"a": "1", "image_source": url, "z": "2"},
+			"checksumsUrl": private("SHA256SUMS", imagesource.SHA256Sums(map[string][]byte{"disk.img": rig.Disk(1)})),
+		})
+	}
+	runs := []rig.Run{s.Preview(offer(2)), s.TryUp(offer(2)), s.TryUp(rig.With(offer(1), "transfer", "webDownload")), s.Up(offer(1))}
+	assert.ErrorContains(t, runs[1].Err, "checksum mismatch")
+	assert.ErrorContains(t, runs[2].Err, "task records")
+	inputs := offer(1)
+	mirror.Remove("SHA256SUMS")
+	runs = append(runs, s.ExpectNoChanges(inputs))
+
+	visible := fmt.Sprint(rig.Images(t, s.Cloud, ""), withoutSecrets(map[string]any(s.Saved())))
+	for _, run := range runs {
+		visible += fmt.Sprint(run.Err, run.Log, run.Status)
+	}
+	assert.Contains(t, fmt.Sprint(s.Saved()), password)
+	assert.Contains(t, visible, mirror.URL("disk.img"))
+	assert.NotContains(t, visible, password)
+	assert.NotContains(t, visible, token)
+	for _, request := range mirror.Requests("") {
+		assert.Empty(t, request.Header.Get("X-Auth-Token"))
+	}
+}
+
+// withoutSecrets drops what the engine would encrypt.
+func withoutSecrets(value any) any {
+	var kept []any
+	switch value := value.(type) {
+	case map[string]any:
+		if value["4dabf18193072939515e22adb298388d"] == nil {
+			for _, entry := range value {
+				kept = append(kept, withoutSecrets(entry))
+			}
+		}
+	case []any:
+		for _, item := range value {
+			kept = append(kept, withoutSecrets(item))
+		}
+	default:
+		return value
+	}
+	return kept
+}
