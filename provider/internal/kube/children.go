@@ -1,0 +1,29 @@
+package kube
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+)
+
+// PluginVersion is the pulumi-kubernetes that children get unless the program passes a provider.
+const PluginVersion = "4.34.2"
+
+// A Child is a registered Kubernetes object.
+type Child struct{ pulumi.CustomResourceState }
+
+// Register makes an object a child under the stock provider. Its values are whatever [input.Encode] takes.
+// It goes untyped because the typed SDK is half a million lines, which every user's plugin would carry.
+func Register(c *component.Context, name string, object map[string]any, options ...pulumi.ResourceOption) (*Child, error) {
+	apiVersion, _ := object["apiVersion"].(string)
+	kind, _ := object["kind"].(string)
+	if !strings.Contains(apiVersion, "/") {
+		apiVersion = "core/" + apiVersion
+	}
+	child := &Child{}
+	options = append([]pulumi.ResourceOption{c.Parent(), pulumi.Version(PluginVersion)}, options...)
+	return child, c.RegisterResource("kubernetes:"+apiVersion+":"+kind, name, input.Encode(object), child, options...)
+}

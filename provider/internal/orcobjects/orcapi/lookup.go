@@ -1,0 +1,141 @@
+package orcapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+)
+
+const checkSuffix = "-check"
+
+func (o Object) isCheck() bool { return strings.HasSuffix(o.Name, checkSuffix) }
+
+// A finding is what OpenStack has under a name.
+type finding struct {
+	exists bool
+	// id is empty if there are several, or if only the name is known to be taken.
+	id       string
+	resource map[string]any
+}
+
+// check runs a short-lived object beside o, until ORC has an answer for it.
+func (c *Controller) check(ctx context.Context, o Object, spec fields, answered func(*Live) bool) (live *Live, err error) {
+	o.Name += checkSuffix
+	// A run that was killed may have left one, with an old answer.
+	if err := c.delete(ctx, o); err != nil {
+		return nil, err
+	}
+	defer func() {
+		err = cmp.Or(err, cleaningUp(ctx, func(ctx context.Context) error { return c.delete(ctx, o) }))
+	}()
+	if err := c.apply(ctx, o, spec, roleCheck); err != nil {
+		return nil, err
+	}
+	return c.await(ctx, o, func(live *Live) bool { return live != nil && answered(live) })
+}
+
+// lookUp asks through an unmanaged object, which never writes to OpenStack.
+func (c *Controller) lookUp(ctx context.Context, o Object, filter fields) (finding, error) {
+	says := func(live *Live, text string) bool {
+		return strings.Contains(live.condition("Progressing").Message, text)
+	}
+	const several, none = "more than one", "Waiting for OpenStack resource to be created"
+	spec := fields{"managementPolicy": "unmanaged", "import": fields{"filter": filter}}
+	live, err := c.check(ctx, o, spec, func(live *Live) bool {
+		return live.Status.Resource != nil || says(live, several) || says(live, none)
+	})
+	if err != nil {
+		return finding{}, err
+	}
+	return finding{!says(live, none), live.Status.ID, live.Status.Resource}, nil
+}
+
+// privateFlavorExists covers what lookUp cannot see. ORC lists private flavors only to take one over, so this has
+// it make a flavor of that name which matches no other, and delete it again: Nova refuses a name that is taken.
+func (c *Controller) privateFlavorExists(ctx context.Context, o Object) (bool, error) {
+	trial := Object{Resource: fields{
+		"name": o.cloudName(), "vcpus": 1, "ram": 1, "disk": 0, "isPublic": false,
+		"description": "Made for a moment by openstackx, to see whether the name is free",
+	}}
+	taken := func(live *Live) bool {
+		return strings.Contains(live.condition("Progressing").Message, "got 409 instead")
+	}
+	live, err := c.check(ctx, o, trial.managedSpec(), func(live *Live) bool { return live.settled() || taken(live) })
+	return err == nil && taken(live), err
+}
+
+// claim returns the ID of what ORC will take over for o, if anything, and fails if it must not.
+// ownID is what this entry held before.
+func (c *Controller) claim(ctx context.Context, o Object, adopt bool, ownID string) (string, error) {
+	filter := fields{"name": o.cloudName()}
+	mayTake := adopt || ownID != ""
+	if o.Kind == Image && mayTake {
+		// This is what ORC looks for. It keeps another project's public image out of it.
+		filter["visibility"] = o.Resource["visibility"]
+	}
+	found, err := c.lookUp(ctx, o, filter)
+	switch {
+	case err != nil || found.exists || mayTake:
+	case o.Resource["visibility"] == "community":
+		found, err = c.lookUp(ctx, o, fields{"name": o.cloudName(), "visibility": "community"})
+	case o.Resource["isPublic"] == false:
+		found.exists, err = c.privateFlavorExists(ctx, o)
+	}
+
+	switch {
+	case err != nil || !found.exists:
+		return "", err
+	case found.id != "" && found.id == ownID:
+		return ownID, nil
+	case !adopt:
+		return "", fmt.Errorf("the cloud already has the %s, which ORC could take over and later delete; "+
+			"set `adopt: true` to allow that, or choose another name", o)
+	case found.id == "":
+		return "", fmt.Errorf("cannot adopt the %s: there are several of that name; rename all but one", o)
+	}
+	if differences := o.differencesFrom(found.resource); len(differences) > 0 {
+		return "", fmt.Errorf("cannot adopt the %s (%s): %s; describe it as it is, or choose another name", o, found.id, strings.Join(differences, ", "))
+	}
+	return found.id, nil
+}
+
+// differencesFrom compares o with the status of what exists, as far as ORC reports it and cannot change it.
+func (o Object) differencesFrom(existing map[string]any) (differences []string) {
+	compare := func(what string, has, wanted any) {
+		if fmt.Sprint(has) != fmt.Sprint(wanted) {
+			differences = append(differences, fmt.Sprintf("its %s is %v, not %v", what, has, wanted))
+		}
+	}
+	if o.Kind == Flavor {
+		for _, key := range []string{"vcpus", "ram", "disk", "swap", "ephemeral"} {
+			compare(key, wholeNumber(existing[key]), wholeNumber(o.Resource[key]))
+		}
+		compare("isPublic", existing["isPublic"] == true, o.Resource["isPublic"] == true)
+		if description, given := o.Resource["description"]; given {
+			compare("description", cmp.Or[any](existing["description"], "empty"), description)
+		}
+		return differences
+	}
+	download := dig(o.Resource, "content", "download")
+	wanted, has := dig(download, "hash"), dig(existing, "hash")
+	if wanted != nil && download["decompress"] == nil && has["algorithm"] == wanted["algorithm"] {
+		compare("checksum", has["value"], wanted["value"])
+	}
+	return differences
+}
+
+func wholeNumber(value any) int {
+	if number, isFloat := value.(float64); isFloat {
+		return int(number)
+	}
+	number, _ := value.(int)
+	return number
+}
+
+func dig(object map[string]any, keys ...string) map[string]any {
+	for _, key := range keys {
+		object, _ = object[key].(map[string]any)
+	}
+	return object
+}
