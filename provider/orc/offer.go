@@ -1,3 +1,4 @@
+// Package orc installs the OpenStack Resource Controller (ORC) and signs it in.
 package orc
 
 import (
@@ -9,5 +10,8 @@ import (
 
 // Offer is what this package adds to the provider.
 var Offer = component.Offer{
-	Resources: []infer.InferredResource{infer.Resource(&orcobjects.OrcObject{})},
+	Components: []infer.InferredComponent{component.Define(plan, build)},
+	Resources: []infer.InferredResource{
+		infer.Resource(&OrcInstallation{}), infer.Resource(&OrcCredentials{}), infer.Resource(&orcobjects.OrcObject{}),
+	},
 }

@@ -1,0 +1,160 @@
+package installer
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
+)
+
+const (
+	controllerContainer = "manager"
+	// mostObjects is far above the few dozen that a release has.
+	mostObjects = 1000
+)
+
+// An Object is a Kubernetes object, as decoded from JSON.
+type Object = map[string]any
+
+// An Entry is one object of the installer.
+type Entry struct {
+	// Key identifies it within the installer.
+	Key    string
+	Object Object
+}
+
+// An Installer is a manifest's objects.
+type Installer struct {
+	// Stages are applied one after the other: namespaces and definitions, then the rest, then the controller.
+	Stages [3][]Entry
+	// Resources are what its definitions define, such as openstack.k-orc.cloud/v1alpha1/flavors.
+	Resources []string
+
+	controller Object // the container
+}
+
+// Parse returns nil after reporting why the text is no installer of ORC.
+func Parse(name string, text []byte, problems *problem.List) *Installer {
+	installer, earlier := &Installer{}, problems.Len()
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text))
+	seen := map[string]bool{}
+	for number := 1; problems.Len() == earlier; number++ {
+		var object Object
+		err := decoder.Decode(&object)
+		kind, objectName := textAt(object, "kind"), textAt(object, "metadata", "name")
+		key := strings.ToLower(kind) + "-" + objectName
+		switch {
+		case errors.Is(err, io.EOF) && (installer.controller == nil || installer.Resources == nil):
+			problems.Addf("manifest", "%s is not ORC's install.yaml, which has CustomResourceDefinitions and a Deployment "+
+				"with the container %q", name, controllerContainer)
+		case errors.Is(err, io.EOF):
+			slices.Sort(installer.Resources)
+			return installer
+		case err != nil:
+			problems.Addf("manifest", "%s, document %d: %v", name, number, err)
+		case len(seen) == mostObjects:
+			problems.Addf("manifest", "%s has more than %d objects", name, mostObjects)
+		case len(object) == 0:
+		case kind == "" || objectName == "" || textAt(object, "apiVersion") == "":
+			problems.Addf("manifest", "%s, document %d: needs apiVersion, kind and metadata.name", name, number)
+		case seen[key]:
+			problems.Addf("manifest", "%s, document %d: there is already a %s named %s", name, number, kind, objectName)
+		default:
+			seen[key] = true
+			installer.add(kind, Entry{key, object})
+		}
+	}
+	return nil
+}
+
+func (i *Installer) add(kind string, entry Entry) {
+	object, stage := entry.Object, 1
+	delete(object, "status")
+	switch kind {
+	case "Namespace":
+		stage = 0
+	case "CustomResourceDefinition":
+		stage = 0
+		annotate(object, "pulumi.com/waitFor", "condition=Established")
+		for _, version := range objectsAt(object, "spec", "versions") {
+			if version["storage"] == true {
+				i.Resources = append(i.Resources, path.Join(textAt(object, "spec", "group"), textAt(version, "name"), textAt(object, "spec", "names", "plural")))
+			}
+		}
+	case "Service":
+		// It has no endpoints before the controller runs.
+		annotate(object, "pulumi.com/skipAwait", "true")
+	case "Deployment":
+		stage = 2
+		for _, container := range objectsAt(object, "spec", "template", "spec", "containers") {
+			if container["name"] == controllerContainer {
+				i.controller = container
+			}
+		}
+	}
+	i.Stages[stage] = append(i.Stages[stage], entry)
+}
+
+// SetImage replaces the controller's image.
+func (i *Installer) SetImage(image any) { i.controller["image"] = image }
+
+// SetVariable sets one of the controller's environment variables.
+func (i *Installer) SetVariable(name string, value any) {
+	variables, _ := i.controller["env"].([]any)
+	variables = slices.DeleteFunc(variables, func(variable any) bool { return at(variable, "name") == name })
+	i.controller["env"] = append(variables, Object{"name": name, "value": value})
+}
+
+// A Variable is one of the controller's environment.
+type Variable struct{ Name, Value string }
+
+// ProxyVariables gives the same variables whatever is empty, so that a preview can set them unseen.
+func ProxyVariables(http, https, noProxy string) []Variable {
+	// Kubernetes would expand $(NAME) in the user's text.
+	literal := strings.NewReplacer("$", "$$").Replace
+	direct := strings.FieldsFunc(literal(noProxy), func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) })
+	return []Variable{
+		{"HTTP_PROXY", literal(http)},
+		{"HTTPS_PROXY", literal(cmp.Or(https, http))},
+		{"NO_PROXY", strings.Join(append(direct, "$(KUBERNETES_SERVICE_HOST)", ".svc", ".cluster.local"), ",")},
+	}
+}
+
+func annotate(object Object, key, value string) {
+	metadata := object["metadata"].(Object) // it has a name
+	annotations, _ := metadata["annotations"].(Object)
+	if annotations == nil {
+		annotations = Object{}
+	}
+	annotations[key], metadata["annotations"] = value, annotations
+}
+
+func at(value any, keys ...string) any {
+	for _, key := range keys {
+		object, _ := value.(Object)
+		value = object[key]
+	}
+	return value
+}
+
+func textAt(object Object, keys ...string) string {
+	text, _ := at(object, keys...).(string)
+	return text
+}
+
+func objectsAt(object Object, keys ...string) (objects []Object) {
+	items, _ := at(object, keys...).([]any)
+	for _, item := range items {
+		if entry, isObject := item.(Object); isObject {
+			objects = append(objects, entry)
+		}
+	}
+	return objects
+}
