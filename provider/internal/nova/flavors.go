@@ -13,6 +13,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cloud"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 )
 
@@ -49,9 +50,9 @@ func (c *Client) Flavors(ctx context.Context) ([]Flavor, error) {
 		_, err := compute.Get(ctx, compute.ServiceURL("flavors", "detail")+"?"+query.Encode(), &page, nil)
 		switch {
 		case gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable):
-			return nil, fmt.Errorf("listing flavors needs compute API %s (Rocky) or later: %w", listsSpecs, err)
+			return nil, fmt.Errorf("listing flavors needs compute API %s (Rocky) or later: %w", listsSpecs, cloud.Explain(err))
 		case err != nil:
-			return nil, fmt.Errorf("listing flavors: %w", err)
+			return nil, fmt.Errorf("listing flavors: %w", cloud.Explain(err))
 		case page.Flavors == nil:
 			return nil, errors.New("listing flavors: the reply holds no list; is the compute endpoint right?")
 		}
@@ -76,7 +77,7 @@ func (c *Client) SetSpecs(ctx context.Context, id string, specs map[string]strin
 	if gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
 		err = flavors.CreateExtraSpecs(ctx, c.at(listsSpecs), url.PathEscape(id), flavors.ExtraSpecsOpts(specs)).Err
 	}
-	return err
+	return cloud.Explain(err)
 }
 
 // RemoveSpec removes one extra spec, if it is there.
@@ -94,14 +95,14 @@ func (c *Client) SetDescription(ctx context.Context, id, text string) error {
 	body := map[string]any{"flavor": map[string]any{"description": description}}
 	_, err := compute.Put(ctx, compute.ServiceURL("flavors", url.PathEscape(id)), body, nil,
 		&gophercloud.RequestOpts{OkCodes: []int{http.StatusOK}})
-	return err
+	return cloud.Explain(err)
 }
 
 // Projects returns the IDs of the projects that may use a private flavor.
 func (c *Client) Projects(ctx context.Context, id string) ([]string, error) {
 	page, err := flavors.ListAccesses(c.at(listsSpecs), url.PathEscape(id)).AllPages(ctx)
 	if err != nil {
-		return nil, err
+		return nil, cloud.Explain(err)
 	}
 	accesses, err := flavors.ExtractAccesses(page)
 	projects := make([]string, len(accesses))
@@ -126,7 +127,7 @@ func (c *Client) Delete(ctx context.Context, id string) error {
 // Nova checks the policy before it looks for the flavor, so deleting one that cannot exist tells.
 func (c *Client) MayManage(ctx context.Context) (bool, error) {
 	err := c.Delete(ctx, "openstackx-probe-"+uuid.NewString())
-	if IsForbidden(err) {
+	if cloud.IsForbidden(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -146,7 +147,7 @@ func (c *Client) Servers(ctx context.Context, flavorID string, limit int) ([]Ser
 		Servers *[]Server `json:"servers"`
 	}
 	if _, err := compute.Get(ctx, compute.ServiceURL("servers")+"?"+query.Encode(), &page, nil); err != nil {
-		return nil, err
+		return nil, cloud.Explain(err)
 	}
 	if page.Servers == nil {
 		return nil, errors.New("the reply holds no list of servers")
@@ -154,12 +155,9 @@ func (c *Client) Servers(ctx context.Context, flavorID string, limit int) ([]Ser
 	return *page.Servers, nil
 }
 
-// IsForbidden reports whether the cloud's policy refused a call.
-func IsForbidden(err error) bool { return gophercloud.ResponseCodeIs(err, http.StatusForbidden) }
-
 func unlessGone(err error) error {
-	if gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
+	if cloud.IsNotFound(err) {
 		return nil
 	}
-	return err
+	return cloud.Explain(err)
 }

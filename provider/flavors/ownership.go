@@ -1,0 +1,128 @@
+package flavors
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
+)
+
+// A decision says which flavor each name of a catalog stands for after this run.
+type decision struct {
+	state ClaimsState
+	// replaced has the IDs of the flavors that must go to make room for another shape, by name.
+	replaced map[string]string
+	// stranded are those of them that the engine will not delete: it spares a retained child even to replace it.
+	stranded map[string]string
+	problems problem.List
+}
+
+func decide(old ClaimsState, args ClaimsArgs) decision {
+	d := decision{replaced: map[string]string{}, stranded: map[string]string{}}
+	if old.Orc != args.Orc && !old.Retain {
+		d.problems.Addf("orc", "changing the back end would delete the flavors, since the old children go last; "+
+			"deploy with onDelete: retain first, then change it with adopt: true")
+	}
+	if !old.sameCloud(args) {
+		old = ClaimsState{HeldScope: args.Scope}
+	}
+	d.state = ClaimsState{ClaimsPolicy: args.ClaimsPolicy, HeldScope: old.HeldScope, Held: map[string]Claim{}, Leaving: map[string]Claim{}}
+
+	var taken []string
+	for _, name := range slices.Sorted(maps.Keys(args.Flavors)) {
+		want, before := args.Flavors[name], old.Held[name]
+		live, exists := args.Found[name]
+		// A refresh compares with the inputs of the last deployment, which still list what that replaced.
+		exists = exists && live != old.Gone[name]
+		retry := live == old.Leaving[name]
+		ours := retry || live.ID == before.ID
+		fits := want.Shape == "" || want.Shape == live.Shape && cmp.Or(want.ID, live.ID) == live.ID
+
+		switch {
+		case !exists:
+			d.claimNew(name, want, before, args)
+		case ours && !retry && live.Shape != before.Shape:
+			d.problems.Addf(name, "the flavor was made anew outside Pulumi and now has %s; run `pulumi up --refresh`", live.Shape)
+		case fits && (ours || args.Adopt):
+			d.state.Held[name] = live
+		case fits:
+			taken = append(taken, name)
+		case !ours:
+			d.problems.Addf(name, "the name is taken by a flavor that differs from the catalog's and so is never adopted: "+
+				"it has %s and the ID %s; define it the same, choose another name, or delete it", live.Shape, live.ID)
+		default:
+			d.claimNew(name, want, before, args)
+			d.state.Leaving[name], d.replaced[name] = live, live.ID
+			// After a failed attempt, the engine may have dropped the child and left the flavor.
+			if old.Retain || retry {
+				d.stranded[name] = live.ID
+			}
+		}
+	}
+	if len(taken) > 0 {
+		d.problems.Addf("", "the cloud already has flavors that this catalog did not create: %s; "+
+			"set adopt: true to take them over with their IDs, or leave them out", problem.Choice(taken))
+	}
+	for name, claim := range old.Held {
+		if _, wanted := args.Flavors[name]; !wanted && !old.Retain {
+			d.state.Leaving[name] = claim
+		}
+	}
+	return d
+}
+
+// claimNew claims a name for a flavor that is still to be created. One that was deleted by hand gets its ID back.
+func (d *decision) claimNew(name string, want, before Claim, args ClaimsArgs) {
+	switch {
+	case want.Shape == "" && before.ID == "":
+		return
+	case want.Shape == "", want.ID == "" && want.Shape == before.Shape:
+		want = before
+	case want.ID == "":
+		// Not random, so that a preview shows the ID that the deployment will use.
+		seed := strings.Join([]string{"openstackx:flavor", args.Stack, d.state.HeldScope, name, want.Shape}, "\n")
+		want.ID = uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed)).String()
+	}
+	d.state.Held[name] = want
+}
+
+// sameCloud also recognises a cloud whose compute service was registered anew. The children must keep their names
+// then, or the engine would delete every flavor under its old one.
+func (s ClaimsState) sameCloud(args ClaimsArgs) bool {
+	if args.Scope == "" || args.Scope == s.HeldScope {
+		return true
+	}
+	if s.Region != args.Region && s.Region != "" && args.Region != "" {
+		return false
+	}
+	for name, live := range args.Found {
+		if live.ID == s.Held[name].ID || live == s.Leaving[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// refreshed never lets go of a held flavor: one that is missing may be hidden from a read-only identity.
+func (s ClaimsState) refreshed(found map[string]Claim) ClaimsState {
+	s.Held, s.Leaving, s.Gone = maps.Clone(s.Held), maps.Clone(s.Leaving), maps.Clone(s.Gone)
+	for name, claim := range s.Held {
+		if found[name].ID == claim.ID {
+			s.Held[name] = found[name]
+		}
+	}
+	for name, claim := range s.Leaving {
+		if live, exists := found[name]; exists && live != claim {
+			if s.Gone == nil {
+				s.Gone = map[string]Claim{}
+			}
+			s.Gone[name] = claim
+			delete(s.Leaving, name)
+		}
+	}
+	return s
+}

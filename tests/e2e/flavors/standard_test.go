@@ -1,0 +1,91 @@
+package flavors
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/cli"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/faultproxy"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+)
+
+func TestTheExampleCreatesTheStandardFlavors(t *testing.T) {
+	t.Parallel()
+	lab.Exclusive(t, "scs-flavors")
+	proxy := faultproxy.New(t, lab.Admin(t))
+	stack := cli.Copy(t, proxy.Cloud, "examples/flavors")
+
+	assert.Len(t, stack.Preview().Ops(":Flavor"), 33)
+	assert.Empty(t, proxy.Requests(faultproxy.Match{Writes: true}), "a preview changes nothing")
+	proxy.Reset()
+	stack.Up()
+	assert.Len(t, proxy.Requests(faultproxy.Match{Ours: true, Service: "compute"}), 2+33, "two listings, and one request a flavor")
+
+	visible := map[string]lab.Object{}
+	for _, flavor := range lab.List(t, lab.Demo(t).Compute, "flavors/detail", "flavors") {
+		visible[flavor.String("name")] = flavor
+	}
+	outputs := stack.Outputs()
+	require.Len(t, outputs.Object("ids"), 33)
+	for name, id := range outputs.Object("ids") {
+		if name != "build-runner" {
+			assert.Equal(t, id, visible[name]["id"], name)
+		}
+	}
+	assert.NotContains(t, visible, "build-runner")
+	ssd := visible["SCS-4V-16-100s"]
+	assert.Equal(t, []int{4, 16384, 100}, []int{ssd.Int("vcpus"), ssd.Int("ram"), ssd.Int("disk")})
+	assert.Equal(t, lab.Object{
+		"scs:cpu-type": "shared-core", "scs:disk0-type": "ssd", "scs:name-v1": "SCS-4V:16:100s", "scs:name-v2": "SCS-4V-16-100s",
+		"hw_rng:allowed": "True",
+	}, ssd.Object("extra_specs"))
+	assert.Equal(t, "SCS-8C-32-2x200p", visible["SCS-8C-32-2x200p_z4h"].Object("extra_specs")["scs:name-v4"])
+
+	promise := outputs.Object("promise")
+	assert.Equal(t, []any{32768.0, 2.0, "nvme", "Zen 4"},
+		[]any{promise["ram"], promise["diskCount"], promise["diskType"], promise.Object("cpu")["generationName"]})
+
+	proxy.Reset()
+	assert.Empty(t, stack.Up().Changes)
+	assert.Len(t, proxy.Requests(faultproxy.Match{Service: "compute"}), 2, "the flavors, and the projects of the private one")
+
+	stack.Destroy()
+	for _, flavor := range lab.List(t, proxy.Cloud.Compute, "flavors/detail?is_public=None", "flavors") {
+		assert.NotContains(t, outputs.Object("ids"), flavor.String("name"))
+	}
+}
+
+func TestAllMistakesComeAtOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.create("other", 128, lab.Object{"id": s.prefix})
+	stack := cli.YAML(t, s.admin, s.program(`scsNames: [SCS-2V-4_z7], osismFiles: [empty.yml], flavors: [
+		{name: PREFIX-a, vcpus: 1, ram: 4},
+		{name: SCS-3V-8, ram: 4096},
+		`+small("b")+`, isPublic: false, projects: [no-such-project]},
+		`+small("c")+`, id: PREFIX},
+		`+small("OTHER")+`}]`))
+	stack.WriteFile("empty.yml", "mandatory: []\n")
+	output := oneLine(stack.Fail("up"))
+	for _, want := range []string{
+		"empty.yml: defines no flavor",
+		`scsNames[0]: "SCS-2V-4_z7" is not an SCS flavor name: at "7"`,
+		"flavors[0].ram: 4 MiB is too small to boot; ram is in MiB, did you mean 4096?",
+		"flavors[1]: SCS-3V-8: the name promises 8192 MiB of RAM, but the flavor has 4096",
+		`flavors[2].projects[0]: project "no-such-project" not found`,
+		"flavors[3].id: the cloud's flavor",
+		"flavors[4]: the cloud has the flavor",
+	} {
+		assert.Contains(t, output, want)
+	}
+	assert.Len(t, s.flavors(), 1)
+}
+
+func TestAMemberIsToldOfTheAdminRole(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	stack := cli.YAML(t, lab.Demo(t), s.program("flavors: ["+small("a")+"}]"))
+	assert.Contains(t, previewFails(stack), "managing flavors needs the admin role")
+}
