@@ -100,6 +100,7 @@ type Version struct {
 // Annotate describes a version.
 func (v *Version) Annotate(an infer.Annotator) {
 	an.SetToken("index", "ImageSeriesVersion")
+	an.Describe(v, "One build that an ImageSeries offers.")
 	an.Describe(&v.Version, "The version's label, or `latest` to follow `checksumsUrl`. A sole version needs none: it then changes with its checksum.")
 	an.Describe(&v.URL, "The HTTP(S) URL to download.")
 	an.Describe(&v.File, "The local file to upload, in place of `url`.")
@@ -124,6 +125,7 @@ type Resolved struct {
 // Annotate describes a resolved source.
 func (r *Resolved) Annotate(an infer.Annotator) {
 	an.SetToken("index", "ImageSeriesResolved")
+	an.Describe(r, "What the provider found at the source of one of an ImageSeries' versions.")
 	an.Describe(&r.Checksum, "The digest that the source must have.")
 	an.Describe(&r.Fingerprint, "What the digest was read from, so that an unchanged source is not read again.")
 	an.Describe(&r.Problem, "Why the source could not be asked this time.")

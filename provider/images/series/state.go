@@ -39,6 +39,7 @@ type Current struct {
 // Annotate describes the current image.
 func (c *Current) Annotate(an infer.Annotator) {
 	an.SetToken("index", "ImageSeriesCurrent")
+	an.Describe(c, "The image that carries the plain name of an ImageSeries.")
 	an.Describe(&c.Name, "The image's name.")
 	an.Describe(&c.ID, "The image's ID.")
 	an.Describe(&c.Version, "The version's label; for `latest`, the day of the build.")
@@ -57,6 +58,7 @@ type Image struct {
 // Annotate describes an image.
 func (i *Image) Annotate(an infer.Annotator) {
 	an.SetToken("index", "ImageSeriesImage")
+	an.Describe(i, "One Glance image of an ImageSeries.")
 	an.Describe(&i.Name, "The image's name.")
 	an.Describe(&i.ID, "The image's ID.")
 	an.Describe(&i.Version, "The version's label.")

@@ -35,7 +35,9 @@ func (s *Series) Apply(ctx context.Context) (Report, error) {
 	r := &run{Series: s, images: images, uploaded: map[string]transfer.Digest{}, settled: map[string]bool{}}
 	p := s.plan(images)
 	if p.conflict == nil {
-		s.warn(p)
+		s.warn(ctx, p)
+	} else if Marked(p.rivals[0]) && p.rivals[0].Properties[keyStack] == s.Stack {
+		return Report{}, UnclaimedError{p.conflict} // it may be our predecessor's, if the mark is being replaced as well
 	}
 	for _, c := range p.claims {
 		if !c.unproven && (p.conflict == nil || !c.adopted) {

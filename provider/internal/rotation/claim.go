@@ -32,7 +32,7 @@ func (s *Series) owns(image glance.Image) bool {
 	if slices.Contains(s.Known, image.ID) && (mark == "" || ourMark) {
 		return true // even if someone has removed marks
 	}
-	return ourMark && marked(image) && image.Properties[keySeries] == s.Name
+	return ourMark && Marked(image) && image.Properties[keySeries] == s.Name
 }
 
 // reclaims tells whether adoption may take a marked image: one that a series has released, or that this stack made.
@@ -70,7 +70,7 @@ func (s *Series) sortOut(images []glance.Image) holdings {
 		switch {
 		case s.owns(image):
 			h.take(claim{image: image, stamped: s.enrol(image)})
-		case adopt && (marked(image) && s.reclaims(image) || !marked(image) && s.fromManager(image)):
+		case adopt && (Marked(image) && s.reclaims(image) || !Marked(image) && s.fromManager(image)):
 			h.take(claim{image: image, stamped: s.enrol(image), adopted: true})
 		case image.Name == s.Name:
 			h.rivals = append(h.rivals, image)
@@ -97,7 +97,7 @@ func (s *Series) hasPlainName(image glance.Image) bool { return image.Name == s.
 // enrol stamps an image, and gives it a place in the series if it has none.
 func (s *Series) enrol(image glance.Image) glance.Image {
 	stamped := s.stamp(image, s.Name)
-	if image.Properties[keyImage] != "" && !marked(image) {
+	if image.Properties[keyImage] != "" && !Marked(image) {
 		// These describe the image that this one is a snapshot of.
 		for _, key := range []string{keyState, keySequence, keyVersion, keyChecksum, keySource, keyManaged} {
 			delete(stamped.Properties, key)
@@ -114,7 +114,7 @@ func (s *Series) enrol(image glance.Image) glance.Image {
 
 // claimStranger takes an image that no manager made, but only as the newest version: it is never renamed for another.
 func (s *Series) claimStranger(image glance.Image) (c claim, matches bool) {
-	if marked(image) || image.Properties[keyImage] != "" || !image.HasData() || len(s.Versions) == 0 {
+	if Marked(image) || image.Properties[keyImage] != "" || !image.HasData() || len(s.Versions) == 0 {
 		return claim{}, false
 	}
 	newest := NewestFirst(s.Versions)[0]
@@ -143,10 +143,10 @@ func (s *Series) rivalry(image glance.Image) error {
 	stack := image.Properties[keyStack]
 	var cause string
 	switch {
-	case marked(image) && stack != "" && stack != s.Stack:
+	case Marked(image) && stack != "" && stack != s.Stack:
 		cause = fmt.Sprintf("belongs to the stack %s. Choose another name or, to take it from that stack, set `adopt: true` and `adoptFrom: [%s]`", stack, stack)
-	case marked(image) && !s.Adopt:
-		cause = "was left by an earlier deployment, or belongs to another catalog of this stack. Set `adopt: true` to take it over"
+	case Marked(image) && !s.Adopt:
+		cause = "has another mark: that of an earlier deployment, of another catalog of this stack, or of a mark that is being replaced. Set `adopt: true` to take it over"
 	case !s.Adopt:
 		cause = "was not made by this stack. Set `adopt: true` to take it over, or choose another name"
 	default:

@@ -24,9 +24,9 @@ type Cloud struct {
 	// blind says why one of the two cannot be asked.
 	blind error
 
-	images  recent[[]glance.Image]
-	volumes recent[map[string]string]
-	gates   sync.Map // mark → chan struct{}
+	images, public recent[[]glance.Image]
+	volumes        recent[map[string]string]
+	gates          sync.Map // mark → chan struct{}
 }
 
 // A Log takes what the user should read.

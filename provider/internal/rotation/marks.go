@@ -65,8 +65,8 @@ type Identity struct {
 // NewToken returns a mark or a generation.
 func NewToken() string { return strings.ToLower(rand.Text()) }
 
-// marked tells whether an image's marks were written for it, and not copied from the image of a server.
-func marked(image glance.Image) bool { return image.Properties[keyImage] == image.ID }
+// Marked tells whether an image has marks that were written for it, and not copied from the image of a server.
+func Marked(image glance.Image) bool { return image.ID != "" && image.Properties[keyImage] == image.ID }
 
 func stateOf(image glance.Image) string { return image.Properties[keyState] }
 

@@ -69,9 +69,9 @@ func (s *Series) asListed(image glance.Image, v Version) glance.Image {
 	recordBuild(want, v)
 
 	properties := s.properties(v, image)
-	for _, key := range before.Properties {
-		delete(want.Properties, key)
-	}
+	maps.DeleteFunc(want.Properties, func(key, _ string) bool {
+		return slices.Contains(before.Properties, key) && !strings.HasPrefix(key, markPrefix)
+	})
 	maps.Copy(want.Properties, properties)
 
 	tags := slices.DeleteFunc(append([]string{s.ManagedTag}, s.Tags...), func(tag string) bool { return tag == "" })

@@ -47,8 +47,11 @@ func (s *Series) plan(images []glance.Image) plan {
 		return slices.ContainsFunc(p.debris, func(image glance.Image) bool { return image.ID == c.image.ID })
 	})
 	slices.SortFunc(published, newerFirst)
-	if len(published) > 0 && stateOf(published[0]) == current {
-		p.incumbent = new(published[0])
+	for _, image := range published {
+		// The OSISM image manager may have moved the name on since we last looked.
+		if stateOf(image) == current && (p.incumbent == nil || s.hasPlainName(image) && !s.hasPlainName(*p.incumbent)) {
+			p.incumbent = &image
+		}
 	}
 	if s.Frozen {
 		for _, image := range published {
@@ -73,7 +76,7 @@ func (s *Series) plan(images []glance.Image) plan {
 			continue
 		}
 		slot.want.Name, slot.want.Properties[keyState] = s.Name, current
-		if p.incumbent == nil || p.incumbent.ID != slot.image.ID {
+		if p.incumbent == nil || p.incumbent.ID != slot.image.ID || sequenceOf(slot.image) < sequence {
 			slot.want.Properties[keySequence] = strconv.Itoa(sequence + 1)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 // mayDelete is the last word before a deletion: no successor and no other series has claimed the image.
 func (s *Series) mayDelete(image glance.Image) bool {
-	return marked(image) && image.Owner == s.Cloud.ProjectID && image.Properties[keySeries] == s.Name &&
+	return Marked(image) && image.Owner == s.Cloud.ProjectID && image.Properties[keySeries] == s.Name &&
 		image.Properties[keyMark] == s.Mark && image.Properties[keyGeneration] == s.Generation
 }
 
@@ -78,7 +78,7 @@ func (s *Series) remove(ctx context.Context, image glance.Image) (reason string,
 // discard deletes a staging image. It looks first: a publication whose reply was lost may have taken effect.
 func (c *Cloud) discard(ctx context.Context, id string) error {
 	image, found, err := c.Glance.Get(ctx, id)
-	if !found || stateOf(image) != staging || !marked(image) {
+	if !found || stateOf(image) != staging || !Marked(image) {
 		return err
 	}
 	return c.Glance.Delete(ctx, id)

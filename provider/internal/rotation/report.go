@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/glance"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
@@ -92,7 +91,7 @@ func (s *Series) Preview(ctx context.Context) (Report, error) {
 	if err := errors.Join(p.conflict, s.checkSources(p)); err != nil {
 		return Report{}, err
 	}
-	s.warn(p)
+	s.warn(ctx, p)
 	var report Report
 	if report.Changes, err = s.changes(ctx, p); err != nil {
 		return Report{}, err
@@ -142,113 +141,4 @@ func (s *Series) checkSources(p plan) error {
 		}
 	}
 	return errors.Join(faults...)
-}
-
-func (s *Series) warnOfRivals(p plan) {
-	for _, rival := range p.rivals {
-		s.Log.Warning(fmt.Sprintf("the image %s has the same name and is not this series'; it is left alone, but look-ups by name will be ambiguous", describe(rival)))
-	}
-}
-
-// warn says what the plan takes on trust.
-func (s *Series) warn(p plan) {
-	s.warnOfRivals(p)
-	for _, slot := range p.listed {
-		digest := slot.version.digest()
-		adopted := slices.ContainsFunc(p.claims, func(c claim) bool {
-			return c.adopted && !c.unproven && c.image.ID == slot.image.ID && s.compareContent(*slot.version, c.image) != same
-		})
-		switch {
-		case adopted && !digest.IsZero():
-			s.Log.Warning(fmt.Sprintf("%s is adopted on its version and source alone: Glance holds no %s digest of the download to compare", describe(slot.image), digest.Algorithm))
-		case !slot.missing, slot.version.Resolution.Problem != "":
-		case digest.IsZero():
-			s.Log.Warning(fmt.Sprintf("%s has no checksum, so nothing verifies the download; add checksum or checksumsUrl", source.Redact(slot.version.location())))
-		case digest.Algorithm.Weak():
-			s.Log.Warning(fmt.Sprintf("the %s checksum of %s shows damage but not tampering; prefer sha256 or sha512", digest.Algorithm, source.Redact(slot.version.location())))
-		}
-	}
-}
-
-// changes words a plan. It names properties and never gives their values, which may be secrets.
-func (s *Series) changes(ctx context.Context, p plan) ([]string, error) {
-	var lines []string
-	for _, c := range p.claims {
-		if c.unproven {
-			lines = append(lines, fmt.Sprintf("adopt %s, if its bytes match the checksum", describe(c.image)))
-		} else if c.adopted {
-			lines = append(lines, "adopt "+describeVersion(c.image))
-		}
-	}
-	for _, image := range p.debris {
-		lines = append(lines, "delete the unfinished upload "+describe(image))
-	}
-	for i, slot := range slices.Concat(p.listed, p.past) {
-		if line := s.change(p, slot, i == 0); line != "" {
-			lines = append(lines, line)
-		}
-		members, err := s.sharingOf(ctx, slot)
-		if err != nil {
-			return nil, err
-		}
-		if len(members.add) > 0 {
-			lines = append(lines, fmt.Sprintf("share %q with %s", slot.want.Name, strings.Join(members.add, ", ")))
-		}
-		if len(members.remove) > 0 {
-			lines = append(lines, fmt.Sprintf("withdraw %q from %s", slot.want.Name, strings.Join(members.remove, ", ")))
-		}
-	}
-	return lines, nil
-}
-
-func (s *Series) change(p plan, slot slot, first bool) string {
-	succeeds := first && slot.version != nil && p.incumbent != nil && p.incumbent.ID != slot.image.ID
-	switch {
-	case slot.missing:
-		v := slot.version
-		build := "version " + v.Label
-		if !v.labelled() {
-			build = "a new build"
-		}
-		if digest := v.digest(); !v.labelled() && !digest.IsZero() {
-			build += fmt.Sprintf(" (%s:%.12s)", digest.Algorithm, digest.Hex)
-		}
-		line := fmt.Sprintf("upload %s from %s as %q", build, source.Redact(v.location()), slot.want.Name)
-		if succeeds && v.labelled() && CompareLabels(v.Label, labelOf(*p.incumbent)) < 0 {
-			line += ", a rollback from version " + labelOf(*p.incumbent)
-		}
-		return line
-	case succeeds && stateOf(slot.image) == retired && CompareLabels(labelOf(slot.image), labelOf(*p.incumbent)) > 0:
-		return fmt.Sprintf("give the name %q to %s, with no transfer", s.Name, describeVersion(slot.image))
-	case succeeds:
-		return fmt.Sprintf("give the name %q back to %s, a rollback from version %s", s.Name, describeVersion(slot.image), labelOf(*p.incumbent))
-	case stateOf(slot.image) == current && stateOf(slot.want) == retired:
-		return fmt.Sprintf("retire %s as %q", describeVersion(slot.image), slot.want.Name)
-	}
-	var parts []string
-	if slot.image.Status != slot.want.Status {
-		parts = append(parts, "status to "+slot.want.Status)
-	}
-	for _, change := range glance.Changes(slot.image, slot.want) {
-		switch {
-		case strings.HasPrefix(change.Key, markPrefix):
-		case change.Key == "tags":
-			parts = append(parts, "tags")
-		case glance.Reserved(change.Key):
-			parts = append(parts, fmt.Sprintf("%s to %v", change.Key, change.Value))
-		default:
-			parts = append(parts, "property "+change.Key)
-		}
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("update %s in place: %s", describe(slot.image), strings.Join(parts, ", "))
-}
-
-func describeVersion(image glance.Image) string {
-	if labelOf(image) == "" {
-		return describe(image)
-	}
-	return fmt.Sprintf("%q (version %s, %s)", image.Name, labelOf(image), image.ID)
 }

@@ -45,7 +45,7 @@ func (r *Resolver) Resolve(ctx context.Context, v Version, earlier []Resolution)
 	case v.ChecksumsURL != "":
 		return r.fromList(ctx, v, earlier)
 	case v.File != "":
-		return fromFile(v, earlier)
+		return fromFile(ctx, v, earlier)
 	}
 	return Resolution{}
 }
@@ -113,7 +113,7 @@ func (r *Resolver) read(ctx context.Context, location string) (string, error) {
 }
 
 // fromFile hashes a local file, unless its size and time are as they were.
-func fromFile(v Version, earlier []Resolution) Resolution {
+func fromFile(ctx context.Context, v Version, earlier []Resolution) Resolution {
 	path := source.Path(v.File)
 	name := fingerprint(v.Label, v.File)
 	last := Resolution{Fingerprint: name}
@@ -129,6 +129,7 @@ func fromFile(v Version, earlier []Resolution) Resolution {
 		return failed(err)
 	}
 	defer file.Close()
+	defer context.AfterFunc(ctx, func() { file.Close() })() // Ctrl-C ends the hashing of a large file
 	info, err := file.Stat()
 	if err != nil {
 		return failed(err)

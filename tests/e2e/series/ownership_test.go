@@ -79,12 +79,13 @@ func TestImageMadeByHandIsAdoptedOnlyIfItMatches(t *testing.T) {
 
 func TestAnotherProjectsImageIsNeverOurs(t *testing.T) {
 	s, mirror := start(t, "admin")
-	theirs := rig.New(t, rig.Project(t))
+	theirs := rig.New(t, rig.Project(t, "admin"))
 	theirs.Name, theirs.Mark = s.Name, s.Mark
-	inputs := rig.With(rig.Offering(rig.Build(mirror, 1)), "visibility", "community", "adopt", true, "onDelete", "delete")
+	inputs := rig.With(rig.Offering(rig.Build(mirror, 1)), "visibility", "public", "adopt", true, "onDelete", "delete")
 	id := theirs.Up(inputs).Current()
 	before := rig.Image(t, theirs.Cloud, id)
 
+	assert.Regexp(t, "warning: .*"+id+".*ambiguous", s.Preview(inputs).Log)
 	assert.NotEqual(t, id, s.Up(inputs).Current())
 	own := s.Cloud
 	s.Cloud = theirs.Cloud

@@ -1,5 +1,5 @@
 // Package series tests ImageSeries on the lab's Glance. Most tests drive the plugin through package rig;
-// those in cli_test.go and catalog_test.go hold what depends on the real engine.
+// those in cli_test.go hold what depends on the real engine.
 package series
 
 import (

@@ -90,13 +90,15 @@ func Upload(t testing.TB, cloud *lab.Cloud, name string, data []byte, fields lab
 // Disk is the content of build number n.
 func Disk(n int) []byte { return imagesource.Raw(fmt.Sprint("build ", n), 300<<10) }
 
-// Build serves build n, of the n-th of January, and returns its entry for `versions`.
+// Build serves build n, of the n-th day of 2026, and returns its entry for `versions`.
 func Build(mirror *imagesource.Server, n int) lab.Object {
 	return lab.Object{
 		"version": fmt.Sprint(n), "url": mirror.Put(fmt.Sprintf("disk-%d.img", n), Disk(n)),
-		"checksum": "sha256:" + imagesource.SHA256(Disk(n)), "buildDate": fmt.Sprintf("2026-01-%02d", n),
+		"checksum": "sha256:" + imagesource.SHA256(Disk(n)), "buildDate": buildDay(n).Format(time.DateOnly),
 	}
 }
+
+func buildDay(n int) time.Time { return time.Date(2026, time.January, n, 0, 0, 0, 0, time.UTC) }
 
 // With returns an object with further keys, given in turns with their values.
 func With(object lab.Object, more ...any) lab.Object {

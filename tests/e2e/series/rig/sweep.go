@@ -91,7 +91,7 @@ func (s Sweep) Rotation(t *testing.T) {
 		doomed(func() error { return s.Up(offer(n)) })
 		CheckName(t, cloud, s.Name, Disk(n-1), Disk(n))
 		require.NoError(t, s.Up(offer(n)))
-		require.Equal(t, []string{fmt.Sprint("=", n), fmt.Sprintf("202601%02d=%d", n-1, n-1)}, Layout(t, cloud, s.Name))
+		require.Equal(t, []string{fmt.Sprint("=", n), fmt.Sprint(buildDay(n-1).Format("20060102="), n-1)}, Layout(t, cloud, s.Name))
 		images := Images(t, cloud, s.Name)
 		assert.Equal(t, predecessor, images[1]["id"], "the retired image keeps its ID")
 		if s.Inputs["projects"] != nil {
