@@ -5,6 +5,36 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 // Export members:
+export { CheckConformanceArgs, CheckConformanceResult, CheckConformanceOutputArgs } from "./checkConformance";
+export const checkConformance: typeof import("./checkConformance").checkConformance = null as any;
+export const checkConformanceOutput: typeof import("./checkConformance").checkConformanceOutput = null as any;
+utilities.lazyLoad(exports, ["checkConformance","checkConformanceOutput"], () => require("./checkConformance"));
+
+export { FlavorCatalogArgs } from "./flavorCatalog";
+export type FlavorCatalog = import("./flavorCatalog").FlavorCatalog;
+export const FlavorCatalog: typeof import("./flavorCatalog").FlavorCatalog = null as any;
+utilities.lazyLoad(exports, ["FlavorCatalog"], () => require("./flavorCatalog"));
+
+export { FlavorClaimsArgs } from "./flavorClaims";
+export type FlavorClaims = import("./flavorClaims").FlavorClaims;
+export const FlavorClaims: typeof import("./flavorClaims").FlavorClaims = null as any;
+utilities.lazyLoad(exports, ["FlavorClaims"], () => require("./flavorClaims"));
+
+export { FlavorSpecsArgs } from "./flavorSpecs";
+export type FlavorSpecs = import("./flavorSpecs").FlavorSpecs;
+export const FlavorSpecs: typeof import("./flavorSpecs").FlavorSpecs = null as any;
+utilities.lazyLoad(exports, ["FlavorSpecs"], () => require("./flavorSpecs"));
+
+export { ImageBackendGuardArgs } from "./imageBackendGuard";
+export type ImageBackendGuard = import("./imageBackendGuard").ImageBackendGuard;
+export const ImageBackendGuard: typeof import("./imageBackendGuard").ImageBackendGuard = null as any;
+utilities.lazyLoad(exports, ["ImageBackendGuard"], () => require("./imageBackendGuard"));
+
+export { ImageCatalogArgs } from "./imageCatalog";
+export type ImageCatalog = import("./imageCatalog").ImageCatalog;
+export const ImageCatalog: typeof import("./imageCatalog").ImageCatalog = null as any;
+utilities.lazyLoad(exports, ["ImageCatalog"], () => require("./imageCatalog"));
+
 export { ImageMarkArgs } from "./imageMark";
 export type ImageMark = import("./imageMark").ImageMark;
 export const ImageMark: typeof import("./imageMark").ImageMark = null as any;
@@ -15,11 +45,39 @@ export type ImageSeries = import("./imageSeries").ImageSeries;
 export const ImageSeries: typeof import("./imageSeries").ImageSeries = null as any;
 utilities.lazyLoad(exports, ["ImageSeries"], () => require("./imageSeries"));
 
+export { OrcBootstrapArgs } from "./orcBootstrap";
+export type OrcBootstrap = import("./orcBootstrap").OrcBootstrap;
+export const OrcBootstrap: typeof import("./orcBootstrap").OrcBootstrap = null as any;
+utilities.lazyLoad(exports, ["OrcBootstrap"], () => require("./orcBootstrap"));
+
+export { OrcCredentialsArgs } from "./orcCredentials";
+export type OrcCredentials = import("./orcCredentials").OrcCredentials;
+export const OrcCredentials: typeof import("./orcCredentials").OrcCredentials = null as any;
+utilities.lazyLoad(exports, ["OrcCredentials"], () => require("./orcCredentials"));
+
+export { OrcInstallationArgs } from "./orcInstallation";
+export type OrcInstallation = import("./orcInstallation").OrcInstallation;
+export const OrcInstallation: typeof import("./orcInstallation").OrcInstallation = null as any;
+utilities.lazyLoad(exports, ["OrcInstallation"], () => require("./orcInstallation"));
+
+export { OrcObjectArgs } from "./orcObject";
+export type OrcObject = import("./orcObject").OrcObject;
+export const OrcObject: typeof import("./orcObject").OrcObject = null as any;
+utilities.lazyLoad(exports, ["OrcObject"], () => require("./orcObject"));
+
+export { ParseFlavorNameArgs, ParseFlavorNameResult, ParseFlavorNameOutputArgs } from "./parseFlavorName";
+export const parseFlavorName: typeof import("./parseFlavorName").parseFlavorName = null as any;
+export const parseFlavorNameOutput: typeof import("./parseFlavorName").parseFlavorNameOutput = null as any;
+utilities.lazyLoad(exports, ["parseFlavorName","parseFlavorNameOutput"], () => require("./parseFlavorName"));
+
 export { ProviderArgs } from "./provider";
 export type Provider = import("./provider").Provider;
 export const Provider: typeof import("./provider").Provider = null as any;
 utilities.lazyLoad(exports, ["Provider"], () => require("./provider"));
 
+
+// Export enums:
+export * from "./types/enums";
 
 // Export sub-modules:
 import * as config from "./config";
@@ -34,10 +92,28 @@ const _module = {
     version: utilities.getVersion(),
     construct: (name: string, type: string, urn: string): pulumi.Resource => {
         switch (type) {
+            case "openstackx:index:FlavorCatalog":
+                return new FlavorCatalog(name, <any>undefined, { urn })
+            case "openstackx:index:FlavorClaims":
+                return new FlavorClaims(name, <any>undefined, { urn })
+            case "openstackx:index:FlavorSpecs":
+                return new FlavorSpecs(name, <any>undefined, { urn })
+            case "openstackx:index:ImageBackendGuard":
+                return new ImageBackendGuard(name, <any>undefined, { urn })
+            case "openstackx:index:ImageCatalog":
+                return new ImageCatalog(name, <any>undefined, { urn })
             case "openstackx:index:ImageMark":
                 return new ImageMark(name, <any>undefined, { urn })
             case "openstackx:index:ImageSeries":
                 return new ImageSeries(name, <any>undefined, { urn })
+            case "openstackx:index:OrcBootstrap":
+                return new OrcBootstrap(name, <any>undefined, { urn })
+            case "openstackx:index:OrcCredentials":
+                return new OrcCredentials(name, <any>undefined, { urn })
+            case "openstackx:index:OrcInstallation":
+                return new OrcInstallation(name, <any>undefined, { urn })
+            case "openstackx:index:OrcObject":
+                return new OrcObject(name, <any>undefined, { urn })
             default:
                 throw new Error(`unknown resource type ${type}`);
         }

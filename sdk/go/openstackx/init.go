@@ -21,10 +21,28 @@ func (m *module) Version() semver.Version {
 
 func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi.Resource, err error) {
 	switch typ {
+	case "openstackx:index:FlavorCatalog":
+		r = &FlavorCatalog{}
+	case "openstackx:index:FlavorClaims":
+		r = &FlavorClaims{}
+	case "openstackx:index:FlavorSpecs":
+		r = &FlavorSpecs{}
+	case "openstackx:index:ImageBackendGuard":
+		r = &ImageBackendGuard{}
+	case "openstackx:index:ImageCatalog":
+		r = &ImageCatalog{}
 	case "openstackx:index:ImageMark":
 		r = &ImageMark{}
 	case "openstackx:index:ImageSeries":
 		r = &ImageSeries{}
+	case "openstackx:index:OrcBootstrap":
+		r = &OrcBootstrap{}
+	case "openstackx:index:OrcCredentials":
+		r = &OrcCredentials{}
+	case "openstackx:index:OrcInstallation":
+		r = &OrcInstallation{}
+	case "openstackx:index:OrcObject":
+		r = &OrcObject{}
 	default:
 		return nil, fmt.Errorf("unknown resource type: %s", typ)
 	}

@@ -13,6 +13,753 @@ import (
 
 var _ = internal.GetEnvOrDefault
 
+// An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+type CatalogImage struct {
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+	Checksum *string `pulumi:"checksum"`
+	// The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
+	ChecksumsUrl *string `pulumi:"checksumsUrl"`
+	// The disk format; bytes of another format are refused. Default: detected from the bytes.
+	DiskFormat *ImageDiskFormat `pulumi:"diskFormat"`
+	// The path of a local image file, in place of `url`.
+	File *string `pulumi:"file"`
+	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+	KeepVersions *int `pulumi:"keepVersions"`
+	// The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+	LoginUser *string `pulumi:"loginUser"`
+	// The smallest root disk, in GiB. It is raised to what the image needs.
+	MinDisk *int `pulumi:"minDisk"`
+	// The least memory, in MiB.
+	MinRam *int `pulumi:"minRam"`
+	// The name in Glance, which the newest version carries.
+	Name string `pulumi:"name"`
+	// Names or IDs of the projects to share with.
+	Projects []string `pulumi:"projects"`
+	// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+	Properties map[string]string `pulumi:"properties"`
+	// Protect the image from deletion, by expiry and destroy too.
+	Protected *bool `pulumi:"protected"`
+	// Glance tags.
+	Tags []string `pulumi:"tags"`
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	Url *string `pulumi:"url"`
+	// Labelled versions, in any order. The newest by natural sort carries the plain name.
+	Versions []CatalogImageVersion `pulumi:"versions"`
+	// Who can use the image. Default: `shared` with `projects`, else `private`.
+	Visibility *ImageVisibility `pulumi:"visibility"`
+}
+
+// One build of an image. It has either `url` or `file`.
+type CatalogImageVersion struct {
+	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
+	BuildDate *string `pulumi:"buildDate"`
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+	Checksum *string `pulumi:"checksum"`
+	// The URL or path of a checksums file, in place of `checksum`.
+	ChecksumsUrl *string `pulumi:"checksumsUrl"`
+	// The path of a local image file, in place of `url`.
+	File *string `pulumi:"file"`
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	Url *string `pulumi:"url"`
+	// A label such as `20260108`, or `latest` to follow `checksumsUrl`.
+	Version string `pulumi:"version"`
+}
+
+// One way in which a cloud departs from an SCS standard.
+type ConformanceFinding struct {
+	// What is wrong.
+	Message string `pulumi:"message"`
+	// `error` for a broken requirement, `warning` for a recommendation that is not followed, or `info`.
+	Severity string `pulumi:"severity"`
+	// The standard, such as `SCS-0102`.
+	Standard string `pulumi:"standard"`
+	// The name of the flavor or image.
+	Subject string `pulumi:"subject"`
+}
+
+// One way in which a cloud departs from an SCS standard.
+type ConformanceFindingOutput struct{ *pulumi.OutputState }
+
+func (ConformanceFindingOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ConformanceFinding)(nil)).Elem()
+}
+
+func (o ConformanceFindingOutput) ToConformanceFindingOutput() ConformanceFindingOutput {
+	return o
+}
+
+func (o ConformanceFindingOutput) ToConformanceFindingOutputWithContext(ctx context.Context) ConformanceFindingOutput {
+	return o
+}
+
+// What is wrong.
+func (o ConformanceFindingOutput) Message() pulumi.StringOutput {
+	return o.ApplyT(func(v ConformanceFinding) string { return v.Message }).(pulumi.StringOutput)
+}
+
+// `error` for a broken requirement, `warning` for a recommendation that is not followed, or `info`.
+func (o ConformanceFindingOutput) Severity() pulumi.StringOutput {
+	return o.ApplyT(func(v ConformanceFinding) string { return v.Severity }).(pulumi.StringOutput)
+}
+
+// The standard, such as `SCS-0102`.
+func (o ConformanceFindingOutput) Standard() pulumi.StringOutput {
+	return o.ApplyT(func(v ConformanceFinding) string { return v.Standard }).(pulumi.StringOutput)
+}
+
+// The name of the flavor or image.
+func (o ConformanceFindingOutput) Subject() pulumi.StringOutput {
+	return o.ApplyT(func(v ConformanceFinding) string { return v.Subject }).(pulumi.StringOutput)
+}
+
+type ConformanceFindingArrayOutput struct{ *pulumi.OutputState }
+
+func (ConformanceFindingArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ConformanceFinding)(nil)).Elem()
+}
+
+func (o ConformanceFindingArrayOutput) ToConformanceFindingArrayOutput() ConformanceFindingArrayOutput {
+	return o
+}
+
+func (o ConformanceFindingArrayOutput) ToConformanceFindingArrayOutputWithContext(ctx context.Context) ConformanceFindingArrayOutput {
+	return o
+}
+
+func (o ConformanceFindingArrayOutput) Index(i pulumi.IntInput) ConformanceFindingOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ConformanceFinding {
+		return vs[0].([]ConformanceFinding)[vs[1].(int)]
+	}).(ConformanceFindingOutput)
+}
+
+// The image that carries a name of an ImageCatalog.
+type CurrentImage struct {
+	// The digest of the source as `algorithm:hex`, by which another stack can pin this build. Empty if it is not known.
+	Checksum string `pulumi:"checksum"`
+	// The ID in Glance.
+	Id string `pulumi:"id"`
+	// The name. Passing it on makes a resource wait for the image, and a rotation does not change it.
+	Name string `pulumi:"name"`
+	// The version's label; for `latest`, the day of the build.
+	Version string `pulumi:"version"`
+}
+
+// The image that carries a name of an ImageCatalog.
+type CurrentImageOutput struct{ *pulumi.OutputState }
+
+func (CurrentImageOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*CurrentImage)(nil)).Elem()
+}
+
+func (o CurrentImageOutput) ToCurrentImageOutput() CurrentImageOutput {
+	return o
+}
+
+func (o CurrentImageOutput) ToCurrentImageOutputWithContext(ctx context.Context) CurrentImageOutput {
+	return o
+}
+
+// The digest of the source as `algorithm:hex`, by which another stack can pin this build. Empty if it is not known.
+func (o CurrentImageOutput) Checksum() pulumi.StringOutput {
+	return o.ApplyT(func(v CurrentImage) string { return v.Checksum }).(pulumi.StringOutput)
+}
+
+// The ID in Glance.
+func (o CurrentImageOutput) Id() pulumi.StringOutput {
+	return o.ApplyT(func(v CurrentImage) string { return v.Id }).(pulumi.StringOutput)
+}
+
+// The name. Passing it on makes a resource wait for the image, and a rotation does not change it.
+func (o CurrentImageOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v CurrentImage) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// The version's label; for `latest`, the day of the build.
+func (o CurrentImageOutput) Version() pulumi.StringOutput {
+	return o.ApplyT(func(v CurrentImage) string { return v.Version }).(pulumi.StringOutput)
+}
+
+type CurrentImageMapOutput struct{ *pulumi.OutputState }
+
+func (CurrentImageMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]CurrentImage)(nil)).Elem()
+}
+
+func (o CurrentImageMapOutput) ToCurrentImageMapOutput() CurrentImageMapOutput {
+	return o
+}
+
+func (o CurrentImageMapOutput) ToCurrentImageMapOutputWithContext(ctx context.Context) CurrentImageMapOutput {
+	return o
+}
+
+func (o CurrentImageMapOutput) MapIndex(k pulumi.StringInput) CurrentImageOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) CurrentImage {
+		return vs[0].(map[string]CurrentImage)[vs[1].(string)]
+	}).(CurrentImageOutput)
+}
+
+// The CPU model that an SCS flavor name promises.
+type FlavorCPU struct {
+	// The generation's number in SCS-0100; 0 for an old or unspecified one.
+	Generation int `pulumi:"generation"`
+	// The generation's name, such as `Zen 3`; empty for 0.
+	GenerationName string `pulumi:"generationName"`
+	// The all-core frequency that the CPU exceeds; 0 for no promise.
+	MinGhz float64 `pulumi:"minGhz"`
+	// `Intel`, `AMD`, `ARM` or `RISC-V`.
+	Vendor string `pulumi:"vendor"`
+}
+
+// The CPU model that an SCS flavor name promises.
+type FlavorCPUOutput struct{ *pulumi.OutputState }
+
+func (FlavorCPUOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorCPU)(nil)).Elem()
+}
+
+func (o FlavorCPUOutput) ToFlavorCPUOutput() FlavorCPUOutput {
+	return o
+}
+
+func (o FlavorCPUOutput) ToFlavorCPUOutputWithContext(ctx context.Context) FlavorCPUOutput {
+	return o
+}
+
+// The generation's number in SCS-0100; 0 for an old or unspecified one.
+func (o FlavorCPUOutput) Generation() pulumi.IntOutput {
+	return o.ApplyT(func(v FlavorCPU) int { return v.Generation }).(pulumi.IntOutput)
+}
+
+// The generation's name, such as `Zen 3`; empty for 0.
+func (o FlavorCPUOutput) GenerationName() pulumi.StringOutput {
+	return o.ApplyT(func(v FlavorCPU) string { return v.GenerationName }).(pulumi.StringOutput)
+}
+
+// The all-core frequency that the CPU exceeds; 0 for no promise.
+func (o FlavorCPUOutput) MinGhz() pulumi.Float64Output {
+	return o.ApplyT(func(v FlavorCPU) float64 { return v.MinGhz }).(pulumi.Float64Output)
+}
+
+// `Intel`, `AMD`, `ARM` or `RISC-V`.
+func (o FlavorCPUOutput) Vendor() pulumi.StringOutput {
+	return o.ApplyT(func(v FlavorCPU) string { return v.Vendor }).(pulumi.StringOutput)
+}
+
+type FlavorCPUPtrOutput struct{ *pulumi.OutputState }
+
+func (FlavorCPUPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**FlavorCPU)(nil)).Elem()
+}
+
+func (o FlavorCPUPtrOutput) ToFlavorCPUPtrOutput() FlavorCPUPtrOutput {
+	return o
+}
+
+func (o FlavorCPUPtrOutput) ToFlavorCPUPtrOutputWithContext(ctx context.Context) FlavorCPUPtrOutput {
+	return o
+}
+
+func (o FlavorCPUPtrOutput) Elem() FlavorCPUOutput {
+	return o.ApplyT(func(v *FlavorCPU) FlavorCPU {
+		if v != nil {
+			return *v
+		}
+		var ret FlavorCPU
+		return ret
+	}).(FlavorCPUOutput)
+}
+
+// The generation's number in SCS-0100; 0 for an old or unspecified one.
+func (o FlavorCPUPtrOutput) Generation() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *FlavorCPU) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.Generation
+	}).(pulumi.IntPtrOutput)
+}
+
+// The generation's name, such as `Zen 3`; empty for 0.
+func (o FlavorCPUPtrOutput) GenerationName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *FlavorCPU) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.GenerationName
+	}).(pulumi.StringPtrOutput)
+}
+
+// The all-core frequency that the CPU exceeds; 0 for no promise.
+func (o FlavorCPUPtrOutput) MinGhz() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v *FlavorCPU) *float64 {
+		if v == nil {
+			return nil
+		}
+		return &v.MinGhz
+	}).(pulumi.Float64PtrOutput)
+}
+
+// `Intel`, `AMD`, `ARM` or `RISC-V`.
+func (o FlavorCPUPtrOutput) Vendor() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *FlavorCPU) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Vendor
+	}).(pulumi.StringPtrOutput)
+}
+
+// What cannot change about a flavor.
+type FlavorClaim struct {
+	// The flavor's ID. Among the wanted flavors, empty for any.
+	Id *string `pulumi:"id"`
+	// Its sizes and visibility. Empty while a preview cannot know them.
+	Shape *string `pulumi:"shape"`
+}
+
+// FlavorClaimInput is an input type that accepts FlavorClaimArgs and FlavorClaimOutput values.
+// You can construct a concrete instance of `FlavorClaimInput` via:
+//
+//	FlavorClaimArgs{...}
+type FlavorClaimInput interface {
+	pulumi.Input
+
+	ToFlavorClaimOutput() FlavorClaimOutput
+	ToFlavorClaimOutputWithContext(context.Context) FlavorClaimOutput
+}
+
+// What cannot change about a flavor.
+type FlavorClaimArgs struct {
+	// The flavor's ID. Among the wanted flavors, empty for any.
+	Id pulumi.StringPtrInput `pulumi:"id"`
+	// Its sizes and visibility. Empty while a preview cannot know them.
+	Shape pulumi.StringPtrInput `pulumi:"shape"`
+}
+
+func (FlavorClaimArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorClaim)(nil)).Elem()
+}
+
+func (i FlavorClaimArgs) ToFlavorClaimOutput() FlavorClaimOutput {
+	return i.ToFlavorClaimOutputWithContext(context.Background())
+}
+
+func (i FlavorClaimArgs) ToFlavorClaimOutputWithContext(ctx context.Context) FlavorClaimOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorClaimOutput)
+}
+
+// FlavorClaimMapInput is an input type that accepts FlavorClaimMap and FlavorClaimMapOutput values.
+// You can construct a concrete instance of `FlavorClaimMapInput` via:
+//
+//	FlavorClaimMap{ "key": FlavorClaimArgs{...} }
+type FlavorClaimMapInput interface {
+	pulumi.Input
+
+	ToFlavorClaimMapOutput() FlavorClaimMapOutput
+	ToFlavorClaimMapOutputWithContext(context.Context) FlavorClaimMapOutput
+}
+
+type FlavorClaimMap map[string]FlavorClaimInput
+
+func (FlavorClaimMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]FlavorClaim)(nil)).Elem()
+}
+
+func (i FlavorClaimMap) ToFlavorClaimMapOutput() FlavorClaimMapOutput {
+	return i.ToFlavorClaimMapOutputWithContext(context.Background())
+}
+
+func (i FlavorClaimMap) ToFlavorClaimMapOutputWithContext(ctx context.Context) FlavorClaimMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorClaimMapOutput)
+}
+
+// What cannot change about a flavor.
+type FlavorClaimOutput struct{ *pulumi.OutputState }
+
+func (FlavorClaimOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorClaim)(nil)).Elem()
+}
+
+func (o FlavorClaimOutput) ToFlavorClaimOutput() FlavorClaimOutput {
+	return o
+}
+
+func (o FlavorClaimOutput) ToFlavorClaimOutputWithContext(ctx context.Context) FlavorClaimOutput {
+	return o
+}
+
+// The flavor's ID. Among the wanted flavors, empty for any.
+func (o FlavorClaimOutput) Id() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlavorClaim) *string { return v.Id }).(pulumi.StringPtrOutput)
+}
+
+// Its sizes and visibility. Empty while a preview cannot know them.
+func (o FlavorClaimOutput) Shape() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlavorClaim) *string { return v.Shape }).(pulumi.StringPtrOutput)
+}
+
+type FlavorClaimMapOutput struct{ *pulumi.OutputState }
+
+func (FlavorClaimMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]FlavorClaim)(nil)).Elem()
+}
+
+func (o FlavorClaimMapOutput) ToFlavorClaimMapOutput() FlavorClaimMapOutput {
+	return o
+}
+
+func (o FlavorClaimMapOutput) ToFlavorClaimMapOutputWithContext(ctx context.Context) FlavorClaimMapOutput {
+	return o
+}
+
+func (o FlavorClaimMapOutput) MapIndex(k pulumi.StringInput) FlavorClaimOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) FlavorClaim {
+		return vs[0].(map[string]FlavorClaim)[vs[1].(string)]
+	}).(FlavorClaimOutput)
+}
+
+// A flavor. Changing a size, `id` or `isPublic` replaces it; the rest changes in place.
+type FlavorDefinition struct {
+	// One line that users see with the flavor.
+	Description *string `pulumi:"description"`
+	// The root disk in GiB. With 0, the default, servers boot from a volume.
+	Disk *int `pulumi:"disk"`
+	// The ephemeral disk in GiB. Default: none.
+	Ephemeral *int `pulumi:"ephemeral"`
+	// The flavor's extra specs. Any that were never given here are left alone.
+	ExtraSpecs map[string]string `pulumi:"extraSpecs"`
+	// The flavor's ID. Default: a UUID, which changes when the flavor is replaced.
+	Id *string `pulumi:"id"`
+	// Whether every project may use the flavor. Default: true.
+	IsPublic *bool `pulumi:"isPublic"`
+	// The flavor's name, unique in the cloud. One that starts with `SCS-` must follow SCS-0100, and supplies default sizes and extra specs.
+	Name string `pulumi:"name"`
+	// Names or IDs of the projects that may use a private flavor.
+	Projects []string `pulumi:"projects"`
+	// The memory in MiB. Required, unless the flavor has an SCS name.
+	Ram *int `pulumi:"ram"`
+	// The swap disk in MiB. Default: none.
+	Swap *int `pulumi:"swap"`
+	// The number of virtual CPUs. Required, unless the flavor has an SCS name.
+	Vcpus *int `pulumi:"vcpus"`
+}
+
+// What a catalog declares about a flavor and can change in place.
+type FlavorDetails struct {
+	// The description, if one is declared.
+	Description *string `pulumi:"description"`
+	// The declared extra specs.
+	ExtraSpecs map[string]string `pulumi:"extraSpecs"`
+	// The flavor's ID.
+	Id *string `pulumi:"id"`
+	// The IDs of the declared projects.
+	Projects []string `pulumi:"projects"`
+	// The sizes of a flavor with a fixed ID, by which its replacement shows.
+	Shape *string `pulumi:"shape"`
+}
+
+// FlavorDetailsInput is an input type that accepts FlavorDetailsArgs and FlavorDetailsOutput values.
+// You can construct a concrete instance of `FlavorDetailsInput` via:
+//
+//	FlavorDetailsArgs{...}
+type FlavorDetailsInput interface {
+	pulumi.Input
+
+	ToFlavorDetailsOutput() FlavorDetailsOutput
+	ToFlavorDetailsOutputWithContext(context.Context) FlavorDetailsOutput
+}
+
+// What a catalog declares about a flavor and can change in place.
+type FlavorDetailsArgs struct {
+	// The description, if one is declared.
+	Description pulumi.StringPtrInput `pulumi:"description"`
+	// The declared extra specs.
+	ExtraSpecs pulumi.StringMapInput `pulumi:"extraSpecs"`
+	// The flavor's ID.
+	Id pulumi.StringPtrInput `pulumi:"id"`
+	// The IDs of the declared projects.
+	Projects pulumi.StringArrayInput `pulumi:"projects"`
+	// The sizes of a flavor with a fixed ID, by which its replacement shows.
+	Shape pulumi.StringPtrInput `pulumi:"shape"`
+}
+
+func (FlavorDetailsArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorDetails)(nil)).Elem()
+}
+
+func (i FlavorDetailsArgs) ToFlavorDetailsOutput() FlavorDetailsOutput {
+	return i.ToFlavorDetailsOutputWithContext(context.Background())
+}
+
+func (i FlavorDetailsArgs) ToFlavorDetailsOutputWithContext(ctx context.Context) FlavorDetailsOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorDetailsOutput)
+}
+
+// FlavorDetailsMapInput is an input type that accepts FlavorDetailsMap and FlavorDetailsMapOutput values.
+// You can construct a concrete instance of `FlavorDetailsMapInput` via:
+//
+//	FlavorDetailsMap{ "key": FlavorDetailsArgs{...} }
+type FlavorDetailsMapInput interface {
+	pulumi.Input
+
+	ToFlavorDetailsMapOutput() FlavorDetailsMapOutput
+	ToFlavorDetailsMapOutputWithContext(context.Context) FlavorDetailsMapOutput
+}
+
+type FlavorDetailsMap map[string]FlavorDetailsInput
+
+func (FlavorDetailsMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]FlavorDetails)(nil)).Elem()
+}
+
+func (i FlavorDetailsMap) ToFlavorDetailsMapOutput() FlavorDetailsMapOutput {
+	return i.ToFlavorDetailsMapOutputWithContext(context.Background())
+}
+
+func (i FlavorDetailsMap) ToFlavorDetailsMapOutputWithContext(ctx context.Context) FlavorDetailsMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorDetailsMapOutput)
+}
+
+// What a catalog declares about a flavor and can change in place.
+type FlavorDetailsOutput struct{ *pulumi.OutputState }
+
+func (FlavorDetailsOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorDetails)(nil)).Elem()
+}
+
+func (o FlavorDetailsOutput) ToFlavorDetailsOutput() FlavorDetailsOutput {
+	return o
+}
+
+func (o FlavorDetailsOutput) ToFlavorDetailsOutputWithContext(ctx context.Context) FlavorDetailsOutput {
+	return o
+}
+
+// The description, if one is declared.
+func (o FlavorDetailsOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlavorDetails) *string { return v.Description }).(pulumi.StringPtrOutput)
+}
+
+// The declared extra specs.
+func (o FlavorDetailsOutput) ExtraSpecs() pulumi.StringMapOutput {
+	return o.ApplyT(func(v FlavorDetails) map[string]string { return v.ExtraSpecs }).(pulumi.StringMapOutput)
+}
+
+// The flavor's ID.
+func (o FlavorDetailsOutput) Id() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlavorDetails) *string { return v.Id }).(pulumi.StringPtrOutput)
+}
+
+// The IDs of the declared projects.
+func (o FlavorDetailsOutput) Projects() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v FlavorDetails) []string { return v.Projects }).(pulumi.StringArrayOutput)
+}
+
+// The sizes of a flavor with a fixed ID, by which its replacement shows.
+func (o FlavorDetailsOutput) Shape() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlavorDetails) *string { return v.Shape }).(pulumi.StringPtrOutput)
+}
+
+type FlavorDetailsMapOutput struct{ *pulumi.OutputState }
+
+func (FlavorDetailsMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]FlavorDetails)(nil)).Elem()
+}
+
+func (o FlavorDetailsMapOutput) ToFlavorDetailsMapOutput() FlavorDetailsMapOutput {
+	return o
+}
+
+func (o FlavorDetailsMapOutput) ToFlavorDetailsMapOutputWithContext(ctx context.Context) FlavorDetailsMapOutput {
+	return o
+}
+
+func (o FlavorDetailsMapOutput) MapIndex(k pulumi.StringInput) FlavorDetailsOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) FlavorDetails {
+		return vs[0].(map[string]FlavorDetails)[vs[1].(string)]
+	}).(FlavorDetailsOutput)
+}
+
+// The GPU that an SCS flavor name promises.
+type FlavorGPU struct {
+	// 0 for standard memory bandwidth, 1 for high and 2 for very high.
+	BandwidthClass int `pulumi:"bandwidthClass"`
+	// 0 for a standard clock, 1 for a high and 2 for a very high one.
+	ClockClass int `pulumi:"clockClass"`
+	// The generation as the name spells it; may be empty.
+	Generation string `pulumi:"generation"`
+	// The generation's name, such as `Ampere`; may be empty.
+	GenerationName string `pulumi:"generationName"`
+	// The video memory in GiB; 0 for no promise.
+	Memory int `pulumi:"memory"`
+	// True for a GPU that is passed through, false for a virtual one.
+	PassThrough bool `pulumi:"passThrough"`
+	// The number of SMs, CUs or EUs; 0 for no promise.
+	Units int `pulumi:"units"`
+	// `Nvidia`, `AMD` or `Intel`.
+	Vendor string `pulumi:"vendor"`
+}
+
+// The GPU that an SCS flavor name promises.
+type FlavorGPUOutput struct{ *pulumi.OutputState }
+
+func (FlavorGPUOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorGPU)(nil)).Elem()
+}
+
+func (o FlavorGPUOutput) ToFlavorGPUOutput() FlavorGPUOutput {
+	return o
+}
+
+func (o FlavorGPUOutput) ToFlavorGPUOutputWithContext(ctx context.Context) FlavorGPUOutput {
+	return o
+}
+
+// 0 for standard memory bandwidth, 1 for high and 2 for very high.
+func (o FlavorGPUOutput) BandwidthClass() pulumi.IntOutput {
+	return o.ApplyT(func(v FlavorGPU) int { return v.BandwidthClass }).(pulumi.IntOutput)
+}
+
+// 0 for a standard clock, 1 for a high and 2 for a very high one.
+func (o FlavorGPUOutput) ClockClass() pulumi.IntOutput {
+	return o.ApplyT(func(v FlavorGPU) int { return v.ClockClass }).(pulumi.IntOutput)
+}
+
+// The generation as the name spells it; may be empty.
+func (o FlavorGPUOutput) Generation() pulumi.StringOutput {
+	return o.ApplyT(func(v FlavorGPU) string { return v.Generation }).(pulumi.StringOutput)
+}
+
+// The generation's name, such as `Ampere`; may be empty.
+func (o FlavorGPUOutput) GenerationName() pulumi.StringOutput {
+	return o.ApplyT(func(v FlavorGPU) string { return v.GenerationName }).(pulumi.StringOutput)
+}
+
+// The video memory in GiB; 0 for no promise.
+func (o FlavorGPUOutput) Memory() pulumi.IntOutput {
+	return o.ApplyT(func(v FlavorGPU) int { return v.Memory }).(pulumi.IntOutput)
+}
+
+// True for a GPU that is passed through, false for a virtual one.
+func (o FlavorGPUOutput) PassThrough() pulumi.BoolOutput {
+	return o.ApplyT(func(v FlavorGPU) bool { return v.PassThrough }).(pulumi.BoolOutput)
+}
+
+// The number of SMs, CUs or EUs; 0 for no promise.
+func (o FlavorGPUOutput) Units() pulumi.IntOutput {
+	return o.ApplyT(func(v FlavorGPU) int { return v.Units }).(pulumi.IntOutput)
+}
+
+// `Nvidia`, `AMD` or `Intel`.
+func (o FlavorGPUOutput) Vendor() pulumi.StringOutput {
+	return o.ApplyT(func(v FlavorGPU) string { return v.Vendor }).(pulumi.StringOutput)
+}
+
+type FlavorGPUPtrOutput struct{ *pulumi.OutputState }
+
+func (FlavorGPUPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**FlavorGPU)(nil)).Elem()
+}
+
+func (o FlavorGPUPtrOutput) ToFlavorGPUPtrOutput() FlavorGPUPtrOutput {
+	return o
+}
+
+func (o FlavorGPUPtrOutput) ToFlavorGPUPtrOutputWithContext(ctx context.Context) FlavorGPUPtrOutput {
+	return o
+}
+
+func (o FlavorGPUPtrOutput) Elem() FlavorGPUOutput {
+	return o.ApplyT(func(v *FlavorGPU) FlavorGPU {
+		if v != nil {
+			return *v
+		}
+		var ret FlavorGPU
+		return ret
+	}).(FlavorGPUOutput)
+}
+
+// 0 for standard memory bandwidth, 1 for high and 2 for very high.
+func (o FlavorGPUPtrOutput) BandwidthClass() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.BandwidthClass
+	}).(pulumi.IntPtrOutput)
+}
+
+// 0 for a standard clock, 1 for a high and 2 for a very high one.
+func (o FlavorGPUPtrOutput) ClockClass() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.ClockClass
+	}).(pulumi.IntPtrOutput)
+}
+
+// The generation as the name spells it; may be empty.
+func (o FlavorGPUPtrOutput) Generation() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Generation
+	}).(pulumi.StringPtrOutput)
+}
+
+// The generation's name, such as `Ampere`; may be empty.
+func (o FlavorGPUPtrOutput) GenerationName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.GenerationName
+	}).(pulumi.StringPtrOutput)
+}
+
+// The video memory in GiB; 0 for no promise.
+func (o FlavorGPUPtrOutput) Memory() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.Memory
+	}).(pulumi.IntPtrOutput)
+}
+
+// True for a GPU that is passed through, false for a virtual one.
+func (o FlavorGPUPtrOutput) PassThrough() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *bool {
+		if v == nil {
+			return nil
+		}
+		return &v.PassThrough
+	}).(pulumi.BoolPtrOutput)
+}
+
+// The number of SMs, CUs or EUs; 0 for no promise.
+func (o FlavorGPUPtrOutput) Units() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.Units
+	}).(pulumi.IntPtrOutput)
+}
+
+// `Nvidia`, `AMD` or `Intel`.
+func (o FlavorGPUPtrOutput) Vendor() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *FlavorGPU) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Vendor
+	}).(pulumi.StringPtrOutput)
+}
+
 type ImageSeriesCurrent struct {
 	// The digest of the source, as `algorithm:hex`.
 	Checksum string `pulumi:"checksum"`
@@ -137,8 +884,6 @@ type ImageSeriesResolved struct {
 	Fingerprint *string `pulumi:"fingerprint"`
 	// Whether the problem is of a kind that does not pass by itself.
 	Mistake *bool `pulumi:"mistake"`
-	// The day on which the source last changed.
-	Modified *string `pulumi:"modified"`
 	// Why the source could not be asked this time.
 	Problem *string `pulumi:"problem"`
 }
@@ -161,8 +906,6 @@ type ImageSeriesResolvedArgs struct {
 	Fingerprint pulumi.StringPtrInput `pulumi:"fingerprint"`
 	// Whether the problem is of a kind that does not pass by itself.
 	Mistake pulumi.BoolPtrInput `pulumi:"mistake"`
-	// The day on which the source last changed.
-	Modified pulumi.StringPtrInput `pulumi:"modified"`
 	// Why the source could not be asked this time.
 	Problem pulumi.StringPtrInput `pulumi:"problem"`
 }
@@ -233,11 +976,6 @@ func (o ImageSeriesResolvedOutput) Mistake() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v ImageSeriesResolved) *bool { return v.Mistake }).(pulumi.BoolPtrOutput)
 }
 
-// The day on which the source last changed.
-func (o ImageSeriesResolvedOutput) Modified() pulumi.StringPtrOutput {
-	return o.ApplyT(func(v ImageSeriesResolved) *string { return v.Modified }).(pulumi.StringPtrOutput)
-}
-
 // Why the source could not be asked this time.
 func (o ImageSeriesResolvedOutput) Problem() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ImageSeriesResolved) *string { return v.Problem }).(pulumi.StringPtrOutput)
@@ -264,7 +1002,7 @@ func (o ImageSeriesResolvedArrayOutput) Index(i pulumi.IntInput) ImageSeriesReso
 }
 
 type ImageSeriesVersion struct {
-	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
 	BuildDate *string `pulumi:"buildDate"`
 	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
 	Checksum *string `pulumi:"checksum"`
@@ -300,7 +1038,7 @@ type ImageSeriesVersionInput interface {
 }
 
 type ImageSeriesVersionArgs struct {
-	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
 	BuildDate pulumi.StringPtrInput `pulumi:"buildDate"`
 	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
 	Checksum pulumi.StringPtrInput `pulumi:"checksum"`
@@ -375,7 +1113,7 @@ func (o ImageSeriesVersionOutput) ToImageSeriesVersionOutputWithContext(ctx cont
 	return o
 }
 
-// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
 func (o ImageSeriesVersionOutput) BuildDate() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ImageSeriesVersion) *string { return v.BuildDate }).(pulumi.StringPtrOutput)
 }
@@ -450,11 +1188,586 @@ func (o ImageSeriesVersionArrayOutput) Index(i pulumi.IntInput) ImageSeriesVersi
 	}).(ImageSeriesVersionOutput)
 }
 
+// Where the OpenStack Resource Controller finds its credentials.
+type OrcCredentialsRef struct {
+	// The cloud's name in that file.
+	CloudName string `pulumi:"cloudName"`
+	// The namespace of the Secret, and of the objects that use it.
+	Namespace string `pulumi:"namespace"`
+	// The Secret that holds clouds.yaml.
+	SecretName string `pulumi:"secretName"`
+}
+
+// OrcCredentialsRefInput is an input type that accepts OrcCredentialsRefArgs and OrcCredentialsRefOutput values.
+// You can construct a concrete instance of `OrcCredentialsRefInput` via:
+//
+//	OrcCredentialsRefArgs{...}
+type OrcCredentialsRefInput interface {
+	pulumi.Input
+
+	ToOrcCredentialsRefOutput() OrcCredentialsRefOutput
+	ToOrcCredentialsRefOutputWithContext(context.Context) OrcCredentialsRefOutput
+}
+
+// Where the OpenStack Resource Controller finds its credentials.
+type OrcCredentialsRefArgs struct {
+	// The cloud's name in that file.
+	CloudName pulumi.StringInput `pulumi:"cloudName"`
+	// The namespace of the Secret, and of the objects that use it.
+	Namespace pulumi.StringInput `pulumi:"namespace"`
+	// The Secret that holds clouds.yaml.
+	SecretName pulumi.StringInput `pulumi:"secretName"`
+}
+
+func (OrcCredentialsRefArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*OrcCredentialsRef)(nil)).Elem()
+}
+
+func (i OrcCredentialsRefArgs) ToOrcCredentialsRefOutput() OrcCredentialsRefOutput {
+	return i.ToOrcCredentialsRefOutputWithContext(context.Background())
+}
+
+func (i OrcCredentialsRefArgs) ToOrcCredentialsRefOutputWithContext(ctx context.Context) OrcCredentialsRefOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OrcCredentialsRefOutput)
+}
+
+func (i OrcCredentialsRefArgs) ToOrcCredentialsRefPtrOutput() OrcCredentialsRefPtrOutput {
+	return i.ToOrcCredentialsRefPtrOutputWithContext(context.Background())
+}
+
+func (i OrcCredentialsRefArgs) ToOrcCredentialsRefPtrOutputWithContext(ctx context.Context) OrcCredentialsRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OrcCredentialsRefOutput).ToOrcCredentialsRefPtrOutputWithContext(ctx)
+}
+
+// OrcCredentialsRefPtrInput is an input type that accepts OrcCredentialsRefArgs, OrcCredentialsRefPtr and OrcCredentialsRefPtrOutput values.
+// You can construct a concrete instance of `OrcCredentialsRefPtrInput` via:
+//
+//	        OrcCredentialsRefArgs{...}
+//
+//	or:
+//
+//	        nil
+type OrcCredentialsRefPtrInput interface {
+	pulumi.Input
+
+	ToOrcCredentialsRefPtrOutput() OrcCredentialsRefPtrOutput
+	ToOrcCredentialsRefPtrOutputWithContext(context.Context) OrcCredentialsRefPtrOutput
+}
+
+type orcCredentialsRefPtrType OrcCredentialsRefArgs
+
+func OrcCredentialsRefPtr(v *OrcCredentialsRefArgs) OrcCredentialsRefPtrInput {
+	return (*orcCredentialsRefPtrType)(v)
+}
+
+func (*orcCredentialsRefPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**OrcCredentialsRef)(nil)).Elem()
+}
+
+func (i *orcCredentialsRefPtrType) ToOrcCredentialsRefPtrOutput() OrcCredentialsRefPtrOutput {
+	return i.ToOrcCredentialsRefPtrOutputWithContext(context.Background())
+}
+
+func (i *orcCredentialsRefPtrType) ToOrcCredentialsRefPtrOutputWithContext(ctx context.Context) OrcCredentialsRefPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OrcCredentialsRefPtrOutput)
+}
+
+// Where the OpenStack Resource Controller finds its credentials.
+type OrcCredentialsRefOutput struct{ *pulumi.OutputState }
+
+func (OrcCredentialsRefOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*OrcCredentialsRef)(nil)).Elem()
+}
+
+func (o OrcCredentialsRefOutput) ToOrcCredentialsRefOutput() OrcCredentialsRefOutput {
+	return o
+}
+
+func (o OrcCredentialsRefOutput) ToOrcCredentialsRefOutputWithContext(ctx context.Context) OrcCredentialsRefOutput {
+	return o
+}
+
+func (o OrcCredentialsRefOutput) ToOrcCredentialsRefPtrOutput() OrcCredentialsRefPtrOutput {
+	return o.ToOrcCredentialsRefPtrOutputWithContext(context.Background())
+}
+
+func (o OrcCredentialsRefOutput) ToOrcCredentialsRefPtrOutputWithContext(ctx context.Context) OrcCredentialsRefPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v OrcCredentialsRef) *OrcCredentialsRef {
+		return &v
+	}).(OrcCredentialsRefPtrOutput)
+}
+
+// The cloud's name in that file.
+func (o OrcCredentialsRefOutput) CloudName() pulumi.StringOutput {
+	return o.ApplyT(func(v OrcCredentialsRef) string { return v.CloudName }).(pulumi.StringOutput)
+}
+
+// The namespace of the Secret, and of the objects that use it.
+func (o OrcCredentialsRefOutput) Namespace() pulumi.StringOutput {
+	return o.ApplyT(func(v OrcCredentialsRef) string { return v.Namespace }).(pulumi.StringOutput)
+}
+
+// The Secret that holds clouds.yaml.
+func (o OrcCredentialsRefOutput) SecretName() pulumi.StringOutput {
+	return o.ApplyT(func(v OrcCredentialsRef) string { return v.SecretName }).(pulumi.StringOutput)
+}
+
+type OrcCredentialsRefPtrOutput struct{ *pulumi.OutputState }
+
+func (OrcCredentialsRefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**OrcCredentialsRef)(nil)).Elem()
+}
+
+func (o OrcCredentialsRefPtrOutput) ToOrcCredentialsRefPtrOutput() OrcCredentialsRefPtrOutput {
+	return o
+}
+
+func (o OrcCredentialsRefPtrOutput) ToOrcCredentialsRefPtrOutputWithContext(ctx context.Context) OrcCredentialsRefPtrOutput {
+	return o
+}
+
+func (o OrcCredentialsRefPtrOutput) Elem() OrcCredentialsRefOutput {
+	return o.ApplyT(func(v *OrcCredentialsRef) OrcCredentialsRef {
+		if v != nil {
+			return *v
+		}
+		var ret OrcCredentialsRef
+		return ret
+	}).(OrcCredentialsRefOutput)
+}
+
+// The cloud's name in that file.
+func (o OrcCredentialsRefPtrOutput) CloudName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *OrcCredentialsRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.CloudName
+	}).(pulumi.StringPtrOutput)
+}
+
+// The namespace of the Secret, and of the objects that use it.
+func (o OrcCredentialsRefPtrOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *OrcCredentialsRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Namespace
+	}).(pulumi.StringPtrOutput)
+}
+
+// The Secret that holds clouds.yaml.
+func (o OrcCredentialsRefPtrOutput) SecretName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *OrcCredentialsRef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.SecretName
+	}).(pulumi.StringPtrOutput)
+}
+
+// A proxy for the OpenStack Resource Controller.
+type OrcProxy struct {
+	// The proxy's URL for `http` addresses.
+	Http *string `pulumi:"http"`
+	// The proxy's URL for `https` addresses. Default: `http`.
+	Https *string `pulumi:"https"`
+	// Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+	NoProxy *string `pulumi:"noProxy"`
+}
+
+// OrcProxyInput is an input type that accepts OrcProxyArgs and OrcProxyOutput values.
+// You can construct a concrete instance of `OrcProxyInput` via:
+//
+//	OrcProxyArgs{...}
+type OrcProxyInput interface {
+	pulumi.Input
+
+	ToOrcProxyOutput() OrcProxyOutput
+	ToOrcProxyOutputWithContext(context.Context) OrcProxyOutput
+}
+
+// A proxy for the OpenStack Resource Controller.
+type OrcProxyArgs struct {
+	// The proxy's URL for `http` addresses.
+	Http pulumi.StringPtrInput `pulumi:"http"`
+	// The proxy's URL for `https` addresses. Default: `http`.
+	Https pulumi.StringPtrInput `pulumi:"https"`
+	// Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+	NoProxy pulumi.StringPtrInput `pulumi:"noProxy"`
+}
+
+func (OrcProxyArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*OrcProxy)(nil)).Elem()
+}
+
+func (i OrcProxyArgs) ToOrcProxyOutput() OrcProxyOutput {
+	return i.ToOrcProxyOutputWithContext(context.Background())
+}
+
+func (i OrcProxyArgs) ToOrcProxyOutputWithContext(ctx context.Context) OrcProxyOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OrcProxyOutput)
+}
+
+func (i OrcProxyArgs) ToOrcProxyPtrOutput() OrcProxyPtrOutput {
+	return i.ToOrcProxyPtrOutputWithContext(context.Background())
+}
+
+func (i OrcProxyArgs) ToOrcProxyPtrOutputWithContext(ctx context.Context) OrcProxyPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OrcProxyOutput).ToOrcProxyPtrOutputWithContext(ctx)
+}
+
+// OrcProxyPtrInput is an input type that accepts OrcProxyArgs, OrcProxyPtr and OrcProxyPtrOutput values.
+// You can construct a concrete instance of `OrcProxyPtrInput` via:
+//
+//	        OrcProxyArgs{...}
+//
+//	or:
+//
+//	        nil
+type OrcProxyPtrInput interface {
+	pulumi.Input
+
+	ToOrcProxyPtrOutput() OrcProxyPtrOutput
+	ToOrcProxyPtrOutputWithContext(context.Context) OrcProxyPtrOutput
+}
+
+type orcProxyPtrType OrcProxyArgs
+
+func OrcProxyPtr(v *OrcProxyArgs) OrcProxyPtrInput {
+	return (*orcProxyPtrType)(v)
+}
+
+func (*orcProxyPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**OrcProxy)(nil)).Elem()
+}
+
+func (i *orcProxyPtrType) ToOrcProxyPtrOutput() OrcProxyPtrOutput {
+	return i.ToOrcProxyPtrOutputWithContext(context.Background())
+}
+
+func (i *orcProxyPtrType) ToOrcProxyPtrOutputWithContext(ctx context.Context) OrcProxyPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OrcProxyPtrOutput)
+}
+
+// A proxy for the OpenStack Resource Controller.
+type OrcProxyOutput struct{ *pulumi.OutputState }
+
+func (OrcProxyOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*OrcProxy)(nil)).Elem()
+}
+
+func (o OrcProxyOutput) ToOrcProxyOutput() OrcProxyOutput {
+	return o
+}
+
+func (o OrcProxyOutput) ToOrcProxyOutputWithContext(ctx context.Context) OrcProxyOutput {
+	return o
+}
+
+func (o OrcProxyOutput) ToOrcProxyPtrOutput() OrcProxyPtrOutput {
+	return o.ToOrcProxyPtrOutputWithContext(context.Background())
+}
+
+func (o OrcProxyOutput) ToOrcProxyPtrOutputWithContext(ctx context.Context) OrcProxyPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v OrcProxy) *OrcProxy {
+		return &v
+	}).(OrcProxyPtrOutput)
+}
+
+// The proxy's URL for `http` addresses.
+func (o OrcProxyOutput) Http() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v OrcProxy) *string { return v.Http }).(pulumi.StringPtrOutput)
+}
+
+// The proxy's URL for `https` addresses. Default: `http`.
+func (o OrcProxyOutput) Https() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v OrcProxy) *string { return v.Https }).(pulumi.StringPtrOutput)
+}
+
+// Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+func (o OrcProxyOutput) NoProxy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v OrcProxy) *string { return v.NoProxy }).(pulumi.StringPtrOutput)
+}
+
+type OrcProxyPtrOutput struct{ *pulumi.OutputState }
+
+func (OrcProxyPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**OrcProxy)(nil)).Elem()
+}
+
+func (o OrcProxyPtrOutput) ToOrcProxyPtrOutput() OrcProxyPtrOutput {
+	return o
+}
+
+func (o OrcProxyPtrOutput) ToOrcProxyPtrOutputWithContext(ctx context.Context) OrcProxyPtrOutput {
+	return o
+}
+
+func (o OrcProxyPtrOutput) Elem() OrcProxyOutput {
+	return o.ApplyT(func(v *OrcProxy) OrcProxy {
+		if v != nil {
+			return *v
+		}
+		var ret OrcProxy
+		return ret
+	}).(OrcProxyOutput)
+}
+
+// The proxy's URL for `http` addresses.
+func (o OrcProxyPtrOutput) Http() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *OrcProxy) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Http
+	}).(pulumi.StringPtrOutput)
+}
+
+// The proxy's URL for `https` addresses. Default: `http`.
+func (o OrcProxyPtrOutput) Https() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *OrcProxy) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Https
+	}).(pulumi.StringPtrOutput)
+}
+
+// Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+func (o OrcProxyPtrOutput) NoProxy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *OrcProxy) *string {
+		if v == nil {
+			return nil
+		}
+		return v.NoProxy
+	}).(pulumi.StringPtrOutput)
+}
+
+// Settings for every image that an ImageCatalog takes from OSISM files.
+type OsismImageOverrides struct {
+	// `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+	Enable *bool `pulumi:"enable"`
+	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+	KeepVersions *int `pulumi:"keepVersions"`
+	// Names or IDs of the projects to share with.
+	Projects []string `pulumi:"projects"`
+	// Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+	Visibility *ImageVisibility `pulumi:"visibility"`
+}
+
+// OsismImageOverridesInput is an input type that accepts OsismImageOverridesArgs and OsismImageOverridesOutput values.
+// You can construct a concrete instance of `OsismImageOverridesInput` via:
+//
+//	OsismImageOverridesArgs{...}
+type OsismImageOverridesInput interface {
+	pulumi.Input
+
+	ToOsismImageOverridesOutput() OsismImageOverridesOutput
+	ToOsismImageOverridesOutputWithContext(context.Context) OsismImageOverridesOutput
+}
+
+// Settings for every image that an ImageCatalog takes from OSISM files.
+type OsismImageOverridesArgs struct {
+	// `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+	Enable *bool `pulumi:"enable"`
+	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+	KeepVersions pulumi.IntPtrInput `pulumi:"keepVersions"`
+	// Names or IDs of the projects to share with.
+	Projects pulumi.StringArrayInput `pulumi:"projects"`
+	// Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+	Visibility ImageVisibilityPtrInput `pulumi:"visibility"`
+}
+
+func (OsismImageOverridesArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*OsismImageOverrides)(nil)).Elem()
+}
+
+func (i OsismImageOverridesArgs) ToOsismImageOverridesOutput() OsismImageOverridesOutput {
+	return i.ToOsismImageOverridesOutputWithContext(context.Background())
+}
+
+func (i OsismImageOverridesArgs) ToOsismImageOverridesOutputWithContext(ctx context.Context) OsismImageOverridesOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OsismImageOverridesOutput)
+}
+
+func (i OsismImageOverridesArgs) ToOsismImageOverridesPtrOutput() OsismImageOverridesPtrOutput {
+	return i.ToOsismImageOverridesPtrOutputWithContext(context.Background())
+}
+
+func (i OsismImageOverridesArgs) ToOsismImageOverridesPtrOutputWithContext(ctx context.Context) OsismImageOverridesPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OsismImageOverridesOutput).ToOsismImageOverridesPtrOutputWithContext(ctx)
+}
+
+// OsismImageOverridesPtrInput is an input type that accepts OsismImageOverridesArgs, OsismImageOverridesPtr and OsismImageOverridesPtrOutput values.
+// You can construct a concrete instance of `OsismImageOverridesPtrInput` via:
+//
+//	        OsismImageOverridesArgs{...}
+//
+//	or:
+//
+//	        nil
+type OsismImageOverridesPtrInput interface {
+	pulumi.Input
+
+	ToOsismImageOverridesPtrOutput() OsismImageOverridesPtrOutput
+	ToOsismImageOverridesPtrOutputWithContext(context.Context) OsismImageOverridesPtrOutput
+}
+
+type osismImageOverridesPtrType OsismImageOverridesArgs
+
+func OsismImageOverridesPtr(v *OsismImageOverridesArgs) OsismImageOverridesPtrInput {
+	return (*osismImageOverridesPtrType)(v)
+}
+
+func (*osismImageOverridesPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**OsismImageOverrides)(nil)).Elem()
+}
+
+func (i *osismImageOverridesPtrType) ToOsismImageOverridesPtrOutput() OsismImageOverridesPtrOutput {
+	return i.ToOsismImageOverridesPtrOutputWithContext(context.Background())
+}
+
+func (i *osismImageOverridesPtrType) ToOsismImageOverridesPtrOutputWithContext(ctx context.Context) OsismImageOverridesPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(OsismImageOverridesPtrOutput)
+}
+
+// Settings for every image that an ImageCatalog takes from OSISM files.
+type OsismImageOverridesOutput struct{ *pulumi.OutputState }
+
+func (OsismImageOverridesOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*OsismImageOverrides)(nil)).Elem()
+}
+
+func (o OsismImageOverridesOutput) ToOsismImageOverridesOutput() OsismImageOverridesOutput {
+	return o
+}
+
+func (o OsismImageOverridesOutput) ToOsismImageOverridesOutputWithContext(ctx context.Context) OsismImageOverridesOutput {
+	return o
+}
+
+func (o OsismImageOverridesOutput) ToOsismImageOverridesPtrOutput() OsismImageOverridesPtrOutput {
+	return o.ToOsismImageOverridesPtrOutputWithContext(context.Background())
+}
+
+func (o OsismImageOverridesOutput) ToOsismImageOverridesPtrOutputWithContext(ctx context.Context) OsismImageOverridesPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v OsismImageOverrides) *OsismImageOverrides {
+		return &v
+	}).(OsismImageOverridesPtrOutput)
+}
+
+// `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+func (o OsismImageOverridesOutput) Enable() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v OsismImageOverrides) *bool { return v.Enable }).(pulumi.BoolPtrOutput)
+}
+
+// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+func (o OsismImageOverridesOutput) KeepVersions() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v OsismImageOverrides) *int { return v.KeepVersions }).(pulumi.IntPtrOutput)
+}
+
+// Names or IDs of the projects to share with.
+func (o OsismImageOverridesOutput) Projects() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v OsismImageOverrides) []string { return v.Projects }).(pulumi.StringArrayOutput)
+}
+
+// Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+func (o OsismImageOverridesOutput) Visibility() ImageVisibilityPtrOutput {
+	return o.ApplyT(func(v OsismImageOverrides) *ImageVisibility { return v.Visibility }).(ImageVisibilityPtrOutput)
+}
+
+type OsismImageOverridesPtrOutput struct{ *pulumi.OutputState }
+
+func (OsismImageOverridesPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**OsismImageOverrides)(nil)).Elem()
+}
+
+func (o OsismImageOverridesPtrOutput) ToOsismImageOverridesPtrOutput() OsismImageOverridesPtrOutput {
+	return o
+}
+
+func (o OsismImageOverridesPtrOutput) ToOsismImageOverridesPtrOutputWithContext(ctx context.Context) OsismImageOverridesPtrOutput {
+	return o
+}
+
+func (o OsismImageOverridesPtrOutput) Elem() OsismImageOverridesOutput {
+	return o.ApplyT(func(v *OsismImageOverrides) OsismImageOverrides {
+		if v != nil {
+			return *v
+		}
+		var ret OsismImageOverrides
+		return ret
+	}).(OsismImageOverridesOutput)
+}
+
+// `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+func (o OsismImageOverridesPtrOutput) Enable() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *OsismImageOverrides) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Enable
+	}).(pulumi.BoolPtrOutput)
+}
+
+// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+func (o OsismImageOverridesPtrOutput) KeepVersions() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *OsismImageOverrides) *int {
+		if v == nil {
+			return nil
+		}
+		return v.KeepVersions
+	}).(pulumi.IntPtrOutput)
+}
+
+// Names or IDs of the projects to share with.
+func (o OsismImageOverridesPtrOutput) Projects() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *OsismImageOverrides) []string {
+		if v == nil {
+			return nil
+		}
+		return v.Projects
+	}).(pulumi.StringArrayOutput)
+}
+
+// Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+func (o OsismImageOverridesPtrOutput) Visibility() ImageVisibilityPtrOutput {
+	return o.ApplyT(func(v *OsismImageOverrides) *ImageVisibility {
+		if v == nil {
+			return nil
+		}
+		return v.Visibility
+	}).(ImageVisibilityPtrOutput)
+}
+
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorClaimInput)(nil)).Elem(), FlavorClaimArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorClaimMapInput)(nil)).Elem(), FlavorClaimMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorDetailsInput)(nil)).Elem(), FlavorDetailsArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorDetailsMapInput)(nil)).Elem(), FlavorDetailsMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesResolvedInput)(nil)).Elem(), ImageSeriesResolvedArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesResolvedArrayInput)(nil)).Elem(), ImageSeriesResolvedArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesVersionInput)(nil)).Elem(), ImageSeriesVersionArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesVersionArrayInput)(nil)).Elem(), ImageSeriesVersionArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*OrcCredentialsRefInput)(nil)).Elem(), OrcCredentialsRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*OrcCredentialsRefPtrInput)(nil)).Elem(), OrcCredentialsRefArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*OrcProxyInput)(nil)).Elem(), OrcProxyArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*OrcProxyPtrInput)(nil)).Elem(), OrcProxyArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*OsismImageOverridesInput)(nil)).Elem(), OsismImageOverridesArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*OsismImageOverridesPtrInput)(nil)).Elem(), OsismImageOverridesArgs{})
+	pulumi.RegisterOutputType(ConformanceFindingOutput{})
+	pulumi.RegisterOutputType(ConformanceFindingArrayOutput{})
+	pulumi.RegisterOutputType(CurrentImageOutput{})
+	pulumi.RegisterOutputType(CurrentImageMapOutput{})
+	pulumi.RegisterOutputType(FlavorCPUOutput{})
+	pulumi.RegisterOutputType(FlavorCPUPtrOutput{})
+	pulumi.RegisterOutputType(FlavorClaimOutput{})
+	pulumi.RegisterOutputType(FlavorClaimMapOutput{})
+	pulumi.RegisterOutputType(FlavorDetailsOutput{})
+	pulumi.RegisterOutputType(FlavorDetailsMapOutput{})
+	pulumi.RegisterOutputType(FlavorGPUOutput{})
+	pulumi.RegisterOutputType(FlavorGPUPtrOutput{})
 	pulumi.RegisterOutputType(ImageSeriesCurrentOutput{})
 	pulumi.RegisterOutputType(ImageSeriesImageOutput{})
 	pulumi.RegisterOutputType(ImageSeriesImageArrayOutput{})
@@ -462,4 +1775,10 @@ func init() {
 	pulumi.RegisterOutputType(ImageSeriesResolvedArrayOutput{})
 	pulumi.RegisterOutputType(ImageSeriesVersionOutput{})
 	pulumi.RegisterOutputType(ImageSeriesVersionArrayOutput{})
+	pulumi.RegisterOutputType(OrcCredentialsRefOutput{})
+	pulumi.RegisterOutputType(OrcCredentialsRefPtrOutput{})
+	pulumi.RegisterOutputType(OrcProxyOutput{})
+	pulumi.RegisterOutputType(OrcProxyPtrOutput{})
+	pulumi.RegisterOutputType(OsismImageOverridesOutput{})
+	pulumi.RegisterOutputType(OsismImageOverridesPtrOutput{})
 }

@@ -4,6 +4,197 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as inputs from "../types/input";
 import * as outputs from "../types/output";
+import * as enums from "../types/enums";
+
+/**
+ * An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+ */
+export interface CatalogImageArgs {
+    /**
+     * `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+     */
+    checksum?: pulumi.Input<string | undefined>;
+    /**
+     * The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
+     */
+    checksumsUrl?: pulumi.Input<string | undefined>;
+    /**
+     * The disk format; bytes of another format are refused. Default: detected from the bytes.
+     */
+    diskFormat?: pulumi.Input<enums.ImageDiskFormat | undefined>;
+    /**
+     * The path of a local image file, in place of `url`.
+     */
+    file?: pulumi.Input<string | undefined>;
+    /**
+     * How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+     */
+    keepVersions?: pulumi.Input<number | undefined>;
+    /**
+     * The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+     */
+    loginUser?: pulumi.Input<string | undefined>;
+    /**
+     * The smallest root disk, in GiB. It is raised to what the image needs.
+     */
+    minDisk?: pulumi.Input<number | undefined>;
+    /**
+     * The least memory, in MiB.
+     */
+    minRam?: pulumi.Input<number | undefined>;
+    /**
+     * The name in Glance, which the newest version carries.
+     */
+    name: string;
+    /**
+     * Names or IDs of the projects to share with.
+     */
+    projects?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+     */
+    properties?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Protect the image from deletion, by expiry and destroy too.
+     */
+    protected?: pulumi.Input<boolean | undefined>;
+    /**
+     * Glance tags.
+     */
+    tags?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+     */
+    url?: pulumi.Input<string | undefined>;
+    /**
+     * Labelled versions, in any order. The newest by natural sort carries the plain name.
+     */
+    versions?: inputs.CatalogImageVersionArgs[];
+    /**
+     * Who can use the image. Default: `shared` with `projects`, else `private`.
+     */
+    visibility?: pulumi.Input<enums.ImageVisibility | undefined>;
+}
+
+/**
+ * One build of an image. It has either `url` or `file`.
+ */
+export interface CatalogImageVersionArgs {
+    /**
+     * The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
+     */
+    buildDate?: pulumi.Input<string | undefined>;
+    /**
+     * `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+     */
+    checksum?: pulumi.Input<string | undefined>;
+    /**
+     * The URL or path of a checksums file, in place of `checksum`.
+     */
+    checksumsUrl?: pulumi.Input<string | undefined>;
+    /**
+     * The path of a local image file, in place of `url`.
+     */
+    file?: pulumi.Input<string | undefined>;
+    /**
+     * The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+     */
+    url?: pulumi.Input<string | undefined>;
+    /**
+     * A label such as `20260108`, or `latest` to follow `checksumsUrl`.
+     */
+    version: pulumi.Input<string>;
+}
+
+/**
+ * What cannot change about a flavor.
+ */
+export interface FlavorClaimArgs {
+    /**
+     * The flavor's ID. Among the wanted flavors, empty for any.
+     */
+    id?: pulumi.Input<string | undefined>;
+    /**
+     * Its sizes and visibility. Empty while a preview cannot know them.
+     */
+    shape?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * A flavor. Changing a size, `id` or `isPublic` replaces it; the rest changes in place.
+ */
+export interface FlavorDefinitionArgs {
+    /**
+     * One line that users see with the flavor.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
+     * The root disk in GiB. With 0, the default, servers boot from a volume.
+     */
+    disk?: pulumi.Input<number | undefined>;
+    /**
+     * The ephemeral disk in GiB. Default: none.
+     */
+    ephemeral?: pulumi.Input<number | undefined>;
+    /**
+     * The flavor's extra specs. Any that were never given here are left alone.
+     */
+    extraSpecs?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The flavor's ID. Default: a UUID, which changes when the flavor is replaced.
+     */
+    id?: pulumi.Input<string | undefined>;
+    /**
+     * Whether every project may use the flavor. Default: true.
+     */
+    isPublic?: pulumi.Input<boolean | undefined>;
+    /**
+     * The flavor's name, unique in the cloud. One that starts with `SCS-` must follow SCS-0100, and supplies default sizes and extra specs.
+     */
+    name: string;
+    /**
+     * Names or IDs of the projects that may use a private flavor.
+     */
+    projects?: pulumi.Input<string>[];
+    /**
+     * The memory in MiB. Required, unless the flavor has an SCS name.
+     */
+    ram?: pulumi.Input<number | undefined>;
+    /**
+     * The swap disk in MiB. Default: none.
+     */
+    swap?: pulumi.Input<number | undefined>;
+    /**
+     * The number of virtual CPUs. Required, unless the flavor has an SCS name.
+     */
+    vcpus?: pulumi.Input<number | undefined>;
+}
+
+/**
+ * What a catalog declares about a flavor and can change in place.
+ */
+export interface FlavorDetailsArgs {
+    /**
+     * The description, if one is declared.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
+     * The declared extra specs.
+     */
+    extraSpecs?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The flavor's ID.
+     */
+    id?: pulumi.Input<string | undefined>;
+    /**
+     * The IDs of the declared projects.
+     */
+    projects?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * The sizes of a flavor with a fixed ID, by which its replacement shows.
+     */
+    shape?: pulumi.Input<string | undefined>;
+}
 
 export interface ImageSeriesResolvedArgs {
     /**
@@ -19,10 +210,6 @@ export interface ImageSeriesResolvedArgs {
      */
     mistake?: pulumi.Input<boolean | undefined>;
     /**
-     * The day on which the source last changed.
-     */
-    modified?: pulumi.Input<string | undefined>;
-    /**
      * Why the source could not be asked this time.
      */
     problem?: pulumi.Input<string | undefined>;
@@ -30,7 +217,7 @@ export interface ImageSeriesResolvedArgs {
 
 export interface ImageSeriesVersionArgs {
     /**
-     * The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+     * The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
      */
     buildDate?: pulumi.Input<string | undefined>;
     /**
@@ -73,4 +260,62 @@ export interface ImageSeriesVersionArgs {
      * This version's visibility, in place of the series'.
      */
     visibility?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * Where the OpenStack Resource Controller finds its credentials.
+ */
+export interface OrcCredentialsRefArgs {
+    /**
+     * The cloud's name in that file.
+     */
+    cloudName: pulumi.Input<string>;
+    /**
+     * The namespace of the Secret, and of the objects that use it.
+     */
+    namespace: pulumi.Input<string>;
+    /**
+     * The Secret that holds clouds.yaml.
+     */
+    secretName: pulumi.Input<string>;
+}
+
+/**
+ * A proxy for the OpenStack Resource Controller.
+ */
+export interface OrcProxyArgs {
+    /**
+     * The proxy's URL for `http` addresses.
+     */
+    http?: pulumi.Input<string | undefined>;
+    /**
+     * The proxy's URL for `https` addresses. Default: `http`.
+     */
+    https?: pulumi.Input<string | undefined>;
+    /**
+     * Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+     */
+    noProxy?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * Settings for every image that an ImageCatalog takes from OSISM files.
+ */
+export interface OsismImageOverridesArgs {
+    /**
+     * `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+     */
+    enable?: boolean;
+    /**
+     * How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+     */
+    keepVersions?: pulumi.Input<number | undefined>;
+    /**
+     * Names or IDs of the projects to share with.
+     */
+    projects?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+     */
+    visibility?: pulumi.Input<enums.ImageVisibility | undefined>;
 }

@@ -4,6 +4,151 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as inputs from "../types/input";
 import * as outputs from "../types/output";
+import * as enums from "../types/enums";
+
+/**
+ * One way in which a cloud departs from an SCS standard.
+ */
+export interface ConformanceFinding {
+    /**
+     * What is wrong.
+     */
+    message: string;
+    /**
+     * `error` for a broken requirement, `warning` for a recommendation that is not followed, or `info`.
+     */
+    severity: string;
+    /**
+     * The standard, such as `SCS-0102`.
+     */
+    standard: string;
+    /**
+     * The name of the flavor or image.
+     */
+    subject: string;
+}
+
+/**
+ * The image that carries a name of an ImageCatalog.
+ */
+export interface CurrentImage {
+    /**
+     * The digest of the source as `algorithm:hex`, by which another stack can pin this build. Empty if it is not known.
+     */
+    checksum: string;
+    /**
+     * The ID in Glance.
+     */
+    id: string;
+    /**
+     * The name. Passing it on makes a resource wait for the image, and a rotation does not change it.
+     */
+    name: string;
+    /**
+     * The version's label; for `latest`, the day of the build.
+     */
+    version: string;
+}
+
+/**
+ * The CPU model that an SCS flavor name promises.
+ */
+export interface FlavorCPU {
+    /**
+     * The generation's number in SCS-0100; 0 for an old or unspecified one.
+     */
+    generation: number;
+    /**
+     * The generation's name, such as `Zen 3`; empty for 0.
+     */
+    generationName: string;
+    /**
+     * The all-core frequency that the CPU exceeds; 0 for no promise.
+     */
+    minGhz: number;
+    /**
+     * `Intel`, `AMD`, `ARM` or `RISC-V`.
+     */
+    vendor: string;
+}
+
+/**
+ * What cannot change about a flavor.
+ */
+export interface FlavorClaim {
+    /**
+     * The flavor's ID. Among the wanted flavors, empty for any.
+     */
+    id?: string;
+    /**
+     * Its sizes and visibility. Empty while a preview cannot know them.
+     */
+    shape?: string;
+}
+
+/**
+ * What a catalog declares about a flavor and can change in place.
+ */
+export interface FlavorDetails {
+    /**
+     * The description, if one is declared.
+     */
+    description?: string;
+    /**
+     * The declared extra specs.
+     */
+    extraSpecs?: {[key: string]: string};
+    /**
+     * The flavor's ID.
+     */
+    id?: string;
+    /**
+     * The IDs of the declared projects.
+     */
+    projects?: string[];
+    /**
+     * The sizes of a flavor with a fixed ID, by which its replacement shows.
+     */
+    shape?: string;
+}
+
+/**
+ * The GPU that an SCS flavor name promises.
+ */
+export interface FlavorGPU {
+    /**
+     * 0 for standard memory bandwidth, 1 for high and 2 for very high.
+     */
+    bandwidthClass: number;
+    /**
+     * 0 for a standard clock, 1 for a high and 2 for a very high one.
+     */
+    clockClass: number;
+    /**
+     * The generation as the name spells it; may be empty.
+     */
+    generation: string;
+    /**
+     * The generation's name, such as `Ampere`; may be empty.
+     */
+    generationName: string;
+    /**
+     * The video memory in GiB; 0 for no promise.
+     */
+    memory: number;
+    /**
+     * True for a GPU that is passed through, false for a virtual one.
+     */
+    passThrough: boolean;
+    /**
+     * The number of SMs, CUs or EUs; 0 for no promise.
+     */
+    units: number;
+    /**
+     * `Nvidia`, `AMD` or `Intel`.
+     */
+    vendor: string;
+}
 
 export interface ImageSeriesCurrent {
     /**
@@ -61,10 +206,6 @@ export interface ImageSeriesResolved {
      */
     mistake?: boolean;
     /**
-     * The day on which the source last changed.
-     */
-    modified?: string;
-    /**
      * Why the source could not be asked this time.
      */
     problem?: string;
@@ -72,7 +213,7 @@ export interface ImageSeriesResolved {
 
 export interface ImageSeriesVersion {
     /**
-     * The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+     * The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
      */
     buildDate?: string;
     /**
@@ -115,5 +256,23 @@ export interface ImageSeriesVersion {
      * This version's visibility, in place of the series'.
      */
     visibility?: string;
+}
+
+/**
+ * Where the OpenStack Resource Controller finds its credentials.
+ */
+export interface OrcCredentialsRef {
+    /**
+     * The cloud's name in that file.
+     */
+    cloudName: string;
+    /**
+     * The namespace of the Secret, and of the objects that use it.
+     */
+    namespace: string;
+    /**
+     * The Secret that holds clouds.yaml.
+     */
+    secretName: string;
 }
 

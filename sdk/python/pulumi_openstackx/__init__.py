@@ -6,8 +6,20 @@ import builtins as _builtins
 from . import _utilities
 import typing
 # Export this package's modules as members:
+from ._enums import *
+from .check_conformance import *
+from .flavor_catalog import *
+from .flavor_claims import *
+from .flavor_specs import *
+from .image_backend_guard import *
+from .image_catalog import *
 from .image_mark import *
 from .image_series import *
+from .orc_bootstrap import *
+from .orc_credentials import *
+from .orc_installation import *
+from .orc_object import *
+from .parse_flavor_name import *
 from .provider import *
 from ._inputs import *
 from . import outputs
@@ -27,8 +39,17 @@ _utilities.register(
   "mod": "index",
   "fqn": "pulumi_openstackx",
   "classes": {
+   "openstackx:index:FlavorCatalog": "FlavorCatalog",
+   "openstackx:index:FlavorClaims": "FlavorClaims",
+   "openstackx:index:FlavorSpecs": "FlavorSpecs",
+   "openstackx:index:ImageBackendGuard": "ImageBackendGuard",
+   "openstackx:index:ImageCatalog": "ImageCatalog",
    "openstackx:index:ImageMark": "ImageMark",
-   "openstackx:index:ImageSeries": "ImageSeries"
+   "openstackx:index:ImageSeries": "ImageSeries",
+   "openstackx:index:OrcBootstrap": "OrcBootstrap",
+   "openstackx:index:OrcCredentials": "OrcCredentials",
+   "openstackx:index:OrcInstallation": "OrcInstallation",
+   "openstackx:index:OrcObject": "OrcObject"
   }
  }
 ]

@@ -13,13 +13,897 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import NotRequired, TypedDict, TypeAlias
 from . import _utilities
+from ._enums import *
 
 __all__ = [
+    'CatalogImageArgs',
+    'CatalogImageArgsDict',
+    'CatalogImageVersionArgs',
+    'CatalogImageVersionArgsDict',
+    'FlavorClaimArgs',
+    'FlavorClaimArgsDict',
+    'FlavorDefinitionArgs',
+    'FlavorDefinitionArgsDict',
+    'FlavorDetailsArgs',
+    'FlavorDetailsArgsDict',
     'ImageSeriesResolvedArgs',
     'ImageSeriesResolvedArgsDict',
     'ImageSeriesVersionArgs',
     'ImageSeriesVersionArgsDict',
+    'OrcCredentialsRefArgs',
+    'OrcCredentialsRefArgsDict',
+    'OrcProxyArgs',
+    'OrcProxyArgsDict',
+    'OsismImageOverridesArgs',
+    'OsismImageOverridesArgsDict',
 ]
+
+class CatalogImageArgsDict(TypedDict):
+    """
+    An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+    """
+    name: _builtins.str
+    """
+    The name in Glance, which the newest version carries.
+    """
+    checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+    """
+    checksums_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
+    """
+    disk_format: NotRequired[pulumi.Input[Optional['ImageDiskFormat']]]
+    """
+    The disk format; bytes of another format are refused. Default: detected from the bytes.
+    """
+    file: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The path of a local image file, in place of `url`.
+    """
+    keep_versions: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+    """
+    login_user: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+    """
+    min_disk: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The smallest root disk, in GiB. It is raised to what the image needs.
+    """
+    min_ram: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The least memory, in MiB.
+    """
+    projects: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    Names or IDs of the projects to share with.
+    """
+    properties: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+    """
+    protected: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Protect the image from deletion, by expiry and destroy too.
+    """
+    tags: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    Glance tags.
+    """
+    url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+    """
+    versions: NotRequired[Sequence['CatalogImageVersionArgsDict']]
+    """
+    Labelled versions, in any order. The newest by natural sort carries the plain name.
+    """
+    visibility: NotRequired[pulumi.Input[Optional['ImageVisibility']]]
+    """
+    Who can use the image. Default: `shared` with `projects`, else `private`.
+    """
+
+@pulumi.input_type
+class CatalogImageArgs:
+    def __init__(__self__, *,
+                 name: _builtins.str,
+                 checksum: pulumi.Input[Optional[_builtins.str]] = None,
+                 checksums_url: pulumi.Input[Optional[_builtins.str]] = None,
+                 disk_format: pulumi.Input[Optional['ImageDiskFormat']] = None,
+                 file: pulumi.Input[Optional[_builtins.str]] = None,
+                 keep_versions: pulumi.Input[Optional[_builtins.int]] = None,
+                 login_user: pulumi.Input[Optional[_builtins.str]] = None,
+                 min_disk: pulumi.Input[Optional[_builtins.int]] = None,
+                 min_ram: pulumi.Input[Optional[_builtins.int]] = None,
+                 projects: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 properties: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 protected: pulumi.Input[Optional[_builtins.bool]] = None,
+                 tags: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 url: pulumi.Input[Optional[_builtins.str]] = None,
+                 versions: Optional[Sequence['CatalogImageVersionArgs']] = None,
+                 visibility: pulumi.Input[Optional['ImageVisibility']] = None):
+        """
+        An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+
+        :param _builtins.str name: The name in Glance, which the newest version carries.
+        :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+        :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
+        :param pulumi.Input['ImageDiskFormat'] disk_format: The disk format; bytes of another format are refused. Default: detected from the bytes.
+        :param pulumi.Input[_builtins.str] file: The path of a local image file, in place of `url`.
+        :param pulumi.Input[_builtins.int] keep_versions: How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+        :param pulumi.Input[_builtins.str] login_user: The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+        :param pulumi.Input[_builtins.int] min_disk: The smallest root disk, in GiB. It is raised to what the image needs.
+        :param pulumi.Input[_builtins.int] min_ram: The least memory, in MiB.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] projects: Names or IDs of the projects to share with.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] properties: Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+        :param pulumi.Input[_builtins.bool] protected: Protect the image from deletion, by expiry and destroy too.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] tags: Glance tags.
+        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        :param Sequence['CatalogImageVersionArgs'] versions: Labelled versions, in any order. The newest by natural sort carries the plain name.
+        :param pulumi.Input['ImageVisibility'] visibility: Who can use the image. Default: `shared` with `projects`, else `private`.
+        """
+        pulumi.set(__self__, "name", name)
+        if checksum is not None:
+            pulumi.set(__self__, "checksum", checksum)
+        if checksums_url is not None:
+            pulumi.set(__self__, "checksums_url", checksums_url)
+        if disk_format is not None:
+            pulumi.set(__self__, "disk_format", disk_format)
+        if file is not None:
+            pulumi.set(__self__, "file", file)
+        if keep_versions is not None:
+            pulumi.set(__self__, "keep_versions", keep_versions)
+        if login_user is not None:
+            pulumi.set(__self__, "login_user", login_user)
+        if min_disk is not None:
+            pulumi.set(__self__, "min_disk", min_disk)
+        if min_ram is not None:
+            pulumi.set(__self__, "min_ram", min_ram)
+        if projects is not None:
+            pulumi.set(__self__, "projects", projects)
+        if properties is not None:
+            pulumi.set(__self__, "properties", properties)
+        if protected is not None:
+            pulumi.set(__self__, "protected", protected)
+        if tags is not None:
+            pulumi.set(__self__, "tags", tags)
+        if url is not None:
+            pulumi.set(__self__, "url", url)
+        if versions is not None:
+            pulumi.set(__self__, "versions", versions)
+        if visibility is not None:
+            pulumi.set(__self__, "visibility", visibility)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        The name in Glance, which the newest version carries.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: _builtins.str):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def checksum(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+        """
+        return pulumi.get(self, "checksum")
+
+    @checksum.setter
+    def checksum(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "checksum", value)
+
+    @_builtins.property
+    @pulumi.getter(name="checksumsUrl")
+    def checksums_url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
+        """
+        return pulumi.get(self, "checksums_url")
+
+    @checksums_url.setter
+    def checksums_url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "checksums_url", value)
+
+    @_builtins.property
+    @pulumi.getter(name="diskFormat")
+    def disk_format(self) -> pulumi.Input[Optional['ImageDiskFormat']]:
+        """
+        The disk format; bytes of another format are refused. Default: detected from the bytes.
+        """
+        return pulumi.get(self, "disk_format")
+
+    @disk_format.setter
+    def disk_format(self, value: pulumi.Input[Optional['ImageDiskFormat']]):
+        pulumi.set(self, "disk_format", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def file(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The path of a local image file, in place of `url`.
+        """
+        return pulumi.get(self, "file")
+
+    @file.setter
+    def file(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "file", value)
+
+    @_builtins.property
+    @pulumi.getter(name="keepVersions")
+    def keep_versions(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+        """
+        return pulumi.get(self, "keep_versions")
+
+    @keep_versions.setter
+    def keep_versions(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "keep_versions", value)
+
+    @_builtins.property
+    @pulumi.getter(name="loginUser")
+    def login_user(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+        """
+        return pulumi.get(self, "login_user")
+
+    @login_user.setter
+    def login_user(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "login_user", value)
+
+    @_builtins.property
+    @pulumi.getter(name="minDisk")
+    def min_disk(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The smallest root disk, in GiB. It is raised to what the image needs.
+        """
+        return pulumi.get(self, "min_disk")
+
+    @min_disk.setter
+    def min_disk(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "min_disk", value)
+
+    @_builtins.property
+    @pulumi.getter(name="minRam")
+    def min_ram(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The least memory, in MiB.
+        """
+        return pulumi.get(self, "min_ram")
+
+    @min_ram.setter
+    def min_ram(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "min_ram", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def projects(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Names or IDs of the projects to share with.
+        """
+        return pulumi.get(self, "projects")
+
+    @projects.setter
+    def projects(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "projects", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def properties(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+        """
+        return pulumi.get(self, "properties")
+
+    @properties.setter
+    def properties(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "properties", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def protected(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Protect the image from deletion, by expiry and destroy too.
+        """
+        return pulumi.get(self, "protected")
+
+    @protected.setter
+    def protected(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "protected", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def tags(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Glance tags.
+        """
+        return pulumi.get(self, "tags")
+
+    @tags.setter
+    def tags(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "tags", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        """
+        return pulumi.get(self, "url")
+
+    @url.setter
+    def url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "url", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def versions(self) -> Optional[Sequence['CatalogImageVersionArgs']]:
+        """
+        Labelled versions, in any order. The newest by natural sort carries the plain name.
+        """
+        return pulumi.get(self, "versions")
+
+    @versions.setter
+    def versions(self, value: Optional[Sequence['CatalogImageVersionArgs']]):
+        pulumi.set(self, "versions", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def visibility(self) -> pulumi.Input[Optional['ImageVisibility']]:
+        """
+        Who can use the image. Default: `shared` with `projects`, else `private`.
+        """
+        return pulumi.get(self, "visibility")
+
+    @visibility.setter
+    def visibility(self, value: pulumi.Input[Optional['ImageVisibility']]):
+        pulumi.set(self, "visibility", value)
+
+
+class CatalogImageVersionArgsDict(TypedDict):
+    """
+    One build of an image. It has either `url` or `file`.
+    """
+    version: pulumi.Input[_builtins.str]
+    """
+    A label such as `20260108`, or `latest` to follow `checksumsUrl`.
+    """
+    build_date: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
+    """
+    checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+    """
+    checksums_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The URL or path of a checksums file, in place of `checksum`.
+    """
+    file: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The path of a local image file, in place of `url`.
+    """
+    url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+    """
+
+@pulumi.input_type
+class CatalogImageVersionArgs:
+    def __init__(__self__, *,
+                 version: pulumi.Input[_builtins.str],
+                 build_date: pulumi.Input[Optional[_builtins.str]] = None,
+                 checksum: pulumi.Input[Optional[_builtins.str]] = None,
+                 checksums_url: pulumi.Input[Optional[_builtins.str]] = None,
+                 file: pulumi.Input[Optional[_builtins.str]] = None,
+                 url: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        One build of an image. It has either `url` or `file`.
+
+        :param pulumi.Input[_builtins.str] version: A label such as `20260108`, or `latest` to follow `checksumsUrl`.
+        :param pulumi.Input[_builtins.str] build_date: The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
+        :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+        :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file, in place of `checksum`.
+        :param pulumi.Input[_builtins.str] file: The path of a local image file, in place of `url`.
+        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        """
+        pulumi.set(__self__, "version", version)
+        if build_date is not None:
+            pulumi.set(__self__, "build_date", build_date)
+        if checksum is not None:
+            pulumi.set(__self__, "checksum", checksum)
+        if checksums_url is not None:
+            pulumi.set(__self__, "checksums_url", checksums_url)
+        if file is not None:
+            pulumi.set(__self__, "file", file)
+        if url is not None:
+            pulumi.set(__self__, "url", url)
+
+    @_builtins.property
+    @pulumi.getter
+    def version(self) -> pulumi.Input[_builtins.str]:
+        """
+        A label such as `20260108`, or `latest` to follow `checksumsUrl`.
+        """
+        return pulumi.get(self, "version")
+
+    @version.setter
+    def version(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "version", value)
+
+    @_builtins.property
+    @pulumi.getter(name="buildDate")
+    def build_date(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
+        """
+        return pulumi.get(self, "build_date")
+
+    @build_date.setter
+    def build_date(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "build_date", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def checksum(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+        """
+        return pulumi.get(self, "checksum")
+
+    @checksum.setter
+    def checksum(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "checksum", value)
+
+    @_builtins.property
+    @pulumi.getter(name="checksumsUrl")
+    def checksums_url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The URL or path of a checksums file, in place of `checksum`.
+        """
+        return pulumi.get(self, "checksums_url")
+
+    @checksums_url.setter
+    def checksums_url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "checksums_url", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def file(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The path of a local image file, in place of `url`.
+        """
+        return pulumi.get(self, "file")
+
+    @file.setter
+    def file(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "file", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        """
+        return pulumi.get(self, "url")
+
+    @url.setter
+    def url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "url", value)
+
+
+class FlavorClaimArgsDict(TypedDict):
+    """
+    What cannot change about a flavor.
+    """
+    id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The flavor's ID. Among the wanted flavors, empty for any.
+    """
+    shape: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Its sizes and visibility. Empty while a preview cannot know them.
+    """
+
+@pulumi.input_type
+class FlavorClaimArgs:
+    def __init__(__self__, *,
+                 id: pulumi.Input[Optional[_builtins.str]] = None,
+                 shape: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        What cannot change about a flavor.
+
+        :param pulumi.Input[_builtins.str] id: The flavor's ID. Among the wanted flavors, empty for any.
+        :param pulumi.Input[_builtins.str] shape: Its sizes and visibility. Empty while a preview cannot know them.
+        """
+        if id is not None:
+            pulumi.set(__self__, "id", id)
+        if shape is not None:
+            pulumi.set(__self__, "shape", shape)
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The flavor's ID. Among the wanted flavors, empty for any.
+        """
+        return pulumi.get(self, "id")
+
+    @id.setter
+    def id(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "id", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def shape(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Its sizes and visibility. Empty while a preview cannot know them.
+        """
+        return pulumi.get(self, "shape")
+
+    @shape.setter
+    def shape(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "shape", value)
+
+
+class FlavorDefinitionArgsDict(TypedDict):
+    """
+    A flavor. Changing a size, `id` or `isPublic` replaces it; the rest changes in place.
+    """
+    name: _builtins.str
+    """
+    The flavor's name, unique in the cloud. One that starts with `SCS-` must follow SCS-0100, and supplies default sizes and extra specs.
+    """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    One line that users see with the flavor.
+    """
+    disk: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The root disk in GiB. With 0, the default, servers boot from a volume.
+    """
+    ephemeral: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The ephemeral disk in GiB. Default: none.
+    """
+    extra_specs: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The flavor's extra specs. Any that were never given here are left alone.
+    """
+    id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The flavor's ID. Default: a UUID, which changes when the flavor is replaced.
+    """
+    is_public: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Whether every project may use the flavor. Default: true.
+    """
+    projects: NotRequired[Sequence[pulumi.Input[_builtins.str]]]
+    """
+    Names or IDs of the projects that may use a private flavor.
+    """
+    ram: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The memory in MiB. Required, unless the flavor has an SCS name.
+    """
+    swap: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The swap disk in MiB. Default: none.
+    """
+    vcpus: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The number of virtual CPUs. Required, unless the flavor has an SCS name.
+    """
+
+@pulumi.input_type
+class FlavorDefinitionArgs:
+    def __init__(__self__, *,
+                 name: _builtins.str,
+                 description: pulumi.Input[Optional[_builtins.str]] = None,
+                 disk: pulumi.Input[Optional[_builtins.int]] = None,
+                 ephemeral: pulumi.Input[Optional[_builtins.int]] = None,
+                 extra_specs: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 id: pulumi.Input[Optional[_builtins.str]] = None,
+                 is_public: pulumi.Input[Optional[_builtins.bool]] = None,
+                 projects: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
+                 ram: pulumi.Input[Optional[_builtins.int]] = None,
+                 swap: pulumi.Input[Optional[_builtins.int]] = None,
+                 vcpus: pulumi.Input[Optional[_builtins.int]] = None):
+        """
+        A flavor. Changing a size, `id` or `isPublic` replaces it; the rest changes in place.
+
+        :param _builtins.str name: The flavor's name, unique in the cloud. One that starts with `SCS-` must follow SCS-0100, and supplies default sizes and extra specs.
+        :param pulumi.Input[_builtins.str] description: One line that users see with the flavor.
+        :param pulumi.Input[_builtins.int] disk: The root disk in GiB. With 0, the default, servers boot from a volume.
+        :param pulumi.Input[_builtins.int] ephemeral: The ephemeral disk in GiB. Default: none.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] extra_specs: The flavor's extra specs. Any that were never given here are left alone.
+        :param pulumi.Input[_builtins.str] id: The flavor's ID. Default: a UUID, which changes when the flavor is replaced.
+        :param pulumi.Input[_builtins.bool] is_public: Whether every project may use the flavor. Default: true.
+        :param Sequence[pulumi.Input[_builtins.str]] projects: Names or IDs of the projects that may use a private flavor.
+        :param pulumi.Input[_builtins.int] ram: The memory in MiB. Required, unless the flavor has an SCS name.
+        :param pulumi.Input[_builtins.int] swap: The swap disk in MiB. Default: none.
+        :param pulumi.Input[_builtins.int] vcpus: The number of virtual CPUs. Required, unless the flavor has an SCS name.
+        """
+        pulumi.set(__self__, "name", name)
+        if description is not None:
+            pulumi.set(__self__, "description", description)
+        if disk is not None:
+            pulumi.set(__self__, "disk", disk)
+        if ephemeral is not None:
+            pulumi.set(__self__, "ephemeral", ephemeral)
+        if extra_specs is not None:
+            pulumi.set(__self__, "extra_specs", extra_specs)
+        if id is not None:
+            pulumi.set(__self__, "id", id)
+        if is_public is not None:
+            pulumi.set(__self__, "is_public", is_public)
+        if projects is not None:
+            pulumi.set(__self__, "projects", projects)
+        if ram is not None:
+            pulumi.set(__self__, "ram", ram)
+        if swap is not None:
+            pulumi.set(__self__, "swap", swap)
+        if vcpus is not None:
+            pulumi.set(__self__, "vcpus", vcpus)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        The flavor's name, unique in the cloud. One that starts with `SCS-` must follow SCS-0100, and supplies default sizes and extra specs.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: _builtins.str):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        One line that users see with the flavor.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def disk(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The root disk in GiB. With 0, the default, servers boot from a volume.
+        """
+        return pulumi.get(self, "disk")
+
+    @disk.setter
+    def disk(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "disk", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def ephemeral(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The ephemeral disk in GiB. Default: none.
+        """
+        return pulumi.get(self, "ephemeral")
+
+    @ephemeral.setter
+    def ephemeral(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "ephemeral", value)
+
+    @_builtins.property
+    @pulumi.getter(name="extraSpecs")
+    def extra_specs(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The flavor's extra specs. Any that were never given here are left alone.
+        """
+        return pulumi.get(self, "extra_specs")
+
+    @extra_specs.setter
+    def extra_specs(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "extra_specs", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The flavor's ID. Default: a UUID, which changes when the flavor is replaced.
+        """
+        return pulumi.get(self, "id")
+
+    @id.setter
+    def id(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "id", value)
+
+    @_builtins.property
+    @pulumi.getter(name="isPublic")
+    def is_public(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Whether every project may use the flavor. Default: true.
+        """
+        return pulumi.get(self, "is_public")
+
+    @is_public.setter
+    def is_public(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "is_public", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def projects(self) -> Optional[Sequence[pulumi.Input[_builtins.str]]]:
+        """
+        Names or IDs of the projects that may use a private flavor.
+        """
+        return pulumi.get(self, "projects")
+
+    @projects.setter
+    def projects(self, value: Optional[Sequence[pulumi.Input[_builtins.str]]]):
+        pulumi.set(self, "projects", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def ram(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The memory in MiB. Required, unless the flavor has an SCS name.
+        """
+        return pulumi.get(self, "ram")
+
+    @ram.setter
+    def ram(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "ram", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def swap(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The swap disk in MiB. Default: none.
+        """
+        return pulumi.get(self, "swap")
+
+    @swap.setter
+    def swap(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "swap", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def vcpus(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The number of virtual CPUs. Required, unless the flavor has an SCS name.
+        """
+        return pulumi.get(self, "vcpus")
+
+    @vcpus.setter
+    def vcpus(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "vcpus", value)
+
+
+class FlavorDetailsArgsDict(TypedDict):
+    """
+    What a catalog declares about a flavor and can change in place.
+    """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The description, if one is declared.
+    """
+    extra_specs: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The declared extra specs.
+    """
+    id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The flavor's ID.
+    """
+    projects: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    The IDs of the declared projects.
+    """
+    shape: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The sizes of a flavor with a fixed ID, by which its replacement shows.
+    """
+
+@pulumi.input_type
+class FlavorDetailsArgs:
+    def __init__(__self__, *,
+                 description: pulumi.Input[Optional[_builtins.str]] = None,
+                 extra_specs: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 id: pulumi.Input[Optional[_builtins.str]] = None,
+                 projects: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 shape: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        What a catalog declares about a flavor and can change in place.
+
+        :param pulumi.Input[_builtins.str] description: The description, if one is declared.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] extra_specs: The declared extra specs.
+        :param pulumi.Input[_builtins.str] id: The flavor's ID.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] projects: The IDs of the declared projects.
+        :param pulumi.Input[_builtins.str] shape: The sizes of a flavor with a fixed ID, by which its replacement shows.
+        """
+        if description is not None:
+            pulumi.set(__self__, "description", description)
+        if extra_specs is not None:
+            pulumi.set(__self__, "extra_specs", extra_specs)
+        if id is not None:
+            pulumi.set(__self__, "id", id)
+        if projects is not None:
+            pulumi.set(__self__, "projects", projects)
+        if shape is not None:
+            pulumi.set(__self__, "shape", shape)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The description, if one is declared.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
+
+    @_builtins.property
+    @pulumi.getter(name="extraSpecs")
+    def extra_specs(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The declared extra specs.
+        """
+        return pulumi.get(self, "extra_specs")
+
+    @extra_specs.setter
+    def extra_specs(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "extra_specs", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The flavor's ID.
+        """
+        return pulumi.get(self, "id")
+
+    @id.setter
+    def id(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "id", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def projects(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The IDs of the declared projects.
+        """
+        return pulumi.get(self, "projects")
+
+    @projects.setter
+    def projects(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "projects", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def shape(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The sizes of a flavor with a fixed ID, by which its replacement shows.
+        """
+        return pulumi.get(self, "shape")
+
+    @shape.setter
+    def shape(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "shape", value)
+
 
 class ImageSeriesResolvedArgsDict(TypedDict):
     checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
@@ -34,10 +918,6 @@ class ImageSeriesResolvedArgsDict(TypedDict):
     """
     Whether the problem is of a kind that does not pass by itself.
     """
-    modified: NotRequired[pulumi.Input[Optional[_builtins.str]]]
-    """
-    The day on which the source last changed.
-    """
     problem: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     Why the source could not be asked this time.
@@ -49,13 +929,11 @@ class ImageSeriesResolvedArgs:
                  checksum: pulumi.Input[Optional[_builtins.str]] = None,
                  fingerprint: pulumi.Input[Optional[_builtins.str]] = None,
                  mistake: pulumi.Input[Optional[_builtins.bool]] = None,
-                 modified: pulumi.Input[Optional[_builtins.str]] = None,
                  problem: pulumi.Input[Optional[_builtins.str]] = None):
         """
         :param pulumi.Input[_builtins.str] checksum: The digest that the source must have.
         :param pulumi.Input[_builtins.str] fingerprint: What the digest was read from, so that an unchanged source is not read again.
         :param pulumi.Input[_builtins.bool] mistake: Whether the problem is of a kind that does not pass by itself.
-        :param pulumi.Input[_builtins.str] modified: The day on which the source last changed.
         :param pulumi.Input[_builtins.str] problem: Why the source could not be asked this time.
         """
         if checksum is not None:
@@ -64,8 +942,6 @@ class ImageSeriesResolvedArgs:
             pulumi.set(__self__, "fingerprint", fingerprint)
         if mistake is not None:
             pulumi.set(__self__, "mistake", mistake)
-        if modified is not None:
-            pulumi.set(__self__, "modified", modified)
         if problem is not None:
             pulumi.set(__self__, "problem", problem)
 
@@ -107,18 +983,6 @@ class ImageSeriesResolvedArgs:
 
     @_builtins.property
     @pulumi.getter
-    def modified(self) -> pulumi.Input[Optional[_builtins.str]]:
-        """
-        The day on which the source last changed.
-        """
-        return pulumi.get(self, "modified")
-
-    @modified.setter
-    def modified(self, value: pulumi.Input[Optional[_builtins.str]]):
-        pulumi.set(self, "modified", value)
-
-    @_builtins.property
-    @pulumi.getter
     def problem(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         Why the source could not be asked this time.
@@ -133,7 +997,7 @@ class ImageSeriesResolvedArgs:
 class ImageSeriesVersionArgsDict(TypedDict):
     build_date: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+    The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
     """
     checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -191,7 +1055,7 @@ class ImageSeriesVersionArgs:
                  version: pulumi.Input[Optional[_builtins.str]] = None,
                  visibility: pulumi.Input[Optional[_builtins.str]] = None):
         """
-        :param pulumi.Input[_builtins.str] build_date: The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+        :param pulumi.Input[_builtins.str] build_date: The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
         :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
         :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file that lists the source, or holds a single digest.
         :param pulumi.Input[_builtins.str] file: The local file to upload, in place of `url`.
@@ -230,7 +1094,7 @@ class ImageSeriesVersionArgs:
     @pulumi.getter(name="buildDate")
     def build_date(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+        The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
         """
         return pulumi.get(self, "build_date")
 
@@ -356,6 +1220,245 @@ class ImageSeriesVersionArgs:
 
     @visibility.setter
     def visibility(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "visibility", value)
+
+
+class OrcCredentialsRefArgsDict(TypedDict):
+    """
+    Where the OpenStack Resource Controller finds its credentials.
+    """
+    cloud_name: pulumi.Input[_builtins.str]
+    """
+    The cloud's name in that file.
+    """
+    namespace: pulumi.Input[_builtins.str]
+    """
+    The namespace of the Secret, and of the objects that use it.
+    """
+    secret_name: pulumi.Input[_builtins.str]
+    """
+    The Secret that holds clouds.yaml.
+    """
+
+@pulumi.input_type
+class OrcCredentialsRefArgs:
+    def __init__(__self__, *,
+                 cloud_name: pulumi.Input[_builtins.str],
+                 namespace: pulumi.Input[_builtins.str],
+                 secret_name: pulumi.Input[_builtins.str]):
+        """
+        Where the OpenStack Resource Controller finds its credentials.
+
+        :param pulumi.Input[_builtins.str] cloud_name: The cloud's name in that file.
+        :param pulumi.Input[_builtins.str] namespace: The namespace of the Secret, and of the objects that use it.
+        :param pulumi.Input[_builtins.str] secret_name: The Secret that holds clouds.yaml.
+        """
+        pulumi.set(__self__, "cloud_name", cloud_name)
+        pulumi.set(__self__, "namespace", namespace)
+        pulumi.set(__self__, "secret_name", secret_name)
+
+    @_builtins.property
+    @pulumi.getter(name="cloudName")
+    def cloud_name(self) -> pulumi.Input[_builtins.str]:
+        """
+        The cloud's name in that file.
+        """
+        return pulumi.get(self, "cloud_name")
+
+    @cloud_name.setter
+    def cloud_name(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "cloud_name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def namespace(self) -> pulumi.Input[_builtins.str]:
+        """
+        The namespace of the Secret, and of the objects that use it.
+        """
+        return pulumi.get(self, "namespace")
+
+    @namespace.setter
+    def namespace(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "namespace", value)
+
+    @_builtins.property
+    @pulumi.getter(name="secretName")
+    def secret_name(self) -> pulumi.Input[_builtins.str]:
+        """
+        The Secret that holds clouds.yaml.
+        """
+        return pulumi.get(self, "secret_name")
+
+    @secret_name.setter
+    def secret_name(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "secret_name", value)
+
+
+class OrcProxyArgsDict(TypedDict):
+    """
+    A proxy for the OpenStack Resource Controller.
+    """
+    http: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The proxy's URL for `http` addresses.
+    """
+    https: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The proxy's URL for `https` addresses. Default: `http`.
+    """
+    no_proxy: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+    """
+
+@pulumi.input_type
+class OrcProxyArgs:
+    def __init__(__self__, *,
+                 http: pulumi.Input[Optional[_builtins.str]] = None,
+                 https: pulumi.Input[Optional[_builtins.str]] = None,
+                 no_proxy: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        A proxy for the OpenStack Resource Controller.
+
+        :param pulumi.Input[_builtins.str] http: The proxy's URL for `http` addresses.
+        :param pulumi.Input[_builtins.str] https: The proxy's URL for `https` addresses. Default: `http`.
+        :param pulumi.Input[_builtins.str] no_proxy: Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+        """
+        if http is not None:
+            pulumi.set(__self__, "http", http)
+        if https is not None:
+            pulumi.set(__self__, "https", https)
+        if no_proxy is not None:
+            pulumi.set(__self__, "no_proxy", no_proxy)
+
+    @_builtins.property
+    @pulumi.getter
+    def http(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The proxy's URL for `http` addresses.
+        """
+        return pulumi.get(self, "http")
+
+    @http.setter
+    def http(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "http", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def https(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The proxy's URL for `https` addresses. Default: `http`.
+        """
+        return pulumi.get(self, "https")
+
+    @https.setter
+    def https(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "https", value)
+
+    @_builtins.property
+    @pulumi.getter(name="noProxy")
+    def no_proxy(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Hosts, domains and ranges to reach directly, separated by commas; usually OpenStack's. The Kubernetes API and the cluster's own names are added.
+        """
+        return pulumi.get(self, "no_proxy")
+
+    @no_proxy.setter
+    def no_proxy(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "no_proxy", value)
+
+
+class OsismImageOverridesArgsDict(TypedDict):
+    """
+    Settings for every image that an ImageCatalog takes from OSISM files.
+    """
+    enable: NotRequired[_builtins.bool]
+    """
+    `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+    """
+    keep_versions: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+    """
+    projects: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    Names or IDs of the projects to share with.
+    """
+    visibility: NotRequired[pulumi.Input[Optional['ImageVisibility']]]
+    """
+    Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+    """
+
+@pulumi.input_type
+class OsismImageOverridesArgs:
+    def __init__(__self__, *,
+                 enable: Optional[_builtins.bool] = None,
+                 keep_versions: pulumi.Input[Optional[_builtins.int]] = None,
+                 projects: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 visibility: pulumi.Input[Optional['ImageVisibility']] = None):
+        """
+        Settings for every image that an ImageCatalog takes from OSISM files.
+
+        :param _builtins.bool enable: `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+        :param pulumi.Input[_builtins.int] keep_versions: How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] projects: Names or IDs of the projects to share with.
+        :param pulumi.Input['ImageVisibility'] visibility: Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+        """
+        if enable is not None:
+            pulumi.set(__self__, "enable", enable)
+        if keep_versions is not None:
+            pulumi.set(__self__, "keep_versions", keep_versions)
+        if projects is not None:
+            pulumi.set(__self__, "projects", projects)
+        if visibility is not None:
+            pulumi.set(__self__, "visibility", visibility)
+
+    @_builtins.property
+    @pulumi.getter
+    def enable(self) -> Optional[_builtins.bool]:
+        """
+        `true` also uploads the disabled definitions, like the image manager's `--force`. `false` freezes all.
+        """
+        return pulumi.get(self, "enable")
+
+    @enable.setter
+    def enable(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "enable", value)
+
+    @_builtins.property
+    @pulumi.getter(name="keepVersions")
+    def keep_versions(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+        """
+        return pulumi.get(self, "keep_versions")
+
+    @keep_versions.setter
+    def keep_versions(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "keep_versions", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def projects(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Names or IDs of the projects to share with.
+        """
+        return pulumi.get(self, "projects")
+
+    @projects.setter
+    def projects(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "projects", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def visibility(self) -> pulumi.Input[Optional['ImageVisibility']]:
+        """
+        Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, else the files' own.
+        """
+        return pulumi.get(self, "visibility")
+
+    @visibility.setter
+    def visibility(self, value: pulumi.Input[Optional['ImageVisibility']]):
         pulumi.set(self, "visibility", value)
 
 

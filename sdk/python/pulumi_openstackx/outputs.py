@@ -13,13 +13,414 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import NotRequired, TypedDict, TypeAlias
 from . import _utilities
+from ._enums import *
 
 __all__ = [
+    'ConformanceFinding',
+    'CurrentImage',
+    'FlavorCPU',
+    'FlavorClaim',
+    'FlavorDetails',
+    'FlavorGPU',
     'ImageSeriesCurrent',
     'ImageSeriesImage',
     'ImageSeriesResolved',
     'ImageSeriesVersion',
+    'OrcCredentialsRef',
 ]
+
+@pulumi.output_type
+class ConformanceFinding(dict):
+    """
+    One way in which a cloud departs from an SCS standard.
+    """
+    def __init__(__self__, *,
+                 message: _builtins.str,
+                 severity: _builtins.str,
+                 standard: _builtins.str,
+                 subject: _builtins.str):
+        """
+        One way in which a cloud departs from an SCS standard.
+
+        :param _builtins.str message: What is wrong.
+        :param _builtins.str severity: `error` for a broken requirement, `warning` for a recommendation that is not followed, or `info`.
+        :param _builtins.str standard: The standard, such as `SCS-0102`.
+        :param _builtins.str subject: The name of the flavor or image.
+        """
+        pulumi.set(__self__, "message", message)
+        pulumi.set(__self__, "severity", severity)
+        pulumi.set(__self__, "standard", standard)
+        pulumi.set(__self__, "subject", subject)
+
+    @_builtins.property
+    @pulumi.getter
+    def message(self) -> _builtins.str:
+        """
+        What is wrong.
+        """
+        return pulumi.get(self, "message")
+
+    @_builtins.property
+    @pulumi.getter
+    def severity(self) -> _builtins.str:
+        """
+        `error` for a broken requirement, `warning` for a recommendation that is not followed, or `info`.
+        """
+        return pulumi.get(self, "severity")
+
+    @_builtins.property
+    @pulumi.getter
+    def standard(self) -> _builtins.str:
+        """
+        The standard, such as `SCS-0102`.
+        """
+        return pulumi.get(self, "standard")
+
+    @_builtins.property
+    @pulumi.getter
+    def subject(self) -> _builtins.str:
+        """
+        The name of the flavor or image.
+        """
+        return pulumi.get(self, "subject")
+
+
+@pulumi.output_type
+class CurrentImage(dict):
+    """
+    The image that carries a name of an ImageCatalog.
+    """
+    def __init__(__self__, *,
+                 checksum: _builtins.str,
+                 id: _builtins.str,
+                 name: _builtins.str,
+                 version: _builtins.str):
+        """
+        The image that carries a name of an ImageCatalog.
+
+        :param _builtins.str checksum: The digest of the source as `algorithm:hex`, by which another stack can pin this build. Empty if it is not known.
+        :param _builtins.str id: The ID in Glance.
+        :param _builtins.str name: The name. Passing it on makes a resource wait for the image, and a rotation does not change it.
+        :param _builtins.str version: The version's label; for `latest`, the day of the build.
+        """
+        pulumi.set(__self__, "checksum", checksum)
+        pulumi.set(__self__, "id", id)
+        pulumi.set(__self__, "name", name)
+        pulumi.set(__self__, "version", version)
+
+    @_builtins.property
+    @pulumi.getter
+    def checksum(self) -> _builtins.str:
+        """
+        The digest of the source as `algorithm:hex`, by which another stack can pin this build. Empty if it is not known.
+        """
+        return pulumi.get(self, "checksum")
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> _builtins.str:
+        """
+        The ID in Glance.
+        """
+        return pulumi.get(self, "id")
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        The name. Passing it on makes a resource wait for the image, and a rotation does not change it.
+        """
+        return pulumi.get(self, "name")
+
+    @_builtins.property
+    @pulumi.getter
+    def version(self) -> _builtins.str:
+        """
+        The version's label; for `latest`, the day of the build.
+        """
+        return pulumi.get(self, "version")
+
+
+@pulumi.output_type
+class FlavorCPU(dict):
+    """
+    The CPU model that an SCS flavor name promises.
+    """
+    def __init__(__self__, *,
+                 generation: _builtins.int,
+                 generation_name: _builtins.str,
+                 min_ghz: _builtins.float,
+                 vendor: _builtins.str):
+        """
+        The CPU model that an SCS flavor name promises.
+
+        :param _builtins.int generation: The generation's number in SCS-0100; 0 for an old or unspecified one.
+        :param _builtins.str generation_name: The generation's name, such as `Zen 3`; empty for 0.
+        :param _builtins.float min_ghz: The all-core frequency that the CPU exceeds; 0 for no promise.
+        :param _builtins.str vendor: `Intel`, `AMD`, `ARM` or `RISC-V`.
+        """
+        pulumi.set(__self__, "generation", generation)
+        pulumi.set(__self__, "generation_name", generation_name)
+        pulumi.set(__self__, "min_ghz", min_ghz)
+        pulumi.set(__self__, "vendor", vendor)
+
+    @_builtins.property
+    @pulumi.getter
+    def generation(self) -> _builtins.int:
+        """
+        The generation's number in SCS-0100; 0 for an old or unspecified one.
+        """
+        return pulumi.get(self, "generation")
+
+    @_builtins.property
+    @pulumi.getter(name="generationName")
+    def generation_name(self) -> _builtins.str:
+        """
+        The generation's name, such as `Zen 3`; empty for 0.
+        """
+        return pulumi.get(self, "generation_name")
+
+    @_builtins.property
+    @pulumi.getter(name="minGhz")
+    def min_ghz(self) -> _builtins.float:
+        """
+        The all-core frequency that the CPU exceeds; 0 for no promise.
+        """
+        return pulumi.get(self, "min_ghz")
+
+    @_builtins.property
+    @pulumi.getter
+    def vendor(self) -> _builtins.str:
+        """
+        `Intel`, `AMD`, `ARM` or `RISC-V`.
+        """
+        return pulumi.get(self, "vendor")
+
+
+@pulumi.output_type
+class FlavorClaim(dict):
+    """
+    What cannot change about a flavor.
+    """
+    def __init__(__self__, *,
+                 id: Optional[_builtins.str] = None,
+                 shape: Optional[_builtins.str] = None):
+        """
+        What cannot change about a flavor.
+
+        :param _builtins.str id: The flavor's ID. Among the wanted flavors, empty for any.
+        :param _builtins.str shape: Its sizes and visibility. Empty while a preview cannot know them.
+        """
+        if id is not None:
+            pulumi.set(__self__, "id", id)
+        if shape is not None:
+            pulumi.set(__self__, "shape", shape)
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> Optional[_builtins.str]:
+        """
+        The flavor's ID. Among the wanted flavors, empty for any.
+        """
+        return pulumi.get(self, "id")
+
+    @_builtins.property
+    @pulumi.getter
+    def shape(self) -> Optional[_builtins.str]:
+        """
+        Its sizes and visibility. Empty while a preview cannot know them.
+        """
+        return pulumi.get(self, "shape")
+
+
+@pulumi.output_type
+class FlavorDetails(dict):
+    """
+    What a catalog declares about a flavor and can change in place.
+    """
+    @staticmethod
+    def __key_warning(key: str):
+        suggest = None
+        if key == "extraSpecs":
+            suggest = "extra_specs"
+
+        if suggest:
+            pulumi.log.warn(f"Key '{key}' not found in FlavorDetails. Access the value via the '{suggest}' property getter instead.")
+
+    def __getitem__(self, key: str) -> Any:
+        FlavorDetails.__key_warning(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default = None) -> Any:
+        FlavorDetails.__key_warning(key)
+        return super().get(key, default)
+
+    def __init__(__self__, *,
+                 description: Optional[_builtins.str] = None,
+                 extra_specs: Optional[Mapping[str, _builtins.str]] = None,
+                 id: Optional[_builtins.str] = None,
+                 projects: Optional[Sequence[_builtins.str]] = None,
+                 shape: Optional[_builtins.str] = None):
+        """
+        What a catalog declares about a flavor and can change in place.
+
+        :param _builtins.str description: The description, if one is declared.
+        :param Mapping[str, _builtins.str] extra_specs: The declared extra specs.
+        :param _builtins.str id: The flavor's ID.
+        :param Sequence[_builtins.str] projects: The IDs of the declared projects.
+        :param _builtins.str shape: The sizes of a flavor with a fixed ID, by which its replacement shows.
+        """
+        if description is not None:
+            pulumi.set(__self__, "description", description)
+        if extra_specs is not None:
+            pulumi.set(__self__, "extra_specs", extra_specs)
+        if id is not None:
+            pulumi.set(__self__, "id", id)
+        if projects is not None:
+            pulumi.set(__self__, "projects", projects)
+        if shape is not None:
+            pulumi.set(__self__, "shape", shape)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> Optional[_builtins.str]:
+        """
+        The description, if one is declared.
+        """
+        return pulumi.get(self, "description")
+
+    @_builtins.property
+    @pulumi.getter(name="extraSpecs")
+    def extra_specs(self) -> Optional[Mapping[str, _builtins.str]]:
+        """
+        The declared extra specs.
+        """
+        return pulumi.get(self, "extra_specs")
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> Optional[_builtins.str]:
+        """
+        The flavor's ID.
+        """
+        return pulumi.get(self, "id")
+
+    @_builtins.property
+    @pulumi.getter
+    def projects(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        The IDs of the declared projects.
+        """
+        return pulumi.get(self, "projects")
+
+    @_builtins.property
+    @pulumi.getter
+    def shape(self) -> Optional[_builtins.str]:
+        """
+        The sizes of a flavor with a fixed ID, by which its replacement shows.
+        """
+        return pulumi.get(self, "shape")
+
+
+@pulumi.output_type
+class FlavorGPU(dict):
+    """
+    The GPU that an SCS flavor name promises.
+    """
+    def __init__(__self__, *,
+                 bandwidth_class: _builtins.int,
+                 clock_class: _builtins.int,
+                 generation: _builtins.str,
+                 generation_name: _builtins.str,
+                 memory: _builtins.int,
+                 pass_through: _builtins.bool,
+                 units: _builtins.int,
+                 vendor: _builtins.str):
+        """
+        The GPU that an SCS flavor name promises.
+
+        :param _builtins.int bandwidth_class: 0 for standard memory bandwidth, 1 for high and 2 for very high.
+        :param _builtins.int clock_class: 0 for a standard clock, 1 for a high and 2 for a very high one.
+        :param _builtins.str generation: The generation as the name spells it; may be empty.
+        :param _builtins.str generation_name: The generation's name, such as `Ampere`; may be empty.
+        :param _builtins.int memory: The video memory in GiB; 0 for no promise.
+        :param _builtins.bool pass_through: True for a GPU that is passed through, false for a virtual one.
+        :param _builtins.int units: The number of SMs, CUs or EUs; 0 for no promise.
+        :param _builtins.str vendor: `Nvidia`, `AMD` or `Intel`.
+        """
+        pulumi.set(__self__, "bandwidth_class", bandwidth_class)
+        pulumi.set(__self__, "clock_class", clock_class)
+        pulumi.set(__self__, "generation", generation)
+        pulumi.set(__self__, "generation_name", generation_name)
+        pulumi.set(__self__, "memory", memory)
+        pulumi.set(__self__, "pass_through", pass_through)
+        pulumi.set(__self__, "units", units)
+        pulumi.set(__self__, "vendor", vendor)
+
+    @_builtins.property
+    @pulumi.getter(name="bandwidthClass")
+    def bandwidth_class(self) -> _builtins.int:
+        """
+        0 for standard memory bandwidth, 1 for high and 2 for very high.
+        """
+        return pulumi.get(self, "bandwidth_class")
+
+    @_builtins.property
+    @pulumi.getter(name="clockClass")
+    def clock_class(self) -> _builtins.int:
+        """
+        0 for a standard clock, 1 for a high and 2 for a very high one.
+        """
+        return pulumi.get(self, "clock_class")
+
+    @_builtins.property
+    @pulumi.getter
+    def generation(self) -> _builtins.str:
+        """
+        The generation as the name spells it; may be empty.
+        """
+        return pulumi.get(self, "generation")
+
+    @_builtins.property
+    @pulumi.getter(name="generationName")
+    def generation_name(self) -> _builtins.str:
+        """
+        The generation's name, such as `Ampere`; may be empty.
+        """
+        return pulumi.get(self, "generation_name")
+
+    @_builtins.property
+    @pulumi.getter
+    def memory(self) -> _builtins.int:
+        """
+        The video memory in GiB; 0 for no promise.
+        """
+        return pulumi.get(self, "memory")
+
+    @_builtins.property
+    @pulumi.getter(name="passThrough")
+    def pass_through(self) -> _builtins.bool:
+        """
+        True for a GPU that is passed through, false for a virtual one.
+        """
+        return pulumi.get(self, "pass_through")
+
+    @_builtins.property
+    @pulumi.getter
+    def units(self) -> _builtins.int:
+        """
+        The number of SMs, CUs or EUs; 0 for no promise.
+        """
+        return pulumi.get(self, "units")
+
+    @_builtins.property
+    @pulumi.getter
+    def vendor(self) -> _builtins.str:
+        """
+        `Nvidia`, `AMD` or `Intel`.
+        """
+        return pulumi.get(self, "vendor")
+
 
 @pulumi.output_type
 class ImageSeriesCurrent(dict):
@@ -141,13 +542,11 @@ class ImageSeriesResolved(dict):
                  checksum: Optional[_builtins.str] = None,
                  fingerprint: Optional[_builtins.str] = None,
                  mistake: Optional[_builtins.bool] = None,
-                 modified: Optional[_builtins.str] = None,
                  problem: Optional[_builtins.str] = None):
         """
         :param _builtins.str checksum: The digest that the source must have.
         :param _builtins.str fingerprint: What the digest was read from, so that an unchanged source is not read again.
         :param _builtins.bool mistake: Whether the problem is of a kind that does not pass by itself.
-        :param _builtins.str modified: The day on which the source last changed.
         :param _builtins.str problem: Why the source could not be asked this time.
         """
         if checksum is not None:
@@ -156,8 +555,6 @@ class ImageSeriesResolved(dict):
             pulumi.set(__self__, "fingerprint", fingerprint)
         if mistake is not None:
             pulumi.set(__self__, "mistake", mistake)
-        if modified is not None:
-            pulumi.set(__self__, "modified", modified)
         if problem is not None:
             pulumi.set(__self__, "problem", problem)
 
@@ -184,14 +581,6 @@ class ImageSeriesResolved(dict):
         Whether the problem is of a kind that does not pass by itself.
         """
         return pulumi.get(self, "mistake")
-
-    @_builtins.property
-    @pulumi.getter
-    def modified(self) -> Optional[_builtins.str]:
-        """
-        The day on which the source last changed.
-        """
-        return pulumi.get(self, "modified")
 
     @_builtins.property
     @pulumi.getter
@@ -238,7 +627,7 @@ class ImageSeriesVersion(dict):
                  version: Optional[_builtins.str] = None,
                  visibility: Optional[_builtins.str] = None):
         """
-        :param _builtins.str build_date: The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+        :param _builtins.str build_date: The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
         :param _builtins.str checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
         :param _builtins.str checksums_url: The URL or path of a checksums file that lists the source, or holds a single digest.
         :param _builtins.str file: The local file to upload, in place of `url`.
@@ -277,7 +666,7 @@ class ImageSeriesVersion(dict):
     @pulumi.getter(name="buildDate")
     def build_date(self) -> Optional[_builtins.str]:
         """
-        The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload. `latest` prefers the source's Last-Modified date.
+        The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
         """
         return pulumi.get(self, "build_date")
 
@@ -360,5 +749,69 @@ class ImageSeriesVersion(dict):
         This version's visibility, in place of the series'.
         """
         return pulumi.get(self, "visibility")
+
+
+@pulumi.output_type
+class OrcCredentialsRef(dict):
+    """
+    Where the OpenStack Resource Controller finds its credentials.
+    """
+    @staticmethod
+    def __key_warning(key: str):
+        suggest = None
+        if key == "cloudName":
+            suggest = "cloud_name"
+        elif key == "secretName":
+            suggest = "secret_name"
+
+        if suggest:
+            pulumi.log.warn(f"Key '{key}' not found in OrcCredentialsRef. Access the value via the '{suggest}' property getter instead.")
+
+    def __getitem__(self, key: str) -> Any:
+        OrcCredentialsRef.__key_warning(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default = None) -> Any:
+        OrcCredentialsRef.__key_warning(key)
+        return super().get(key, default)
+
+    def __init__(__self__, *,
+                 cloud_name: _builtins.str,
+                 namespace: _builtins.str,
+                 secret_name: _builtins.str):
+        """
+        Where the OpenStack Resource Controller finds its credentials.
+
+        :param _builtins.str cloud_name: The cloud's name in that file.
+        :param _builtins.str namespace: The namespace of the Secret, and of the objects that use it.
+        :param _builtins.str secret_name: The Secret that holds clouds.yaml.
+        """
+        pulumi.set(__self__, "cloud_name", cloud_name)
+        pulumi.set(__self__, "namespace", namespace)
+        pulumi.set(__self__, "secret_name", secret_name)
+
+    @_builtins.property
+    @pulumi.getter(name="cloudName")
+    def cloud_name(self) -> _builtins.str:
+        """
+        The cloud's name in that file.
+        """
+        return pulumi.get(self, "cloud_name")
+
+    @_builtins.property
+    @pulumi.getter
+    def namespace(self) -> _builtins.str:
+        """
+        The namespace of the Secret, and of the objects that use it.
+        """
+        return pulumi.get(self, "namespace")
+
+    @_builtins.property
+    @pulumi.getter(name="secretName")
+    def secret_name(self) -> _builtins.str:
+        """
+        The Secret that holds clouds.yaml.
+        """
+        return pulumi.get(self, "secret_name")
 
 
