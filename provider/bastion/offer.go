@@ -1,6 +1,18 @@
+// Package bastion is the component BastionStack: a jump host, and the private network behind it.
 package bastion
 
-import "github.com/openstackx/pulumi-openstackx/provider/internal/component"
+import (
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/firewall"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/remember"
+)
 
 // Offer is what this package adds to the provider.
-var Offer = component.Offer{}
+var Offer = component.Offer{
+	Components: []infer.InferredComponent{component.Define(makePlan, build)},
+	Resources: []infer.InferredResource{
+		infer.Resource(remember.Memory{}), infer.Resource(firewall.Rules{}), infer.Resource(firewall.PortGroups{}),
+	},
+}

@@ -48,6 +48,8 @@ type Guest struct {
 	Port     int
 	// UserData is the user's own script or cloud-config.
 	UserData string
+	// Launch names this server among its predecessors. It is in the user data, where a change replaces the server.
+	Launch string
 }
 
 // Render returns the server's user data, and warnings about the user's part of it.
@@ -57,6 +59,7 @@ func (g Guest) Render() (userData string, warnings []string, err error) {
 		return "", nil, err
 	}
 	config := cloudinit.Config{
+		Comment:       "openstackx BastionStack " + g.Launch,
 		DisableRoot:   new(true),
 		SSHPasswords:  new(false),
 		SSHDeleteKeys: new(true),

@@ -21,6 +21,8 @@ const header = "#cloud-config"
 
 // Config is the part of cloud-config that components use.
 type Config struct {
+	// Comment is one line under the header.
+	Comment      string            `yaml:"-"`
 	Users        []User            `yaml:"users,omitempty"`
 	DisableRoot  *bool             `yaml:"disable_root,omitempty"`
 	SSHPasswords *bool             `yaml:"ssh_pwauth,omitempty"`
@@ -66,6 +68,9 @@ func (c Config) Render(extra Extra) (text string, warnings []string, err error) 
 		}
 	}
 	out := bytes.NewBufferString(header + "\n")
+	if c.Comment != "" {
+		out.WriteString("# " + strings.Join(strings.Fields(c.Comment), " ") + "\n")
+	}
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(document); err != nil {

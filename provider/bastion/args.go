@@ -1,0 +1,92 @@
+package bastion
+
+import (
+	"github.com/pulumi/pulumi-go-provider/infer"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/access"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+)
+
+// Args are BastionStack's inputs.
+type Args struct {
+	Flavor       input.Value[string]   `pulumi:"flavor"`
+	Image        input.Value[string]   `pulumi:"image"`
+	AllowedCidrs input.Value[[]string] `pulumi:"allowedCidrs"`
+
+	access.Args
+	User          input.Value[string] `pulumi:"user,optional"`
+	Users         []BastionUser       `pulumi:"users,optional"`
+	CreateKeyPair bool                `pulumi:"createKeyPair,optional"`
+
+	Generation        input.Value[int] `pulumi:"generation,optional"`
+	HostKeyGeneration input.Value[int] `pulumi:"hostKeyGeneration,optional"`
+
+	ExternalNetwork  input.Value[string]   `pulumi:"externalNetwork,optional"`
+	Cidr             input.Value[string]   `pulumi:"cidr,optional"`
+	DNSNameservers   input.Value[[]string] `pulumi:"dnsNameservers,optional"`
+	Router           input.Value[string]   `pulumi:"router,optional"`
+	Subnet           input.Value[string]   `pulumi:"subnet,optional"`
+	FloatingIP       input.Value[string]   `pulumi:"floatingIp,optional"`
+	AssignFloatingIP bool                  `pulumi:"assignFloatingIp,optional"`
+	SSHPort          input.Value[int]      `pulumi:"sshPort,optional"`
+	SecurityGroups   input.Value[[]string] `pulumi:"securityGroups,optional"`
+
+	UserData         input.Value[string]   `pulumi:"userData,optional"`
+	BootVolumeSize   input.Value[int]      `pulumi:"bootVolumeSize,optional"`
+	BootVolumeType   input.Value[string]   `pulumi:"bootVolumeType,optional"`
+	AvailabilityZone input.Value[string]   `pulumi:"availabilityZone,optional"`
+	NamePrefix       input.Value[string]   `pulumi:"namePrefix,optional"`
+	Tags             input.Value[[]string] `pulumi:"tags,optional"`
+	Region           input.Value[string]   `pulumi:"region,optional"`
+}
+
+// Annotate describes the inputs.
+func (a *Args) Annotate(n infer.Annotator) {
+	n.Describe(&a.Flavor, "The server's flavor, by name or ID. Changing it resizes the server.")
+	n.Describe(&a.Image, "The server's image, by name or ID. It must run cloud-init. Changing it replaces the server; a new build under the same name does not.")
+	n.Describe(&a.AllowedCidrs, "Who may connect, as IPv4 or IPv6 ranges or single addresses. `0.0.0.0/0` is the whole world.")
+	n.Describe(&a.User, "The administrator's account. Default: the image's `image_original_user`, or else `bastion`.")
+	n.Describe(&a.Users, "An account for each person, beside the administrator's or in its place.")
+	n.Describe(&a.CreateKeyPair, "Also register the first of `user`'s keys as a Nova key pair, for other servers. "+
+		"A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.")
+	n.Describe(&a.Generation, "Change this number to replace the server, on the image's current build and with GitHub's current keys.")
+	n.Describe(&a.HostKeyGeneration, "Change this number to replace the server and its host key.")
+	n.Describe(&a.ExternalNetwork, "The network that has the floating IPs, by name or ID. Default: that of `router` or `floatingIp`, or else the only one.")
+	n.Describe(&a.Cidr, "The IPv4 range of the new subnet. Default: `192.168.0.0/24`.")
+	n.Describe(&a.DNSNameservers, "The new subnet's resolvers. Default: the cloud's own.")
+	n.Describe(&a.Router, "Attach the new subnet to this router, by name or ID, and make no router.")
+	n.Describe(&a.Subnet, "Join this subnet, by name or ID, and make no network or router.")
+	n.Describe(&a.FloatingIP, "A floating IP that the project already holds, by address or ID. Destroying the bastion does not release it.")
+	n.Describe(&a.AssignFloatingIP, "Whether the bastion has a floating IP. Without one, the SSH outputs use its private address.")
+	n.SetDefault(&a.AssignFloatingIP, true)
+	n.Describe(&a.SSHPort, "The port that the bastion's SSH server listens on.")
+	n.SetDefault(&a.SSHPort, sshPort)
+	n.Describe(&a.SecurityGroups, "Further security groups for the bastion, by name or ID.")
+	n.Describe(&a.UserData, "A script (`#!`) or a cloud-config (`#cloud-config`) that runs beside the bastion's own set-up. Changing it replaces the server.")
+	n.Describe(&a.BootVolumeSize, "Boot from a new volume of this many GiB, which is deleted with the server. "+
+		"Default: none, or for a flavor without a disk, what the image needs and at least 10.")
+	n.Describe(&a.BootVolumeType, "Boot from a new volume of this type. Default: the cloud's default type.")
+	n.Describe(&a.AvailabilityZone, "The server's availability zone. Default: Nova chooses.")
+	n.Describe(&a.NamePrefix, "The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.")
+	n.Describe(&a.Tags, "Tags for the server and its network resources.")
+	n.Describe(&a.Region, "The region. Default: the provider's.")
+}
+
+// A BastionUser is an entry of users.
+type BastionUser struct {
+	Name              string                `pulumi:"name"`
+	SSHPublicKeys     input.Value[[]string] `pulumi:"sshPublicKeys,optional"`
+	SSHPublicKeyFiles []string              `pulumi:"sshPublicKeyFiles,optional"`
+	GithubUser        input.Value[string]   `pulumi:"githubUser,optional"`
+	Sudo              input.Value[bool]     `pulumi:"sudo,optional"`
+}
+
+// Annotate describes the fields.
+func (u *BastionUser) Annotate(n infer.Annotator) {
+	n.Describe(u, "One person's account on a bastion.")
+	n.Describe(&u.Name, "The account's name.")
+	n.Describe(&u.SSHPublicKeys, "Public keys, as lines of `authorized_keys`.")
+	n.Describe(&u.SSHPublicKeyFiles, "Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.")
+	n.Describe(&u.GithubUser, "The GitHub user whose keys log in to this account.")
+	n.Describe(&u.Sudo, "Give the account a shell and sudo. Without it, the account can only jump.")
+}

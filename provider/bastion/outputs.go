@@ -1,0 +1,88 @@
+package bastion
+
+import (
+	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+)
+
+// BastionStack is the component, with its outputs.
+type BastionStack struct {
+	pulumi.ResourceState
+
+	PublicIP       pulumi.StringOutput      `pulumi:"publicIp"`
+	PrivateIP      pulumi.StringOutput      `pulumi:"privateIp"`
+	User           pulumi.StringOutput      `pulumi:"user"`
+	SSHAlias       pulumi.StringOutput      `pulumi:"sshAlias"`
+	SSHCommand     pulumi.StringOutput      `pulumi:"sshCommand"`
+	SSHConfig      pulumi.StringOutput      `pulumi:"sshConfig"`
+	KnownHosts     pulumi.StringOutput      `pulumi:"knownHosts"`
+	AuthorizedKeys pulumi.StringArrayOutput `pulumi:"authorizedKeys"`
+	KeyPairName    pulumi.StringOutput      `pulumi:"keyPairName"`
+
+	ServerID              pulumi.StringOutput `pulumi:"serverId"`
+	PortID                pulumi.StringOutput `pulumi:"portId"`
+	NetworkID             pulumi.StringOutput `pulumi:"networkId"`
+	SubnetID              pulumi.StringOutput `pulumi:"subnetId"`
+	RouterID              pulumi.StringOutput `pulumi:"routerId"`
+	SecurityGroupID       pulumi.StringOutput `pulumi:"securityGroupId"`
+	TargetSecurityGroupID pulumi.StringOutput `pulumi:"targetSecurityGroupId"`
+}
+
+// Annotate describes the component and its outputs.
+func (b *BastionStack) Annotate(n infer.Annotator) {
+	n.Describe(b, "A hardened SSH jump host with a known host key, and the private network behind it.")
+	n.Describe(&b.PublicIP, "The floating IP, or empty if there is none. It stays when the server is replaced.")
+	n.Describe(&b.PrivateIP, "The bastion's address in its subnet.")
+	n.Describe(&b.User, "The administrator's account, or else the first of `users` by name, those with `sudo` first.")
+	n.Describe(&b.SSHAlias, "The host's name in `sshConfig`, for `ssh -J`. It differs between projects, stacks and bastions.")
+	n.Describe(&b.SSHCommand, "The command that logs in as `user`.")
+	n.Describe(&b.SSHConfig, "A `Host` block for `~/.ssh/config` or a file that it includes. It checks the host key strictly.")
+	n.Describe(&b.KnownHosts, "The host key, as a line for `~/.ssh/known_hosts`.")
+	n.Describe(&b.AuthorizedKeys, "The keys of all accounts, as lines of `authorized_keys`, for the servers behind the bastion.")
+	n.Describe(&b.KeyPairName, "The Nova key pair, or empty without `createKeyPair`.")
+	n.Describe(&b.ServerID, "The server's ID.")
+	n.Describe(&b.PortID, "The ID of the server's port.")
+	n.Describe(&b.NetworkID, "The private network's ID.")
+	n.Describe(&b.SubnetID, "The private subnet's ID.")
+	n.Describe(&b.RouterID, "The router's ID, or empty with `subnet`.")
+	n.Describe(&b.SecurityGroupID, "The ID of the bastion's own security group. Rules that others add to it count as drift: use `securityGroups`.")
+	n.Describe(&b.TargetSecurityGroupID, "The ID of a security group for the servers behind the bastion. It admits SSH from the bastion alone.")
+}
+
+// fillSSH sets the outputs that a client needs. Whatever uses them waits until the bastion can be reached.
+func (b *BastionStack) fillSSH(c *component.Context, p *plan, address pulumi.StringOutput, reachable ...pulumi.Resource) {
+	login := input.Derive(p.server.login.V, p.server.login, input.Meta{Deps: reachable})
+	alias := aliasOf(c)
+	write := func(render func(guest.Client) string, from ...input.Origin) pulumi.StringOutput {
+		ready := input.Derive(true, append(from, p.args.SSHPort, input.Meta{Deps: reachable})...)
+		return pulumi.All(address, ready.Output()).ApplyT(func(values []any) string {
+			client := guest.Client{Alias: alias, Address: values[0].(string), Port: p.args.SSHPort.V, HostKey: p.server.publicHostKey.V}
+			if p.team.sharesOneAccount() {
+				client.User = login.V
+			}
+			return render(client)
+		}).(pulumi.StringOutput)
+	}
+	b.User = text(login)
+	b.SSHAlias = pulumi.String(alias).ToStringOutput()
+	b.SSHCommand = write(func(client guest.Client) string { return client.Command(login.V) }, login)
+	b.SSHConfig = write(guest.Client.Config, login)
+	b.KnownHosts = write(guest.Client.KnownHosts, p.server.publicHostKey)
+	b.AuthorizedKeys = input.Strings(p.team.allKeys()).ToStringArrayOutput()
+}
+
+func aliasOf(c *component.Context) string { return guest.Alias(c.Project(), c.Stack(), c.Name) }
+
+// text returns a value as an output, which is empty if the value is absent.
+func text(value input.Value[string]) pulumi.StringOutput {
+	return input.String(value.Or("")).ToStringOutput()
+}
+
+// after makes whatever uses an output wait for further resources.
+func after(c *component.Context, output pulumi.StringOutput, resources ...pulumi.Resource) pulumi.StringOutput {
+	return pulumi.OutputWithDependencies(c.Context.Context(), output, resources...).(pulumi.StringOutput)
+}

@@ -1,0 +1,82 @@
+// Package remember lets a component decide something once, and find it again on later runs.
+package remember
+
+import (
+	"context"
+
+	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+)
+
+// Token is the type of [Memory].
+const Token = "openstackx:index:Memory"
+
+// Memory is a resource of our own because a component cannot read the stack's state, while a resource is shown its
+// earlier inputs. Check swaps the value that is offered for the remembered one, so previews, secrets and the diff
+// need nothing special.
+type Memory struct{}
+
+var (
+	_ infer.CustomCheck[MemoryArgs]              = Memory{}
+	_ infer.CustomUpdate[MemoryArgs, MemoryArgs] = Memory{}
+	_ infer.Annotated                            = &Memory{}
+)
+
+// Annotate describes the resource.
+func (m *Memory) Annotate(n infer.Annotator) {
+	n.SetToken("index", "Memory")
+	n.Describe(m, "Keeps a value in the stack's state while its key stays the same. Components make these for what they decide "+
+		"once, such as a host key or the build that an image's name stood for. It has no counterpart in the cloud.")
+}
+
+// MemoryArgs are both the inputs and the state.
+type MemoryArgs struct {
+	Key   string `pulumi:"key"`
+	Value string `pulumi:"value"`
+	Renew bool   `pulumi:"renew,optional"`
+}
+
+// Annotate describes the fields.
+func (a *MemoryArgs) Annotate(n infer.Annotator) {
+	n.Describe(&a.Key, "What the value was decided from.")
+	n.Describe(&a.Value, "The value, which is taken only with a new key. If it is empty, the earlier key and value stay.")
+	n.Describe(&a.Renew, "Take the value even though the key is the same.")
+}
+
+// Check decides between the offered value and the remembered one.
+func (Memory) Check(ctx context.Context, request infer.CheckRequest) (infer.CheckResponse[MemoryArgs], error) {
+	args, failures, err := infer.DefaultCheck[MemoryArgs](ctx, choose(request.OldInputs, request.NewInputs))
+	return infer.CheckResponse[MemoryArgs]{Inputs: args, Failures: failures}, err
+}
+
+func choose(remembered, offered property.Map) property.Map {
+	renew := offered.Get("renew").IsBool() && offered.Get("renew").AsBool()
+	offered = offered.Delete("renew")
+	key, value, kept := offered.Get("key"), offered.Get("value"), remembered.Get("value")
+	switch {
+	case text(kept) == "" || key.IsComputed():
+		return offered
+	case text(key) == text(remembered.Get("key")) && !renew:
+		return offered.Set("value", kept.WithSecret(kept.Secret() || value.Secret()))
+	case text(value) == "" && !value.IsComputed():
+		return remembered
+	}
+	return offered
+}
+
+func text(value property.Value) string {
+	if !value.IsString() {
+		return ""
+	}
+	return value.AsString()
+}
+
+// Create stores the inputs.
+func (Memory) Create(_ context.Context, request infer.CreateRequest[MemoryArgs]) (infer.CreateResponse[MemoryArgs], error) {
+	return infer.CreateResponse[MemoryArgs]{ID: "memory", Output: request.Inputs}, nil
+}
+
+// Update stores the inputs.
+func (Memory) Update(_ context.Context, request infer.UpdateRequest[MemoryArgs, MemoryArgs]) (infer.UpdateResponse[MemoryArgs], error) {
+	return infer.UpdateResponse[MemoryArgs]{Output: request.Inputs}, nil
+}
