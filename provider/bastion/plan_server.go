@@ -123,18 +123,17 @@ func (s *serverPlanner) decideBoot(flavor input.Value[flavors.Flavor], flavorFai
 		s.c.Problems.Add("", failures.Err())
 	}
 
-	s.boot = started
-	s.boot.Deps = nil
+	if s.boot = started; fresh.Known() {
+		s.boot = fresh
+	}
+	s.boot.Deps = nil // replacing a catalog's entry must not take the server with it
 	if started.Known() && (!fresh.Known() || fresh.V.disk() != started.V.disk()) {
 		s.ignored = append(s.ignored, "imageId", "blockDevices")
-		if fresh.Known() {
-			s.boot.V = fresh.V
-		}
 	}
 	if started.Known() && image.Known() && image.V.ID != started.V.ImageID {
 		_ = s.c.Log.Info("image: there is a newer build; change `generation` to replace the server with it", &pulumi.LogArgs{Resource: s.c.Self})
 	}
-	if s.session != nil && started.V.VolumeSize > 0 {
+	if s.session != nil && s.boot.V.VolumeSize > 0 {
 		if _, err := s.session.Volume(); errors.Is(err, cloud.ErrNoService) {
 			s.c.Warnf("flavor: the server needs a boot volume, but the cloud's catalog has no volume service; choose a flavor with a disk")
 		}

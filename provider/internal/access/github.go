@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -24,7 +25,7 @@ func AddGithub(c *component.Context, holders []Holder, keys []Keys, githubURL, g
 	accounts, users := map[string][]string{}, map[string]input.Value[string]{}
 	origins := []input.Origin{githubURL}
 	for _, holder := range holders {
-		names := []string{}
+		var names []string
 		for _, user := range holder.GithubUsers {
 			if user.Known() {
 				var err error
@@ -36,7 +37,7 @@ func AddGithub(c *component.Context, holders []Holder, keys []Keys, githubURL, g
 			}
 			origins = append(origins, user)
 		}
-		accounts[holder.Name] = slices.Compact(slices.Sorted(slices.Values(names)))
+		accounts[holder.label()] = slices.Compact(slices.Sorted(slices.Values(names)))
 	}
 	if len(origins) == 1 {
 		return
@@ -75,7 +76,7 @@ func AddGithub(c *component.Context, holders []Holder, keys []Keys, githubURL, g
 	}
 	kept.Unknown = !kept.Known()
 	for i, holder := range holders {
-		for _, name := range accounts[holder.Name] {
+		for _, name := range accounts[holder.label()] {
 			keys[i].add(kept.V[name], kept)
 			if kept.Unknown {
 				keys[i].add(today[name], kept)
@@ -86,6 +87,8 @@ func AddGithub(c *component.Context, holders []Holder, keys []Keys, githubURL, g
 		}
 	}
 }
+
+func (h Holder) label() string { return cmp.Or(h.Name, "(administrator)") }
 
 func fetch(ctx context.Context, github sshkeys.Github, users map[string]input.Value[string]) (keysByUser, map[string]error) {
 	found, failures := keysByUser{}, map[string]error{}

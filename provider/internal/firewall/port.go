@@ -20,6 +20,7 @@ const PortGroupsToken = "openstackx:index:PortSecurityGroups"
 type PortGroups struct{}
 
 var (
+	_ infer.CustomCheck[PortGroupsArgs]                   = PortGroups{}
 	_ infer.CustomUpdate[PortGroupsArgs, PortGroupsState] = PortGroups{}
 	_ infer.CustomRead[PortGroupsArgs, PortGroupsState]   = PortGroups{}
 )
@@ -42,7 +43,7 @@ type PortGroupsArgs struct {
 func (a *PortGroupsArgs) Annotate(n infer.Annotator) {
 	n.Describe(&a.Region, "The region. Default: the provider's.")
 	n.Describe(&a.PortID, "The port's ID.")
-	n.Describe(&a.SecurityGroupIDs, "The groups' IDs, sorted.")
+	n.Describe(&a.SecurityGroupIDs, "The groups' IDs.")
 }
 
 // PortGroupsState is what the stack records.
@@ -54,6 +55,13 @@ type PortGroupsState struct {
 // Annotate describes the outputs.
 func (s *PortGroupsState) Annotate(n infer.Annotator) {
 	n.Describe(&s.ProjectID, "The project that holds the port.")
+}
+
+// Check sorts the IDs. That also keeps an unknown list, which infer would drop as nil.
+func (PortGroups) Check(ctx context.Context, request infer.CheckRequest) (infer.CheckResponse[PortGroupsArgs], error) {
+	args, failures, err := infer.DefaultCheck[PortGroupsArgs](ctx, request.NewInputs)
+	args.SecurityGroupIDs = Sorted(args.SecurityGroupIDs)
+	return infer.CheckResponse[PortGroupsArgs]{Inputs: args, Failures: failures}, err
 }
 
 // Create sets the groups.

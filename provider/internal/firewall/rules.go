@@ -22,6 +22,7 @@ const RulesToken = "openstackx:index:SecurityRules"
 type Rules struct{}
 
 var (
+	_ infer.CustomCheck[RulesArgs]              = Rules{}
 	_ infer.CustomUpdate[RulesArgs, RulesState] = Rules{}
 	_ infer.CustomRead[RulesArgs, RulesState]   = Rules{}
 )
@@ -44,7 +45,7 @@ type RulesArgs struct {
 func (a *RulesArgs) Annotate(n infer.Annotator) {
 	n.Describe(&a.Region, "The region. Default: the provider's.")
 	n.Describe(&a.SecurityGroupID, "The group's ID.")
-	n.Describe(&a.Rules, "The rules, sorted. Each is direction, IP version, protocol, ports and the other end: `ingress IPv4 tcp 22 198.51.100.0/24`.")
+	n.Describe(&a.Rules, "The rules. Each is direction, IP version, protocol, ports and the other end: `ingress IPv4 tcp 22 198.51.100.0/24`.")
 }
 
 // RulesState is what the stack records.
@@ -56,6 +57,13 @@ type RulesState struct {
 // Annotate describes the outputs.
 func (s *RulesState) Annotate(n infer.Annotator) {
 	n.Describe(&s.ProjectID, "The project that holds the group.")
+}
+
+// Check sorts the rules. That also keeps an unknown list, which infer would drop as nil.
+func (Rules) Check(ctx context.Context, request infer.CheckRequest) (infer.CheckResponse[RulesArgs], error) {
+	args, failures, err := infer.DefaultCheck[RulesArgs](ctx, request.NewInputs)
+	args.Rules = Sorted(args.Rules)
+	return infer.CheckResponse[RulesArgs]{Inputs: args, Failures: failures}, err
 }
 
 // Create removes whatever else the cloud put into the new group.
