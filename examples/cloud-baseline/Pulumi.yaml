@@ -1,0 +1,48 @@
+name: cloud-baseline
+runtime: yaml
+description: An operator's flavors and public images, from OSISM definition files
+
+config:
+  # true on a cloud that the OSISM managers have run on: what they made is taken over, and nothing is ever deleted.
+  adopt:
+    type: boolean
+    default: false
+  # Where to fetch the images from, for a site without direct access.
+  ubuntuMirror:
+    type: string
+    default: https://cloud-images.ubuntu.com
+  debianMirror:
+    type: string
+    default: https://cloud.debian.org
+
+resources:
+  flavors:
+    type: openstackx:FlavorCatalog
+    properties:
+      standard: mandatory
+      osismFiles: [definitions]
+      adopt: ${adopt}
+
+  images:
+    type: openstackx:ImageCatalog
+    properties:
+      osismFiles: [definitions]
+      adopt: ${adopt}
+      mirrors:
+        https://cloud-images.ubuntu.com: ${ubuntuMirror}
+        https://cloud.debian.org: ${debianMirror}
+
+variables:
+  conformance:
+    fn::invoke:
+      function: openstackx:checkConformance
+      options:
+        dependsOn:
+          - ${flavors}
+          - ${images}
+
+outputs:
+  flavorIds: ${flavors.ids}
+  images: ${images.current}
+  conforms: ${conformance.passed}
+  findings: ${conformance.findings}

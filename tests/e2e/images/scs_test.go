@@ -1,0 +1,97 @@
+package images
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/cli"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+)
+
+// Retired images stay listed here, which is the harder case for SCS-0102.
+const checkedCatalog = `
+resources:
+  catalog:
+    type: openstackx:ImageCatalog
+    properties: {osismFiles: [etc], showRetired: true}
+variables:
+  conformance:
+    fn::invoke:
+      function: openstackx:checkConformance
+      arguments: {standards: [SCS-0102, SCS-0104]}
+      options:
+        dependsOn: ["${catalog}"]
+outputs:
+  conformance: ${conformance}
+`
+
+// findingsAbout picks ours from the findings about all the lab's public images.
+func findingsAbout(findings []lab.Object, prefixes ...string) (lines []string) {
+	for _, finding := range findings {
+		for _, prefix := range prefixes {
+			if subject := finding.String("subject"); strings.HasPrefix(subject, prefix) {
+				lines = append(lines, strings.Join([]string{finding.String("severity"), finding.String("standard"), subject}, " "))
+			}
+		}
+	}
+	return lines
+}
+
+func TestImagesPassSCSAfterThreeRotations(t *testing.T) {
+	t.Parallel()
+	cloud := newProject(t, "admin")
+	stack := cli.YAML(t, cloud, checkedCatalog)
+	// Only the stack's openstack:* settings say which cloud it is, for the function too.
+	stack.Env = append(stack.Env, "OS_CLOUD=")
+	stack.Must("config", "set", "openstack:cloud", cloud.Name)
+
+	ubuntu := definition{name: "Ubuntu 22.04", distro: "ubuntu", release: "22.04", purpose: "generic"}
+	debian := definition{name: "Debian 13", distro: "debian", release: "13", purpose: "generic"}
+	publish := func(label string) {
+		ubuntu.versions = []string{build(t, label, "https://cloud-images.ubuntu.com/jammy/")}
+		debian.versions = []string{build(t, label, "https://cdimage.debian.org/cdimage/cloud/trixie/")}
+		stack.WriteFile("etc/ubuntu.yml", definitionFile(ubuntu))
+		stack.WriteFile("etc/debian.yaml", definitionFile(debian))
+		assert.NotContains(t, stack.Up().Output, "SCS-0102: ")
+	}
+	for _, label := range []string{"20260101", "20260201", "20260301", "20260401"} {
+		publish(label)
+	}
+	rotated := imagesOf(t, cloud)
+	require.Equal(t, []string{
+		"Debian 13", "Debian 13 20260201", "Debian 13 20260301", "Ubuntu 22.04", "Ubuntu 22.04 20260201", "Ubuntu 22.04 20260301",
+	}, names(rotated), "uuid_validity is last-3")
+	for name, image := range rotated {
+		purpose := map[bool]string{true: "oldgeneric", false: "generic"}[strings.Contains(name, " 2026")]
+		assert.Subset(t, image, lab.Object{"os_purpose": purpose, "visibility": "public", "os_hidden": false}, name)
+	}
+	assert.Empty(t, findingsAbout(stack.Outputs().Object("conformance").Objects("findings"), "Ubuntu 22.04", "Debian 13"))
+
+	// Debian is frozen at a newer version that must not arrive, and a careless definition joins.
+	debian.disabled, debian.versions = true, []string{build(t, "20260501", "https://example.org/")}
+	stack.WriteFile("etc/debian.yaml", definitionFile(debian))
+	twin := definition{name: "Ubuntu Twin", distro: "ubuntu", release: "22.04", purpose: "generic", versions: ubuntu.versions}
+	stack.WriteFile("etc/twin.yml", strings.Replace(definitionFile(twin), "      replace_frequency: quarterly\n", "", 1))
+	preview := stack.Preview().Output
+	assert.Contains(t, preview, `SCS-0102: Ubuntu Twin: claims to be the generic image of ubuntu 22.04 x86_64, like "Ubuntu 22.04"`)
+	assert.Contains(t, preview, "etc/twin.yml:3: meta lacks replace_frequency")
+
+	stack.Up()
+	after := imagesOf(t, cloud)
+	delete(after, "Ubuntu Twin")
+	assert.Equal(t, rotated, after)
+	conformance := stack.Outputs().Object("conformance")
+	assert.Equal(t, false, conformance["passed"])
+	assert.Equal(t, []string{"error SCS-0102 Ubuntu Twin", "warning SCS-0102 Ubuntu Twin"},
+		findingsAbout(conformance.Objects("findings"), "Ubuntu Twin", "Ubuntu 22.04", "Debian 13"))
+
+	gate := cli.YAML(t, lab.Demo(t), `
+variables:
+  gate:
+    fn::invoke: {function: "openstackx:checkConformance", arguments: {enforce: true, standards: [SCS-0102]}}
+`)
+	assert.Contains(t, gate.Fail("preview"), "SCS-0102: Ubuntu Twin: must have the properties replace_frequency")
+}
