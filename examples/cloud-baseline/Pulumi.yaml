@@ -32,17 +32,6 @@ resources:
         https://cloud-images.ubuntu.com: ${ubuntuMirror}
         https://cloud.debian.org: ${debianMirror}
 
-variables:
-  conformance:
-    fn::invoke:
-      function: openstackx:checkConformance
-      options:
-        dependsOn:
-          - ${flavors}
-          - ${images}
-
 outputs:
   flavorIds: ${flavors.ids}
   images: ${images.current}
-  conforms: ${conformance.passed}
-  findings: ${conformance.findings}

@@ -9,9 +9,10 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
-	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cloud"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/scs"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
 )
 
 var (
@@ -20,13 +21,17 @@ var (
 	allStandards    = slices.Concat(flavorStandards, imageStandards)
 )
 
+// settingsNote is needed because the engine gives a function only its own package's settings.
+const settingsNote = "Pulumi shows a function none of the stack's `openstack:` settings: " +
+	"it signs in with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`."
+
 // CheckConformance is the checkConformance function.
 type CheckConformance struct{}
 
 // Annotate describes the function.
 func (f *CheckConformance) Annotate(n infer.Annotator) {
 	n.Describe(f, "Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. "+
-		"It only reads, and needs no administrator.")
+		"It only reads, and needs no administrator. "+settingsNote)
 }
 
 // Args are the function's arguments.
@@ -50,12 +55,14 @@ func (a *Args) Annotate(n infer.Annotator) {
 type Result struct {
 	Passed   bool                 `pulumi:"passed"`
 	Findings []ConformanceFinding `pulumi:"findings"`
+	Cloud    string               `pulumi:"cloud"`
 }
 
 // Annotate describes the result.
 func (r *Result) Annotate(n infer.Annotator) {
 	n.Describe(&r.Passed, "Whether no finding is an error; with `strict`, neither an error nor a warning.")
 	n.Describe(&r.Findings, "What departs from a standard, errors first.")
+	n.Describe(&r.Cloud, "What was checked: Keystone's URL, followed by the region if one is named.")
 }
 
 // ConformanceFinding is one way in which the cloud departs from a standard.
@@ -82,9 +89,9 @@ func (*CheckConformance) Invoke(ctx context.Context, request infer.FunctionReque
 	if err != nil {
 		return response, err
 	}
-	session, err := component.ConnectFunction(ctx, args.Region)
+	session, err := cloud.Connect(ctx, args.Region)
 	if err != nil {
-		return response, err
+		return response, fmt.Errorf("%w. Note that %s", err, settingsNote)
 	}
 	findings, err := survey(ctx, session, standards)
 	if err != nil {
@@ -92,8 +99,9 @@ func (*CheckConformance) Invoke(ctx context.Context, request infer.FunctionReque
 	}
 	var failures problem.List
 	response.Output = judge(findings, standards, args.Strict, &failures)
+	response.Output.Cloud = strings.TrimSpace(source.Redact(session.Login.Auth.IdentityEndpoint) + " " + session.Region)
 	if args.Enforce && !response.Output.Passed {
-		return response, fmt.Errorf("the cloud does not conform: %w", failures.Err())
+		return response, fmt.Errorf("the cloud at %s does not conform: %w", response.Output.Cloud, failures.Err())
 	}
 	return response, nil
 }

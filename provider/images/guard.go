@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	p "github.com/pulumi/pulumi-go-provider"
+	provider "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -44,7 +44,7 @@ func (ImageBackendGuard) Check(ctx context.Context, request infer.CheckRequest) 
 	args, failures, err := infer.DefaultCheck[guardArgs](ctx, request.NewInputs)
 	backend, onDelete := request.OldInputs.Get("backend"), request.OldInputs.Get("onDelete")
 	if backend.IsString() && backend.AsString() != args.Backend && onDelete.IsString() && onDelete.AsString() != string(catalog.Retain) {
-		failures = append(failures, p.CheckFailure{Reason: fmt.Sprintf(
+		failures = append(failures, provider.CheckFailure{Reason: fmt.Sprintf(
 			"changing the back end from %s to %s would delete the images. First set onDelete to retain and run `pulumi up` "+
 				"with the old back end; then change it, with adopt", backend.AsString(), args.Backend)})
 	}
@@ -61,10 +61,9 @@ func (ImageBackendGuard) Update(_ context.Context, request infer.UpdateRequest[g
 	return infer.UpdateResponse[guardArgs]{Output: request.Inputs}, nil
 }
 
-// registerGuard gives the option that makes a child wait for the guard's consent.
-func (plan *plan) registerGuard(c *component.Context) (pulumi.ResourceOption, error) {
-	var guard pulumi.CustomResourceState
-	inputs := map[string]any{"backend": plan.backend, "onDelete": plan.args.Deletion()}
-	err := c.RegisterOwn(guardToken, c.Child("backend"), inputs, &guard)
-	return pulumi.DependsOn([]pulumi.Resource{&guard}), err
+// registerGuard gives the resource that the other children must wait for.
+func (p *plan) registerGuard(c *component.Context) (pulumi.Resource, error) {
+	guard := &pulumi.CustomResourceState{}
+	inputs := map[string]any{"backend": p.backend, "onDelete": p.args.Deletion()}
+	return guard, c.RegisterOwn(guardToken, c.Child("backend"), inputs, guard)
 }

@@ -3,13 +3,16 @@ package images
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/orcobjects"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/orcobjects/orcspec"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/transfer"
@@ -38,6 +41,9 @@ func (p *plan) checkForOrc(problems *problem.List) {
 		}
 		if e.Projects.Unknown || len(e.Projects.V) > 0 {
 			refuse(e.Projects.Path, "sharing with projects")
+		}
+		if deletion := p.args.Deletion(); deletion.Known() && e.OnDelete.V != deletion.V {
+			problems.Addf(e.place, `with orc, "keep: true" needs onDelete to be retain for the whole catalog; set that`)
 		}
 		for _, v := range e.Versions {
 			refuse.ifSet(v.File.Meta, "a local file")
@@ -123,6 +129,33 @@ func (v version) resolveDigest(ctx context.Context, preview bool, problems *prob
 	return resolved
 }
 
-func (p *orcPlan) build(*component.Context, *ImageCatalog) (currentImages, error) {
-	return nil, errors.ErrUnsupported
+func (p *orcPlan) build(c *component.Context, outputs *ImageCatalog) (currentImages, error) {
+	guard, err := p.registerGuard(c)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := orcobjects.NewBackend(c, &p.args.Args)
+	if err != nil {
+		return nil, err
+	}
+	afterGuard := input.Meta{Deps: []pulumi.Resource{guard}}
+	ids := make([]pulumi.StringOutput, len(p.images))
+	for i, image := range p.images {
+		if ids[i], err = objects.Image(image.Name, input.Derive(image.resource.V, image.resource, afterGuard)); err != nil {
+			return nil, err
+		}
+	}
+	current := currentImages{}
+	for i, image := range p.images {
+		id, err := internals.UnsafeAwaitOutput(c.Context.Context(), ids[i])
+		if err != nil {
+			return nil, err
+		}
+		current[image.Name] = currentImage{
+			Name: nameAfter(c, image.Name, id.Dependencies...), ID: ids[i],
+			Version: input.String(image.Versions[0].Label.Or("")), Checksum: input.String(image.checksum),
+		}
+	}
+	outputs.OrcObjects = objects.ObjectNames()
+	return current, nil
 }

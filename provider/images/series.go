@@ -53,7 +53,7 @@ func (p seriesPlan) build(c *component.Context, _ *ImageCatalog) (currentImages,
 	for i, e := range p.entries {
 		inputs := input.Encode(e).(pulumi.Map)
 		maps.Copy(inputs, common)
-		if err := c.RegisterOwn(series.Token, c.Child(e.Name), inputs, &children[i], guard); err != nil {
+		if err := c.RegisterOwn(series.Token, c.Child(e.Name), inputs, &children[i], pulumi.DependsOn([]pulumi.Resource{guard})); err != nil {
 			return nil, err
 		}
 	}

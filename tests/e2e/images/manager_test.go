@@ -77,7 +77,7 @@ func TestTheSameFilesGiveTheManagersNamesAndProperties(t *testing.T) {
 		definition{name: "Pebble 1", distro: "rocky", release: "1", purpose: "minimal", versions: []string{build(t, "20260108", "https://example.org/")}},
 		definition{name: "Pebble Daily", distro: "rocky", release: "2", purpose: "minimal", versions: []string{latest}},
 		definition{name: "Grain", distro: "cirros", purpose: "minimal", single: true, versions: []string{build(t, "0.6.10", "https://example.org/")}},
-		definition{name: "Off", distro: "rocky", release: "0", purpose: "minimal", disabled: true, versions: []string{build(t, "1", "https://example.org/")}},
+		definition{name: "Retired", distro: "rocky", release: "0", purpose: "minimal", disabled: true, versions: []string{build(t, "1", "https://example.org/")}},
 	))
 	m.runLatest(t)
 

@@ -67,5 +67,6 @@ resources:
 	assert.False(t, strings.Contains(fmt.Sprint(images["pinned"]), "hunter2"), "no part of a secret URL is published")
 
 	stack.WriteFile("moving.raw", string(imagesource.Raw("second", 8192)))
-	assert.Equal(t, []cli.Change{{Op: "update", Type: "openstackx:index:ImageSeries", Name: "staging-moving"}}, stack.Preview().Changes)
+	preview := stack.Preview("--diff")
+	assert.Equal(t, []cli.Change{{Op: "update", Type: "openstackx:index:ImageSeries", Name: "staging-moving"}}, preview.Changes, preview.Output)
 }

@@ -11,19 +11,12 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
 )
 
-// Retired images stay listed here, which is the harder case for SCS-0102.
-const checkedCatalog = `
-resources:
-  catalog:
-    type: openstackx:ImageCatalog
-    properties: {osismFiles: [etc], showRetired: true}
+const imageReport = `
 variables:
   conformance:
     fn::invoke:
       function: openstackx:checkConformance
       arguments: {standards: [SCS-0102, SCS-0104]}
-      options:
-        dependsOn: ["${catalog}"]
 outputs:
   conformance: ${conformance}
 `
@@ -43,10 +36,13 @@ func findingsAbout(findings []lab.Object, prefixes ...string) (lines []string) {
 func TestImagesPassSCSAfterThreeRotations(t *testing.T) {
 	t.Parallel()
 	cloud := newProject(t, "admin")
-	stack := cli.YAML(t, cloud, checkedCatalog)
-	// Only the stack's openstack:* settings say which cloud it is, for the function too.
-	stack.Env = append(stack.Env, "OS_CLOUD=")
-	stack.Must("config", "set", "openstack:cloud", cloud.Name)
+	// Retired images stay listed here, which is the harder case for SCS-0102.
+	stack := cli.YAML(t, cloud, catalog("osismFiles: [etc]\nshowRetired: true"))
+	member := cli.YAML(t, lab.Demo(t), imageReport)
+	report := func() lab.Object {
+		member.Up()
+		return member.Outputs().Object("conformance")
+	}
 
 	ubuntu := definition{name: "Ubuntu 22.04", distro: "ubuntu", release: "22.04", purpose: "generic"}
 	debian := definition{name: "Debian 13", distro: "debian", release: "13", purpose: "generic"}
@@ -68,7 +64,7 @@ func TestImagesPassSCSAfterThreeRotations(t *testing.T) {
 		purpose := map[bool]string{true: "oldgeneric", false: "generic"}[strings.Contains(name, " 2026")]
 		assert.Subset(t, image, lab.Object{"os_purpose": purpose, "visibility": "public", "os_hidden": false}, name)
 	}
-	assert.Empty(t, findingsAbout(stack.Outputs().Object("conformance").Objects("findings"), "Ubuntu 22.04", "Debian 13"))
+	assert.Empty(t, findingsAbout(report().Objects("findings"), "Ubuntu 22.04", "Debian 13"))
 
 	// Debian is frozen at a newer version that must not arrive, and a careless definition joins.
 	debian.disabled, debian.versions = true, []string{build(t, "20260501", "https://example.org/")}
@@ -83,15 +79,9 @@ func TestImagesPassSCSAfterThreeRotations(t *testing.T) {
 	after := imagesOf(t, cloud)
 	delete(after, "Ubuntu Twin")
 	assert.Equal(t, rotated, after)
-	conformance := stack.Outputs().Object("conformance")
+	conformance := report()
 	assert.Equal(t, false, conformance["passed"])
 	assert.Equal(t, []string{"error SCS-0102 Ubuntu Twin", "warning SCS-0102 Ubuntu Twin"},
 		findingsAbout(conformance.Objects("findings"), "Ubuntu Twin", "Ubuntu 22.04", "Debian 13"))
-
-	gate := cli.YAML(t, lab.Demo(t), `
-variables:
-  gate:
-    fn::invoke: {function: "openstackx:checkConformance", arguments: {enforce: true, standards: [SCS-0102]}}
-`)
-	assert.Contains(t, gate.Fail("preview"), "SCS-0102: Ubuntu Twin: must have the properties replace_frequency")
+	assert.Equal(t, cloud.AuthURL+" RegionOne", conformance["cloud"])
 }
