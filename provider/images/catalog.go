@@ -15,10 +15,12 @@ import (
 // ImageCatalog holds the component's outputs.
 //
 // They are maps of outputs rather than outputs of maps, so that an image that a preview cannot know
-// yet leaves the others known, and servers that use those show no change.
+// yet leaves the others known. The engine passes such a half-known map on only to Python and
+// Node.js, which is why Names, which is always known, stands beside Current.
 type ImageCatalog struct {
 	pulumi.ResourceState
 	IDs        pulumi.StringMapInput `pulumi:"ids"`
+	Names      pulumi.StringMapInput `pulumi:"names"`
 	OrcObjects pulumi.StringMapInput `pulumi:"orcObjects"`
 	Current    CurrentImageMapInput  `pulumi:"current"`
 }
@@ -28,6 +30,8 @@ func (c *ImageCatalog) Annotate(n infer.Annotator) {
 	n.Describe(c, "Glance images from URLs, files and OSISM definitions: verified, streamed, and rotated under a stable name.")
 	n.Describe(&c.IDs, "Name → the ID of the image that carries it now. A rotation changes the ID.")
 	n.Describe(&c.Current, "Name → the image that carries it now.")
+	n.Describe(&c.Names, "Name → the same name. Passing it on makes a resource wait for the images. "+
+		"Unlike `current`, it is known in every preview, so a rotation shows no change in what uses it.")
 	n.Describe(&c.OrcObjects, "Name → the name of its ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.")
 }
 
@@ -55,11 +59,11 @@ func planCatalog(c *component.Context, args *Args) backend {
 func buildCatalog(c *component.Context, chosen backend, outputs *ImageCatalog) error {
 	outputs.OrcObjects = pulumi.StringMap{}
 	current, err := chosen.build(c, outputs)
-	ids := pulumi.StringMap{}
+	ids, names := pulumi.StringMap{}, pulumi.StringMap{}
 	for name, image := range current {
-		ids[name] = image.ID
+		ids[name], names[name] = image.ID, image.Name
 	}
-	outputs.IDs, outputs.Current = ids, current
+	outputs.IDs, outputs.Names, outputs.Current = ids, names, current
 	return err
 }
 
