@@ -116,8 +116,3 @@ type CurrentImageMapOutput struct{ *pulumi.OutputState }
 func (CurrentImageMapOutput) ElementType() reflect.Type { return currentImages{}.ElementType() }
 
 func init() { pulumi.RegisterOutputType(CurrentImageMapOutput{}) }
-
-// nameAfter gives a name that is known at once but depends on the child that provides the image.
-func nameAfter(c *component.Context, name string, children ...pulumi.Resource) pulumi.StringInput {
-	return pulumi.OutputWithDependencies(c.Context.Context(), pulumi.String(name).ToStringOutput(), children...).(pulumi.StringOutput)
-}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
@@ -139,20 +138,14 @@ func (p *orcPlan) build(c *component.Context, outputs *ImageCatalog) (currentIma
 		return nil, err
 	}
 	afterGuard := input.Meta{Deps: []pulumi.Resource{guard}}
-	ids := make([]pulumi.StringOutput, len(p.images))
-	for i, image := range p.images {
-		if ids[i], err = objects.Image(image.Name, input.Derive(image.resource.V, image.resource, afterGuard)); err != nil {
-			return nil, err
-		}
-	}
 	current := currentImages{}
-	for i, image := range p.images {
-		id, err := internals.UnsafeAwaitOutput(c.Context.Context(), ids[i])
+	for _, image := range p.images {
+		id, err := objects.Image(image.Name, input.Derive(image.resource.V, image.resource, afterGuard))
 		if err != nil {
 			return nil, err
 		}
 		current[image.Name] = currentImage{
-			Name: nameAfter(c, image.Name, id.Dependencies...), ID: ids[i],
+			Name: pulumi.String(image.Name), ID: id,
 			Version: input.String(image.Versions[0].Label.Or("")), Checksum: input.String(image.checksum),
 		}
 	}

@@ -92,7 +92,7 @@ func (p seriesPlan) await(c *component.Context, children []series.Resource) (cur
 			continue // a disabled definition that never had an image
 		}
 		field := func(key string) pulumi.StringInput { return child.Current.MapIndex(pulumi.String(key)) }
-		current[e.Name] = currentImage{nameAfter(c, e.Name, child), field("id"), field("version"), field("checksum")}
+		current[e.Name] = currentImage{pulumi.String(e.Name), field("id"), field("version"), field("checksum")}
 	}
 	return current, failures.Err()
 }

@@ -109,22 +109,20 @@ func (p *stockPlan) build(c *component.Context, _ *ImageCatalog) (currentImages,
 		if err != nil {
 			return nil, err
 		}
-		children := []pulumi.Resource{image}
 		for _, project := range planned.projectIDs {
 			args := &stock.ImageAccessArgs{ImageId: image.ID(), MemberId: pulumi.String(project), Region: input.StringPtr(p.args.Region)}
 			if p.acceptShares {
 				args.Status = pulumi.String("accepted")
 			}
 			// Never retained: removing a project must take its access away.
-			access, err := stock.NewImageAccess(c.Context, c.Child(planned.Name, project), args,
+			_, err := stock.NewImageAccess(c.Context, c.Child(planned.Name, project), args,
 				c.Parent(), input.DependsOn(planned.Projects), pulumi.RetainOnDelete(false))
 			if err != nil {
 				return nil, err
 			}
-			children = append(children, access)
 		}
 		current[planned.Name] = currentImage{
-			Name: nameAfter(c, planned.Name, children...), ID: image.ID().ToStringOutput(),
+			Name: pulumi.String(planned.Name), ID: image.ID().ToStringOutput(),
 			Version: input.String(planned.Versions[0].Label.Or("")), Checksum: pulumi.String(""),
 		}
 	}

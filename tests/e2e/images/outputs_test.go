@@ -58,5 +58,5 @@ resources:
 	assert.NotContains(t, changes, "user-after")
 	resources := stack.Resources()
 	user := slices.IndexFunc(resources, func(r lab.Object) bool { return strings.HasSuffix(r.String("urn"), "::user-after") })
-	assert.Contains(t, fmt.Sprint(resources[user]["dependencies"]), "::staging-moving")
+	assert.Contains(t, fmt.Sprint(resources[user]["dependencies"]), "ImageCatalog::staging")
 }
