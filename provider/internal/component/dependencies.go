@@ -11,7 +11,7 @@ import (
 )
 
 // The SDK has no public way to turn a URN into a resource that children can depend on, but it does so for inputs.
-// So it is given one input for each URN that the real inputs depend on.
+// So it is given one output for each URN that the real inputs depend on.
 
 func dependenciesAsInputs(inputs property.Map) property.Map {
 	found := map[string]property.Value{}
@@ -32,17 +32,20 @@ func dependenciesAsInputs(inputs property.Map) property.Map {
 		}
 	}
 	visit(property.New(inputs))
-	return property.NewMap(found)
+	return property.NewMap(map[string]property.Value{"dependencies": property.New(found)})
 }
 
+// dependenciesAsResources uses CopyTo, because ConstructInputs.Map drops the dependencies of output values.
 func dependenciesAsResources(ctx context.Context, inputs provider.ConstructInputs) (map[urn.URN]pulumi.Resource, error) {
-	outputs, err := inputs.Map()
-	if err != nil {
+	var typed struct {
+		Dependencies map[string]pulumi.BoolInput `pulumi:"dependencies"`
+	}
+	if err := inputs.CopyTo(&typed); err != nil {
 		return nil, err
 	}
 	resources := map[urn.URN]pulumi.Resource{}
-	for name, output := range outputs {
-		awaited, err := internals.UnsafeAwaitOutput(ctx, pulumi.ToOutput(output))
+	for name, output := range typed.Dependencies {
+		awaited, err := internals.UnsafeAwaitOutput(ctx, output.ToBoolOutput())
 		if err != nil {
 			return nil, err
 		}

@@ -43,7 +43,7 @@ func LookUp[T any](
 // the value is that resource's output, or the component was told to wait for it with dependsOn.
 func (c *Context) MayStillChange(value input.Meta) bool {
 	for _, dependency := range c.request.Dependencies {
-		if _, throughAnInput := c.request.Inputs.GetOk(string(dependency)); !throughAnInput {
+		if _, throughAnInput := c.request.Inputs.Get("dependencies").AsMap().GetOk(string(dependency)); !throughAnInput {
 			return c.DryRun()
 		}
 	}
