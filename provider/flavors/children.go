@@ -21,16 +21,22 @@ type granted struct {
 	resource pulumi.Resource
 	scope    string
 	held     map[string]Claim
+	projects map[string]string
 }
 
 // registerClaims waits for the decision, since it settles the children's names and options.
 func registerClaims(c *component.Context, p prepared) (granted, error) {
 	inputs := map[string]any{
 		"region": p.cloud.region, "scope": p.cloud.scope, "stack": c.Organization() + "/" + c.Project() + "/" + c.Stack(),
-		"orc": p.Orc.Set, "adopt": p.adopt(), "retain": p.retain(), "allowInUse": p.allowInUse(),
+		"orc": p.Orc.Set, "adopt": p.adopt(), "retain": p.retain(), "allowInUse": p.allowInUse(), "protected": c.Protected(),
 	}
-	wanted, found := map[string]input.Value[Claim]{}, map[string]input.Value[Claim]{}
+	wanted, found, projects := map[string]input.Value[Claim]{}, map[string]input.Value[Claim]{}, map[string]string{}
 	for _, flavor := range p.flavors {
+		for _, project := range flavor.Projects {
+			if project.Ref.Known() && !project.Ref.Secret {
+				projects[project.Ref.Value] = p.cloud.projects[project.Place].V
+			}
+		}
 		meta := input.Meta{Set: true, Secret: flavor.SecretShape()}
 		claim := input.Value[Claim]{Meta: meta}
 		if shape, known := flavor.Shape(); known {
@@ -48,21 +54,26 @@ func registerClaims(c *component.Context, p prepared) (granted, error) {
 	if len(found) > 0 {
 		inputs["found"] = found
 	}
+	if len(projects) > 0 {
+		inputs["projects"] = projects
+	}
 	var child struct {
 		pulumi.CustomResourceState
-		Scope pulumi.StringOutput       `pulumi:"heldScope"`
-		Held  pulumi.StringMapMapOutput `pulumi:"held"`
+		Scope    pulumi.StringOutput       `pulumi:"heldScope"`
+		Held     pulumi.StringMapMapOutput `pulumi:"held"`
+		Projects pulumi.StringMapOutput    `pulumi:"projectIds"`
 	}
 	err := c.RegisterOwn("openstackx:index:FlavorClaims", c.Child("claims"), inputs, &child, input.DependsOn(p.origins()...))
 	if err != nil {
 		return granted{}, err
 	}
 
-	answer, err := internals.UnsafeAwaitOutput(c.Context.Context(), pulumi.All(child.Scope, child.Held))
+	answer, err := internals.UnsafeAwaitOutput(c.Context.Context(), pulumi.All(child.Scope, child.Held, child.Projects))
 	result := granted{resource: &child, held: map[string]Claim{}}
-	if both, known := answer.Value.([]any); known {
-		result.scope, _ = both[0].(string)
-		held, _ := both[1].(map[string]map[string]string)
+	if all, known := answer.Value.([]any); known {
+		result.scope, _ = all[0].(string)
+		result.projects, _ = all[2].(map[string]string)
+		held, _ := all[1].(map[string]map[string]string)
 		for name, claim := range held {
 			result.held[name] = Claim{ID: claim["id"], Shape: claim["shape"]}
 		}
@@ -172,6 +183,9 @@ func (r *registrar) access(flavor plan.Flavor, owner *compute.Flavor) ([]input.V
 	byKey := map[string]input.Value[string]{}
 	for i, entry := range flavor.Projects {
 		project := r.cloud.projects[entry.Place]
+		if remembered := r.claims.projects[entry.Ref.Value]; project.Unknown && remembered != "" {
+			project.V, project.Unknown = remembered, false
+		}
 		// Only a preview lacks the ID, and it saves nothing under the stand-in.
 		byKey[cmp.Or(project.V, fmt.Sprintf("unknown-project-%d", i+1))] = project
 	}

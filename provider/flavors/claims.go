@@ -55,18 +55,22 @@ func (c *ClaimsPolicy) Annotate(n infer.Annotator) {
 // ClaimsArgs are the inputs of FlavorClaims.
 type ClaimsArgs struct {
 	ClaimsPolicy
-	Flavors    map[string]Claim `pulumi:"flavors,optional"`
-	Found      map[string]Claim `pulumi:"found,optional"`
-	Scope      string           `pulumi:"scope,optional"`
-	Stack      string           `pulumi:"stack,optional"`
-	Adopt      bool             `pulumi:"adopt,optional"`
-	AllowInUse bool             `pulumi:"allowInUse,optional"`
+	Flavors    map[string]Claim  `pulumi:"flavors,optional"`
+	Found      map[string]Claim  `pulumi:"found,optional"`
+	Projects   map[string]string `pulumi:"projects,optional"`
+	Scope      string            `pulumi:"scope,optional"`
+	Stack      string            `pulumi:"stack,optional"`
+	Adopt      bool              `pulumi:"adopt,optional"`
+	AllowInUse bool              `pulumi:"allowInUse,optional"`
+	Protected  bool              `pulumi:"protected,optional"`
 }
 
 // Annotate describes the inputs.
 func (a *ClaimsArgs) Annotate(n infer.Annotator) {
 	n.Describe(&a.Flavors, "The wanted flavors, by name.")
 	n.Describe(&a.Found, "The flavors that had those names when the run began.")
+	n.Describe(&a.Projects, "The IDs of the projects that flavors are shared with, by name. Empty for one that a preview cannot see.")
+	n.Describe(&a.Protected, "Whether the catalog has the protect option.")
 	n.Describe(&a.Scope, "Identifies the cloud and region. Empty while a preview cannot know them.")
 	n.Describe(&a.Stack, "Keeps the IDs of new flavors apart from those that other stacks pick.")
 	n.Describe(&a.Adopt, "Take over matching flavors.")
@@ -76,10 +80,11 @@ func (a *ClaimsArgs) Annotate(n infer.Annotator) {
 // ClaimsState is the state of FlavorClaims.
 type ClaimsState struct {
 	ClaimsPolicy
-	HeldScope string           `pulumi:"heldScope,optional"`
-	Held      map[string]Claim `pulumi:"held,optional"`
-	Leaving   map[string]Claim `pulumi:"leaving,optional"`
-	Gone      map[string]Claim `pulumi:"gone,optional"`
+	HeldScope  string            `pulumi:"heldScope,optional"`
+	Held       map[string]Claim  `pulumi:"held,optional"`
+	Leaving    map[string]Claim  `pulumi:"leaving,optional"`
+	Gone       map[string]Claim  `pulumi:"gone,optional"`
+	ProjectIDs map[string]string `pulumi:"projectIds,optional"`
 }
 
 // Annotate describes the state.
@@ -88,6 +93,7 @@ func (s *ClaimsState) Annotate(n infer.Annotator) {
 	n.Describe(&s.Held, "The catalog's flavors, by name, whether they exist yet or not.")
 	n.Describe(&s.Leaving, "Flavors that the last change was to replace or delete. They are still the catalog's if that failed.")
 	n.Describe(&s.Gone, "Those of them that a refresh found deleted.")
+	n.Describe(&s.ProjectIDs, "The projects' IDs by name, for previews with credentials that cannot look them up.")
 }
 
 // WireDependencies lets the component read the decision in a preview.
@@ -122,6 +128,7 @@ func (*FlavorClaims) Diff(_ context.Context, request infer.DiffRequest[ClaimsArg
 		note(!held, p.Add, "flavors", name)
 		note(held && before != decision.state.Held[name], p.Update, "flavors", name)
 	}
+	note(!maps.Equal(old.ProjectIDs, decision.state.ProjectIDs), p.Update, "projects")
 	note(old.Region != decision.state.Region, p.Update, "region")
 	note(old.HeldScope != decision.state.HeldScope, p.Update, "scope")
 	note(old.Orc != request.Inputs.Orc, p.Update, "orc")

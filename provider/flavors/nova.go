@@ -75,15 +75,15 @@ func refuseIfInUse(ctx context.Context, region string, ids map[string]string, fa
 	}
 	names := slices.Sorted(maps.Keys(ids))
 	servers := make([][]nova.Server, len(names))
-	ctx, giveUp := context.WithCancelCause(ctx)
+	asking, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	inParallel(len(names), func(i int) (err error) {
-		if servers[i], err = client.Servers(ctx, ids[names[i]], serversNamed+1); err != nil {
+		if servers[i], err = client.Servers(asking, ids[names[i]], serversNamed+1); err != nil {
 			giveUp(err)
 		}
 		return err
 	})
-	switch err := context.Cause(ctx); {
+	switch err := context.Cause(asking); {
 	case cloud.IsForbidden(err) && preview:
 		p.GetLogger(ctx).Warningf("without the admin role, this preview cannot tell whether servers use %s", problem.Choice(names))
 	case cloud.IsForbidden(err):

@@ -30,7 +30,13 @@ func decide(old ClaimsState, args ClaimsArgs) decision {
 	if !old.sameCloud(args) {
 		old = ClaimsState{HeldScope: args.Scope}
 	}
-	d.state = ClaimsState{ClaimsPolicy: args.ClaimsPolicy, HeldScope: old.HeldScope, Held: map[string]Claim{}, Leaving: map[string]Claim{}}
+	d.state = ClaimsState{
+		ClaimsPolicy: args.ClaimsPolicy, HeldScope: old.HeldScope,
+		Held: map[string]Claim{}, Leaving: map[string]Claim{}, ProjectIDs: map[string]string{},
+	}
+	for name, id := range args.Projects {
+		d.state.ProjectIDs[name] = cmp.Or(id, old.ProjectIDs[name])
+	}
 
 	var taken []string
 	for _, name := range slices.Sorted(maps.Keys(args.Flavors)) {
@@ -54,6 +60,8 @@ func decide(old ClaimsState, args ClaimsArgs) decision {
 		case !ours:
 			d.problems.Addf(name, "the name is taken by a flavor that differs from the catalog's and so is never adopted: "+
 				"it has %s and the ID %s; define it the same, choose another name, or delete it", live.Shape, live.ID)
+		case args.Protected:
+			d.problems.Addf(name, "the change replaces the flavor, but the catalog is protected; undo it, or remove the protect option")
 		default:
 			d.claimNew(name, want, before, args)
 			d.state.Leaving[name], d.replaced[name] = live, live.ID

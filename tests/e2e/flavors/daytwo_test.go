@@ -1,0 +1,181 @@
+package flavors
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/cli"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/faultproxy"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+)
+
+func TestChangesAndDrift(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	team := lab.NewProject(t)
+	proxy := faultproxy.New(t, s.admin)
+	program := func(odd, ram string) string {
+		return s.program(`flavors: [
+			{name: PREFIX-odd, vcpus: 2, ram: 4123, disk: 50, swap: 512, ephemeral: 10, ` + odd + `},
+			{name: PREFIX-fixed, id: PREFIX 1, vcpus: 1, ram: ` + ram + `, isPublic: false, projects: [` + team.ProjectName + `], extraSpecs: {'x:a': b}},
+			` + small("plain") + `, extraSpecs: {'x:token': {'fn::secret': hush-hush}}}]`)
+	}
+	stack := cli.YAML(t, proxy.Cloud, program("description: first, extraSpecs: {'x:same': '1', 'x:changed': a, 'x:gone for good': a}", "128"))
+	output := stack.Up("--diff").Output
+	odd := s.flavors()["odd"]
+	assert.Equal(t, []any{2.0, 4123.0, 50.0, 512.0, 10.0, "first", true}, []any{
+		odd["vcpus"], odd["ram"], odd["disk"], odd["swap"], odd["OS-FLV-EXT-DATA:ephemeral"], odd["description"], odd["os-flavor-access:is_public"],
+	})
+
+	// Specs change in place, also after a refresh has seen somebody else's. A size change replaces.
+	s.setSpecs("odd", lab.Object{"x:theirs": "1"})
+	stack.Program(program("extraSpecs: {'x:same': '1', 'x:changed': b}", "256"))
+	proxy.Reset()
+	output += stack.Up("--refresh", "--diff").Output
+	var writes []string
+	for _, request := range proxy.Requests(faultproxy.Match{Writes: true, Path: odd.String("id")}) {
+		writes = append(writes, request.Method+" "+request.Body)
+	}
+	assert.Equal(t, []string{`POST {"extra_specs":{"x:changed":"b"}}`, "DELETE ", `PUT {"flavor":{"description":null}}`}, writes)
+	want := s.flavors()
+	assert.Equal(t, odd["id"], want["odd"]["id"])
+	assert.Equal(t, lab.Object{"x:same": "1", "x:changed": "b", "x:theirs": "1"}, want["odd"].Object("extra_specs"))
+	assert.Equal(t, []any{256.0, s.prefix + " 1", map[string]any{"x:a": "b"}}, []any{want["fixed"]["ram"], want["fixed"]["id"], want["fixed"]["extra_specs"]})
+	assert.Equal(t, []string{team.ProjectID}, s.projectsOf("fixed"))
+	stack.ExpectNoChanges()
+
+	s.setSpecs("odd", lab.Object{"x:changed": "by hand"})
+	s.do("DELETE", "flavors/"+odd.String("id")+"/os-extra_specs/x:same", nil)
+	s.do("DELETE", "flavors/"+s.id("plain"), nil)
+	s.do("DELETE", "flavors/"+s.id("fixed"), nil)
+	s.create("fixed", 512, lab.Object{"id": s.prefix + " 1", "os-flavor-access:is_public": false})
+	refreshed := stack.Must("refresh", "--diff").Output
+	assert.Contains(t, refreshed, "by hand")
+	output += refreshed + stack.Up("--diff").Output
+	assert.Equal(t, want, s.flavors())
+	assert.Equal(t, []string{team.ProjectID}, s.projectsOf("fixed"))
+
+	assert.Equal(t, "hush-hush", want["plain"].Object("extra_specs")["x:token"])
+	assert.NotContains(t, output+stack.State(), "hush-hush")
+}
+
+func TestAReaderCanPreview(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	reader := lab.NewProject(t, "reader")
+	private := small("private") + ", isPublic: false, extraSpecs: {'x:a': b}, projects: [" + lab.NewProject(t).ProjectName + "]}"
+	stack := cli.YAML(t, s.admin, s.program("flavors: ["+small("a")+", extraSpecs: {'x:a': b}}, "+private+"]"))
+	stack.Up()
+	// Nova hides a private flavor from a reader, so a refresh would miss that one.
+	stack.As(reader).Preview("--expect-no-changes", "--diff")
+	for _, change := range stack.As(reader).Preview("--refresh").Changes {
+		assert.NotContains(t, change.Name, s.prefix+"-a@")
+	}
+
+	stack.Program(s.program("flavors: [{name: PREFIX-a, vcpus: 2, ram: 128}, " + private + "]"))
+	result := stack.As(reader).Preview()
+	assert.Contains(t, result.Ops(":Flavor"), "replace")
+	assert.Contains(t, result.Output, "cannot tell whether servers use")
+}
+
+func TestInputsMayBeOutputs(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	// The IDs of one catalog, unknown in the first preview, stand for a project and for an SCS name.
+	team, gib := lab.NewProject(t), 1000+rand.IntN(1_000_000)
+	name := fmt.Sprintf("SCS-1V-%d", gib)
+	const project, size = `'${source.ids["PREFIX-project"]}'`, `'${source.ids["PREFIX-size"]}'`
+	stack := cli.YAML(t, s.admin, s.expand("variables:\n  parsed: {'fn::invoke': {function: 'openstackx:parseFlavorName', arguments: {name: "+size+"}}}\nresources:\n")+
+		s.catalog("source", fmt.Sprintf("flavors: [%s, id: '%s'}, %s, id: %s}]", small("project"), team.ProjectID, small("size"), name))+
+		s.catalog("user", `flavors: [{name: PREFIX-a, vcpus: 1, ram: '${parsed.ram}', description: `+size+`, isPublic: false,
+			projects: [`+project+`], extraSpecs: {'x:size': `+size+`, 'hw:numa_nodes': 1, 'hw_rng:allowed': true}}]`))
+	preview := stack.Preview()
+	assert.Equal(t, []int{3, 1}, []int{len(preview.Ops(":Flavor")), len(preview.Ops(":FlavorAccess"))})
+	stack.Up()
+	flavor := s.flavors()["a"]
+	assert.Equal(t, []any{gib * 1024, name}, []any{flavor.Int("ram"), flavor["description"]})
+	assert.Equal(t, lab.Object{"x:size": name, "hw:numa_nodes": "1", "hw_rng:allowed": "true"}, flavor.Object("extra_specs"))
+	assert.Equal(t, []string{team.ProjectID}, s.projectsOf("a"))
+}
+
+// bootServer starts a server in a project of its own, which an administrator does not see unless asking for all.
+func bootServer(t *testing.T, flavorID string) {
+	tenant := lab.NewProject(t)
+	image := lab.Do(t, tenant.Image, "POST", "images", lab.Object{"name": "disk", "disk_format": "raw", "container_format": "bare"}).String("id")
+	t.Cleanup(func() { lab.Do(t, tenant.Image, "DELETE", "images/"+image, nil) })
+	lab.Do(t, tenant.Image, "PUT", "images/"+image+"/file", bytes.NewReader(make([]byte, 1<<20)))
+	server := lab.Do(t, tenant.Compute, "POST", "servers", lab.Object{"server": lab.Object{
+		"name": "tenants-server", "flavorRef": flavorID, "imageRef": image, "networks": "none",
+	}}).Object("server").String("id")
+	t.Cleanup(func() { lab.Do(t, tenant.Compute, "DELETE", "servers/"+server, nil) })
+	require.Eventually(t, func() bool {
+		return lab.Do(t, tenant.Compute, "GET", "servers/"+server, nil).Object("server").String("status") == "ACTIVE"
+	}, 2*time.Minute, 200*time.Millisecond)
+}
+
+func TestAFlavorInUseIsKept(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	stack := cli.YAML(t, s.admin, s.program("flavors: ["+small("used")+"}, "+small("idle")+"}]"))
+	stack.Up()
+	before := s.flavors()
+	bootServer(t, s.id("used"))
+
+	const larger = "{name: PREFIX-used, vcpus: 1, ram: 256, disk: 1}"
+	stack.Program(s.program("flavors: [" + larger + ", " + small("idle") + "}]"))
+	assert.Contains(t, previewFails(stack), `not replaced, because it is in use by "tenants-server"`)
+	for _, resource := range stack.Resources() {
+		if resource.String("id") == s.id("used") {
+			assert.Contains(t, stack.Fail("up", "--target", resource.String("urn")), "may not be replaced")
+		}
+	}
+	stack.Program(s.program("flavors: [" + small("idle") + "}]"))
+	assert.Contains(t, oneLine(stack.Fail("up", "--continue-on-error")), `not deleted, because it is in use by "tenants-server"`)
+	assert.Contains(t, oneLine(stack.Fail("destroy")), "not deleted, because it is in use")
+	require.Equal(t, before, s.flavors())
+
+	stack.Program(s.program("allowInUse: true, flavors: [" + larger + "]"))
+	stack.Up()
+	assert.Equal(t, 256, s.flavors()["used"].Int("ram"))
+	assert.NotContains(t, s.flavors(), "idle")
+}
+
+func TestMovesAndRenamesDeleteNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	proxy := faultproxy.New(t, s.admin)
+	stays, moves := small("stays")+"}", small("moves")+", isPublic: false, projects: ["+s.admin.ProjectID+"]}"
+	stack := cli.YAML(t, proxy.Cloud, s.program("flavors: ["+stays+", "+moves+"]"))
+	stack.Up()
+	before := s.flavors()
+
+	stack.Program(s.program("onDelete: retain, flavors: [" + stays + "]"))
+	assert.Contains(t, previewFails(stack), "deploy retain while they are still in the catalog")
+	stack.Program(s.program("flavors: [" + stays + "], orc: {namespace: a, secretName: b, cloudName: c}"))
+	assert.Contains(t, previewFails(stack), "changing the back end would delete the flavors")
+
+	second := s.catalog("second", "adopt: true, onDelete: delete, flavors: ["+moves+"]")
+	stack.Program("resources:\n" + s.catalog("catalog", "flavors: ["+stays+"]") + second)
+	stack.Up()
+
+	// The stack is renamed, one catalog with an alias, and the other without.
+	stack.Must("stack", "rename", stack.Name+"-renamed")
+	oldName := stack.Name
+	stack.Name += "-renamed"
+	stack.Program("resources:\n" + s.catalog("aliased", "flavors: ["+stays+"]") +
+		"    options: {aliases: ['urn:pulumi:" + stack.Name + "::test::openstackx:index:FlavorCatalog::catalog']}\n" +
+		s.catalog("third", "adopt: true, onDelete: delete, flavors: ["+moves+"]"))
+	stack.Up()
+	assert.Equal(t, before, s.flavors())
+	assert.Len(t, proxy.Requests(faultproxy.Match{Writes: true}), 3, "two flavors and one access were created, and nothing else")
+
+	stack.Destroy()
+	assert.Empty(t, s.flavors())
+	stack.Must("stack", "rename", oldName)
+}
