@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -86,8 +85,6 @@ func (r *reply) explain(err error) error {
 		return fmt.Errorf("%w: the download stalled for %s", retry.ErrStalled, r.patience)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return errCut
-	case strings.Contains(err.Error(), "failed to parse Location header"): // net/http quotes it, signature and all
-		return errors.New("the server redirects to an invalid URL")
 	}
 	return source.Cause(err)
 }
