@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -37,21 +38,40 @@ func (e explained) Unwrap() error { return e.cause }
 func Explain(err error) error {
 	var already explained
 	var refusal gophercloud.ErrUnexpectedResponseCode
+	var renewal *gophercloud.ErrUnableToReauthenticate
 	var transport *url.Error
 	switch {
 	case errors.As(err, &already):
+	case errors.As(err, &renewal):
+		return explained{"the token has expired and cannot be renewed: " + renewal.ErrReauth.Error(), renewal.ErrReauth}
 	case errors.As(err, &refusal):
 		reason := reasonIn(refusal.Body)
 		return explained{fmt.Sprintf("%s %s answered %d: %s%s",
 			refusal.Method, source.Redact(refusal.URL), refusal.Actual, reason, advice(refusal.Actual, reason)), err}
 	case errors.As(err, &transport):
-		text := fmt.Sprintf("cannot reach %s: %s", source.Redact(transport.URL), transport.Err)
-		if errors.As(err, &x509.UnknownAuthorityError{}) {
-			text += " (for a private authority, set cacertFile or OS_CACERT)"
-		}
-		return explained{text, err}
+		return explained{fmt.Sprintf("cannot reach %s: %s", source.Redact(transport.URL), causeOf(transport)), err}
 	}
 	return err
+}
+
+// causeOf is like Explain, for a message that already has the address.
+func causeOf(err error) string {
+	var refusal gophercloud.ErrUnexpectedResponseCode
+	var transport *url.Error
+	var syntax *json.SyntaxError
+	switch {
+	case errors.As(err, &refusal):
+		return fmt.Sprintf("it answered %d: %s", refusal.Actual, reasonIn(refusal.Body))
+	case errors.As(err, &syntax):
+		return "it answered with a web page or other text, not as an API"
+	case !errors.As(err, &transport):
+		return err.Error()
+	case errors.As(err, &x509.UnknownAuthorityError{}):
+		return transport.Err.Error() + " (for a private authority, set cacertFile, OS_CACERT, or cacert in clouds.yaml)"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return "the connection was closed before the answer was complete"
+	}
+	return source.Cause(transport).Error()
 }
 
 func advice(status int, reason string) string {
@@ -60,11 +80,15 @@ func advice(status int, reason string) string {
 		return " (free some of the project's quota, or have it raised)"
 	case status == http.StatusRequestEntityTooLarge:
 		return " (a size limit or quota of the cloud; its operator can raise it)"
+	case status == http.StatusUnauthorized:
+		return " (the token has expired or was revoked; a password or an application credential would be renewed, unless allowReauth is off)"
 	case status == http.StatusForbidden:
 		return " (the cloud's policy does not let this user do that)"
 	}
 	return ""
 }
+
+const noReason = "no reason given"
 
 var markup = regexp.MustCompile(`(?s)<head>.*</head>|</?[a-zA-Z!][^>]*>`)
 
@@ -83,7 +107,7 @@ func reasonIn(body []byte) string {
 	}
 	words := strings.Fields(html.UnescapeString(markup.ReplaceAllString(text, " ")))
 	if len(words) == 0 {
-		return "no reason given"
+		return noReason
 	}
 	return strings.Join(words[:min(len(words), 80)], " ")
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/utils/v2/openstack/clientconfig"
 
-	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
 )
 
@@ -22,40 +20,99 @@ import (
 type Login struct {
 	Settings
 	Auth gophercloud.AuthOptions
+
+	// origin tells the user where the credentials came from.
+	origin   string
+	authType clientconfig.AuthType
 }
 
 // Resolve follows the stock provider's order of precedence, its quirks included, so that both reach one project.
 func (s Settings) Resolve() (*Login, error) {
-	s = s.withEnvironment()
-	if !slices.Contains([]string{"", "public", "internal", "admin"}, strings.TrimSuffix(s.EndpointType, "URL")) {
-		return nil, fmt.Errorf("endpointType: %q is not public, internal or admin", s.EndpointType)
+	l := &Login{
+		Settings: s.withEnvironment(),
+		origin:   "the openstack:* settings or the OS_* variables", authType: clientconfig.AuthType(os.Getenv("OS_AUTH_TYPE")),
 	}
-	options := &clientconfig.ClientOpts{Cloud: s.Cloud, RegionName: s.Region}
+	if !slices.Contains([]string{"", "public", "internal", "admin"}, strings.TrimSuffix(l.EndpointType, "URL")) {
+		return nil, fmt.Errorf("endpointType: %q is not public, internal or admin", l.EndpointType)
+	}
+	options := &clientconfig.ClientOpts{Cloud: l.Cloud, RegionName: l.Region}
 	switch {
-	case s.Cloud != "":
-		entry, err := clientconfig.GetCloudFromYAML(options)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use the cloud %q: %w; check openstack:cloud, OS_CLOUD and OS_CLIENT_CONFIG_FILE", s.Cloud, err)
+	case l.Cloud != "":
+		if err := l.readCloudFiles(options); err != nil {
+			return nil, fmt.Errorf("cannot use the cloud %q: %w", l.Cloud, err)
 		}
-		s.Region = cmp.Or(s.Region, entry.RegionName)
-		s.CACertFile = cmp.Or(s.CACertFile, entry.CACertFile)
-		s.Cert, s.Key = cmp.Or(s.Cert, entry.ClientCertFile), cmp.Or(s.Key, entry.ClientKeyFile)
-		if s.Insecure == nil && entry.Verify != nil {
-			s.Insecure = new(!*entry.Verify)
-		}
-	case s.AuthURL != "":
-		options.AuthInfo = s.authInfo()
+	case l.AuthURL != "":
+		options.AuthInfo = l.authInfo()
 	default:
 		return nil, errors.New("no OpenStack cloud is configured; run `pulumi config set openstack:cloud NAME` " +
 			"with a name from clouds.yaml, or source an openrc file")
 	}
 	auth, err := clientconfig.AuthOptions(options)
+	if err == nil {
+		l.Auth, err = *auth, checkComplete(*auth)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("the OpenStack credentials are incomplete: %w", err)
+		return nil, fmt.Errorf("the OpenStack credentials are incomplete: %s; complete %s%s", whatIsMissing(err), l.origin, l.authTypeAdvice())
+	}
+	if !source.IsURL(auth.IdentityEndpoint) {
+		return nil, fmt.Errorf("the auth URL in %s must start with https:// or http://", l.origin)
 	}
 	// A token cannot be renewed with itself.
-	auth.AllowReauth = (s.AllowReauth == nil || *s.AllowReauth) && auth.TokenID == ""
-	return &Login{s, *auth}, nil
+	l.Auth.AllowReauth = (l.AllowReauth == nil || *l.AllowReauth) && auth.TokenID == ""
+	return l, nil
+}
+
+func (l *Login) readCloudFiles(options *clientconfig.ClientOpts) error {
+	files := &cloudFiles{cloud: l.Cloud}
+	options.YAMLOpts = files
+	entry, err := clientconfig.GetCloudFromYAML(options)
+	if own := (fileError{}); errors.As(err, &own) {
+		return own
+	} else if err != nil {
+		return err
+	}
+	l.origin = fmt.Sprintf("the cloud %q of %s and its secure.yaml", l.Cloud, files.path)
+	l.authType = cmp.Or(entry.AuthType, l.authType)
+	l.Region = cmp.Or(l.Region, entry.RegionName)
+	l.CACertFile = cmp.Or(l.CACertFile, entry.CACertFile)
+	l.Cert, l.Key = cmp.Or(l.Cert, entry.ClientCertFile), cmp.Or(l.Key, entry.ClientKeyFile)
+	if l.Insecure == nil && entry.Verify != nil {
+		l.Insecure = new(!*entry.Verify)
+	}
+	return nil
+}
+
+// checkComplete builds the request to Keystone without sending it.
+func checkComplete(auth gophercloud.AuthOptions) error {
+	scope, err := auth.ToTokenV3ScopeMap()
+	if err == nil {
+		_, err = auth.ToTokenV3CreateMap(scope)
+	}
+	return err
+}
+
+func whatIsMissing(err error) string {
+	switch {
+	case errors.As(err, &gophercloud.ErrMissingInput{}):
+		return "there is no auth URL"
+	case errors.As(err, &gophercloud.ErrMissingPassword{}):
+		return "there is no password, token or application credential (OS_PASSWORD can supply the password)"
+	case errors.As(err, &gophercloud.ErrUsernameOrUserID{}):
+		return "exactly one of the user's name and ID is needed"
+	case errors.As(err, &gophercloud.ErrDomainIDOrDomainName{}):
+		return "exactly one of the name and ID of the user's domain is needed"
+	case errors.As(err, &gophercloud.ErrScopeDomainIDOrDomainName{}):
+		return "exactly one of the name and ID of the project's domain is needed"
+	}
+	return err.Error()
+}
+
+// authTypeAdvice explains why single sign-on, which works in the openstack command, does not here.
+func (l *Login) authTypeAdvice() string {
+	if slices.Contains([]string{"", "password", "token", "applicationcredential"}, strings.TrimPrefix(string(l.authType), "v3")) {
+		return ""
+	}
+	return fmt.Sprintf(". The auth type %s is not supported; use an application credential, or a token from `openstack token issue`", l.authType)
 }
 
 func (s Settings) authInfo() *clientconfig.AuthInfo {
@@ -115,38 +172,4 @@ func (l *Login) tlsConfig() (*tls.Config, error) {
 	}
 	config.Certificates = []tls.Certificate{pair}
 	return config, nil
-}
-
-const (
-	// largestReply is far above a page of any listing.
-	largestReply = 256 << 20
-	// connectionsPerHost keeps a high --parallel polite, and leaves room beside long uploads.
-	connectionsPerHost = 64
-)
-
-func (l *Login) httpClient() (http.Client, error) {
-	config, err := l.tlsConfig()
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = config
-	transport.MaxConnsPerHost, transport.MaxIdleConnsPerHost = connectionsPerHost, connectionsPerHost
-	transport.WriteBufferSize = 64 << 10
-	policy := retry.Default
-	if l.MaxRetries != nil {
-		policy.Retries = max(policy.Retries, *l.MaxRetries)
-	}
-	return http.Client{
-		Transport:     &retry.Transport{Next: transport, Policy: policy, Limit: largestReply},
-		CheckRedirect: keepCredentialsHome,
-	}, err
-}
-
-func keepCredentialsHome(next *http.Request, earlier []*http.Request) error {
-	first := earlier[0].URL
-	switch {
-	case len(earlier) > source.MaxRedirects:
-		return fmt.Errorf("more than %d redirects", source.MaxRedirects)
-	case next.URL.Hostname() != first.Hostname() || first.Scheme == "https" && next.URL.Scheme != "https":
-		return fmt.Errorf("it redirects to %s, where the credentials must not follow; use that address if you trust it", source.Redact(next.URL.String()))
-	}
-	return nil
 }

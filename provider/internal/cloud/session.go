@@ -6,18 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
-	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
-
-	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
 )
 
 // A Session is a sign-in, seen from one region.
@@ -57,7 +52,12 @@ type signIn struct {
 var signIns sync.Map
 
 // failureMemory lets resources that wait for one sign-in share its passing failure.
-const failureMemory = 10 * time.Second
+var failureMemory = 10 * time.Second
+
+func (s *signIn) isWorthTrying() bool {
+	var failure *signInError
+	return s.err == nil || errors.As(s.err, &failure) && failure.passing && time.Since(s.failedAt) > failureMemory
+}
 
 // Connect signs in once per process. A refusal is remembered too: asking again for each resource would lock the account.
 func (s Settings) Connect(ctx context.Context, region string) (*Session, error) {
@@ -69,7 +69,7 @@ func (s Settings) Connect(ctx context.Context, region string) (*Session, error) 
 	shared := stored.(*signIn)
 	shared.Lock()
 	defer shared.Unlock()
-	if shared.session == nil && (shared.err == nil || retry.Transient(shared.err) && time.Since(shared.failedAt) > failureMemory) {
+	if shared.session == nil && shared.isWorthTrying() {
 		session, err := s.signIn(ctx)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -82,46 +82,6 @@ func (s Settings) Connect(ctx context.Context, region string) (*Session, error) 
 	session := *shared.session
 	session.Region = cmp.Or(region, session.Region)
 	return &session, nil
-}
-
-func (s Settings) signIn(ctx context.Context) (*Session, error) {
-	login, err := s.Resolve()
-	if err != nil {
-		return nil, err
-	}
-	client, err := openstack.NewClient(login.Auth.IdentityEndpoint)
-	if err != nil {
-		return nil, fmt.Errorf("authUrl: %w", source.Cause(err))
-	}
-	if client.HTTPClient, err = login.httpClient(); err != nil {
-		return nil, err
-	}
-	client.UserAgent.Prepend("pulumi-openstackx")
-	if err := openstack.Authenticate(retry.Repeatable(ctx), client, login.Auth); err != nil {
-		return nil, login.explainSignIn(err)
-	}
-	if renew := client.ReauthFunc; renew != nil {
-		client.ReauthFunc = func(ctx context.Context) error { return renew(retry.Repeatable(ctx)) }
-	}
-
-	session := &Session{Login: login, Token: &Token{}, Region: login.Region, client: client}
-	result, ok := client.GetAuthResult().(interface{ ExtractInto(any) error })
-	if !ok {
-		return nil, errors.New("the sign-in gave no token details; use Keystone's v3 API")
-	}
-	return session, result.ExtractInto(session.Token)
-}
-
-func (l *Login) explainSignIn(err error) error {
-	keystone := source.Redact(l.Auth.IdentityEndpoint)
-	origin := "the openstack:* settings and OS_* variables"
-	if l.Cloud != "" {
-		origin = fmt.Sprintf("the cloud %q in clouds.yaml and secure.yaml", l.Cloud)
-	}
-	if gophercloud.ResponseCodeIs(err, http.StatusUnauthorized) {
-		return fmt.Errorf("Keystone at %s refused the credentials; check the user, secret, project and domain in %s", keystone, origin)
-	}
-	return fmt.Errorf("cannot sign in to Keystone at %s: %w; check the network and %s", keystone, Explain(err), origin)
 }
 
 // HasRole tells whether the sign-in holds a role.
