@@ -75,6 +75,8 @@ type Fault struct {
 	// Status answers in the lab's place, with Body or a short text.
 	Status           int
 	Body, RetryAfter string
+	// FromGateway leaves out the request ID, by which a client knows a service's own answer.
+	FromGateway bool
 
 	// Edit changes the lab's JSON reply.
 	Edit func(reply []byte) []byte

@@ -165,6 +165,9 @@ func (x *exchange) strike() bool {
 
 func (x *exchange) answer(status int, body string) {
 	x.note(func(r *Request) { r.Status = status })
+	if !x.fault.FromGateway {
+		x.w.Header().Set("X-Openstack-Request-Id", "req-faultproxy")
+	}
 	if strings.HasPrefix(body, "{") {
 		x.w.Header().Set("Content-Type", "application/json")
 	}
