@@ -34,7 +34,12 @@ func Raw(seed string, size int) []byte {
 // Huge returns a raw disk of any size that takes one MiB of memory, for a File's Content.
 func Huge(seed string, size int64) *io.SectionReader {
 	// An odd period, so that a range read from the wrong offset shows.
-	return io.NewSectionReader(repeated(Raw(seed, 1<<20-3)), 0, size)
+	return Repeat(Raw(seed, 1<<20-3), size)
+}
+
+// Repeat returns data again and again, up to size bytes.
+func Repeat(data []byte, size int64) *io.SectionReader {
+	return io.NewSectionReader(repeated(data), 0, size)
 }
 
 type repeated []byte
