@@ -30,7 +30,7 @@ type Login struct {
 func (s Settings) Resolve() (*Login, error) {
 	l := &Login{
 		Settings: s.withEnvironment(),
-		origin:   "the openstack:* settings or the OS_* variables", authType: clientconfig.AuthType(os.Getenv("OS_AUTH_TYPE")),
+		origin:   "the provider's settings (openstack:*) and the OS_* variables that fill their gaps", authType: clientconfig.AuthType(os.Getenv("OS_AUTH_TYPE")),
 	}
 	if !slices.Contains([]string{"", "public", "internal", "admin"}, strings.TrimSuffix(l.EndpointType, "URL")) {
 		return nil, fmt.Errorf("endpointType: %q is not public, internal or admin", l.EndpointType)

@@ -30,6 +30,12 @@ const passBothProviders = "An explicit openstack.Provider does not configure ope
 	"make an openstackx.Provider with the same settings, and pass both in the component's `providers` option"
 
 func (c *Context) signIn(region string) (*cloud.Session, error) {
+	// Settings that the stock provider cannot use would end the run with its message, before ours could be shown.
+	if !c.HasProvider("openstack") && !c.HasProvider("openstackx") {
+		if _, err := c.Settings().Resolve(); err != nil {
+			return nil, err
+		}
+	}
 	var stock *identity.GetAuthScopeResult
 	var asking errgroup.Group
 	asking.Go(func() (err error) {
