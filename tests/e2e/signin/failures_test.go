@@ -15,7 +15,7 @@ func TestFailedSignInGivesOneReadableMessage(t *testing.T) {
 	t.Parallel()
 	project := lab.NewProject(t)
 	proxy := faultproxy.New(t, project)
-	stack := newStack(t, project, "resources:"+catalog("ours", "series", "", ""))
+	stack := newStack(t, project, "resources:"+catalog("ours", "series", ""))
 	for _, c := range []struct {
 		name      string
 		variables []string
@@ -29,9 +29,10 @@ func TestFailedSignInGivesOneReadableMessage(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			output := withOnly(t, stack, c.variables...).Fail("up")
-			assert.Equal(t, 1, strings.Count(output, c.want), output)
+			_, diagnostics, _ := strings.Cut(output, "Diagnostics:")
+			assert.Contains(t, diagnostics, c.want)
+			assert.Equal(t, 1, strings.Count(diagnostics, "error:"), diagnostics)
 			assert.NotRegexp(t, `not-the-password|\.go:\d+|rpc error|\{"error"`, output)
-			t.Log(output)
 		})
 	}
 	ours := faultproxy.SignIn
@@ -44,7 +45,7 @@ func TestFlakyCloud(t *testing.T) {
 	t.Parallel()
 	project := lab.NewProject(t)
 	proxy := faultproxy.New(t, project)
-	stack := newStack(t, proxy.Cloud, "resources:"+catalog("ours", "series", "flaky", ""))
+	stack := newStack(t, proxy.Cloud, "resources:"+catalog("ours", "series", "flaky"))
 	signIn, reads := faultproxy.SignIn, faultproxy.Match{Ours: true, Service: "image", Method: "GET"}
 	signIn.Ours = true
 

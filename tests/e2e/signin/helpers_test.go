@@ -19,19 +19,18 @@ var disk = imagesource.Raw("signin", 4096)
 
 // catalog is a program's resource that keeps one image, named like itself, with the property "note".
 // The back end "series" makes it a resource of ours, and "stock" one of the stock provider's.
-func catalog(name, backend, note, options string) string {
+func catalog(name, backend, note string) string {
 	return fmt.Sprintf(`
   %s:
     type: openstackx:index:ImageCatalog
     properties:
       backend: %s
       images: [{name: %[1]s, file: disk.raw, diskFormat: raw, properties: {note: %[3]q}}]
-    options: {%s}
-`, name, backend, note, options)
+`, name, backend, note)
 }
 
 func oursAndStock(note string) string {
-	return "resources:" + catalog("ours", "series", note, "") + catalog("stock", "stock", note, "")
+	return "resources:" + catalog("ours", "series", note) + catalog("stock", "stock", note)
 }
 
 func newStack(t *testing.T, cloud *lab.Cloud, program string) *cli.Stack {

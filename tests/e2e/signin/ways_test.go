@@ -140,36 +140,34 @@ func onlyInternalInNorth(t *testing.T, decoy string) func([]byte) []byte {
 	}
 }
 
-func explicitProvider(name, pkg string, cloud *lab.Cloud) string {
-	return fmt.Sprintf(`
-  %s:
-    type: pulumi:providers:%s
-    properties: {authUrl: %s, userName: %s, password: {fn::secret: %s}, tenantName: %s, region: RegionOne}
-`, name, pkg, cloud.AuthURL, cloud.UserName, cloud.Password, cloud.ProjectName)
-}
-
+// In Python, because a YAML program needs the stock plugin's schema, which its stand-in lacks.
 func TestExplicitProvidersForTwoClouds(t *testing.T) {
 	t.Parallel()
+	lab.Need(t, "pulumi-language-python", "python-pulumi")
 	home := lab.NewProject(t)
 	clouds := map[string]*lab.Cloud{"east": lab.NewProject(t), "west": lab.NewProject(t)}
-	program := "resources:"
-	for name, cloud := range clouds {
-		both := fmt.Sprintf(`providers: ["${%s}", "${%[1]sX}"]`, name)
-		program += explicitProvider(name, "openstack", cloud) + explicitProvider(name+"X", "openstackx", cloud) +
-			catalog(name+"-ours", "series", name, both) + catalog(name+"-stock", "stock", name, both)
+	// West is at other addresses, with an authority of its own.
+	front := faultproxy.NewTLS(t, clouds["west"])
+	settings := func(cloud *lab.Cloud, caFile string) lab.Object {
+		return lab.Object{"url": cloud.AuthURL, "user": cloud.UserName, "password": cloud.Password, "project": cloud.ProjectID, "ca": caFile}
 	}
-	stack := newStack(t, home, program)
+	stack := cli.Copy(t, home, "tests/e2e/signin/testdata/two-clouds")
+	stack.Env = append(stack.Env, "PULUMI_PYTHON_CMD=python-pulumi")
+	stack.WriteFile("disk.raw", string(disk))
+	stack.WriteFile("clouds.json", string(toJSON(t, lab.Object{"east": settings(clouds["east"], ""), "west": settings(front.Cloud, front.CAFile)})))
+
 	withOnly(t, stack).Up()
 	for name, cloud := range clouds {
-		assert.Equal(t, map[string]string{name + "-ours": name, name + "-stock": name}, imagesOf(t, cloud, "note"))
+		assert.Equal(t, map[string]string{name + "-series": name, name + "-stock": name}, imagesOf(t, cloud, "note"))
 		assert.NotContains(t, stack.State(), cloud.Password)
 	}
+	assert.NotEmpty(t, front.Requests(faultproxy.Match{Ours: true, Writes: true}))
 
 	// With the stock provider alone, ours would write to the environment's project.
-	stack.Program(program + catalog("astray", "series", "", `providers: ["${east}"]`))
-	output := stack.Fail("up")
+	output := withOnly(t, stack, append(openrc(home), "ASTRAY=1")...).Fail("up")
 	for _, part := range []string{clouds["east"].ProjectName, home.ProjectName, "make an openstackx.Provider with the same settings"} {
 		assert.Contains(t, output, part)
 	}
 	assert.Empty(t, imagesOf(t, home, "id"))
+	withOnly(t, stack).Destroy()
 }

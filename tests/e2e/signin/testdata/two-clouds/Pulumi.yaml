@@ -1,0 +1,2 @@
+name: two-clouds
+runtime: python
