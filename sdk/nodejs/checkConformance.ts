@@ -8,7 +8,7 @@ import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator.
+ * Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi shows a function none of the stack's `openstack:` settings: it signs in with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
  */
 export function checkConformance(args?: CheckConformanceArgs, opts?: pulumi.InvokeOptions): Promise<CheckConformanceResult> {
     args = args || {};
@@ -42,6 +42,10 @@ export interface CheckConformanceArgs {
 
 export interface CheckConformanceResult {
     /**
+     * What was checked: Keystone's URL, followed by the region if one is named.
+     */
+    readonly cloud: string;
+    /**
      * What departs from a standard, errors first.
      */
     readonly findings: outputs.ConformanceFinding[];
@@ -51,7 +55,7 @@ export interface CheckConformanceResult {
     readonly passed: boolean;
 }
 /**
- * Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator.
+ * Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi shows a function none of the stack's `openstack:` settings: it signs in with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
  */
 export function checkConformanceOutput(args?: CheckConformanceOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<CheckConformanceResult> {
     args = args || {};

@@ -68,6 +68,10 @@ export class FlavorClaims extends pulumi.CustomResource {
      */
     declare public readonly orc: pulumi.Output<boolean | undefined>;
     /**
+     * The projects' IDs by name, for previews with credentials that cannot look them up.
+     */
+    declare public /*out*/ readonly projectIds: pulumi.Output<{[key: string]: string} | undefined>;
+    /**
      * The region.
      */
     declare public readonly region: pulumi.Output<string | undefined>;
@@ -92,6 +96,8 @@ export class FlavorClaims extends pulumi.CustomResource {
             resourceInputs["flavors"] = args?.flavors;
             resourceInputs["found"] = args?.found;
             resourceInputs["orc"] = args?.orc;
+            resourceInputs["projects"] = args?.projects;
+            resourceInputs["protected"] = args?.protected;
             resourceInputs["region"] = args?.region;
             resourceInputs["retain"] = args?.retain;
             resourceInputs["scope"] = args?.scope;
@@ -100,12 +106,14 @@ export class FlavorClaims extends pulumi.CustomResource {
             resourceInputs["held"] = undefined /*out*/;
             resourceInputs["heldScope"] = undefined /*out*/;
             resourceInputs["leaving"] = undefined /*out*/;
+            resourceInputs["projectIds"] = undefined /*out*/;
         } else {
             resourceInputs["gone"] = undefined /*out*/;
             resourceInputs["held"] = undefined /*out*/;
             resourceInputs["heldScope"] = undefined /*out*/;
             resourceInputs["leaving"] = undefined /*out*/;
             resourceInputs["orc"] = undefined /*out*/;
+            resourceInputs["projectIds"] = undefined /*out*/;
             resourceInputs["region"] = undefined /*out*/;
             resourceInputs["retain"] = undefined /*out*/;
         }
@@ -138,6 +146,14 @@ export interface FlavorClaimsArgs {
      * Whether the catalog writes ORC objects.
      */
     orc?: pulumi.Input<boolean | undefined>;
+    /**
+     * The IDs of the projects that flavors are shared with, by name. Empty for one that a preview cannot see.
+     */
+    projects?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Whether the catalog has the protect option.
+     */
+    protected?: pulumi.Input<boolean | undefined>;
     /**
      * The region.
      */

@@ -34,6 +34,10 @@ export class ImageCatalog extends pulumi.ComponentResource {
      */
     declare public /*out*/ readonly ids: pulumi.Output<{[key: string]: string}>;
     /**
+     * Name → the same name. Passing it on makes a resource wait for the images. Unlike `current`, it is known in every preview, so a rotation shows no change in what uses it.
+     */
+    declare public /*out*/ readonly names: pulumi.Output<{[key: string]: string}>;
+    /**
      * Name → the name of its ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.
      */
     declare public /*out*/ readonly orcObjects: pulumi.Output<{[key: string]: string}>;
@@ -70,10 +74,12 @@ export class ImageCatalog extends pulumi.ComponentResource {
             resourceInputs["transfer"] = args?.transfer;
             resourceInputs["current"] = undefined /*out*/;
             resourceInputs["ids"] = undefined /*out*/;
+            resourceInputs["names"] = undefined /*out*/;
             resourceInputs["orcObjects"] = undefined /*out*/;
         } else {
             resourceInputs["current"] = undefined /*out*/;
             resourceInputs["ids"] = undefined /*out*/;
+            resourceInputs["names"] = undefined /*out*/;
             resourceInputs["orcObjects"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);

@@ -5,6 +5,11 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 // Export members:
+export { BastionStackArgs } from "./bastionStack";
+export type BastionStack = import("./bastionStack").BastionStack;
+export const BastionStack: typeof import("./bastionStack").BastionStack = null as any;
+utilities.lazyLoad(exports, ["BastionStack"], () => require("./bastionStack"));
+
 export { CheckConformanceArgs, CheckConformanceResult, CheckConformanceOutputArgs } from "./checkConformance";
 export const checkConformance: typeof import("./checkConformance").checkConformance = null as any;
 export const checkConformanceOutput: typeof import("./checkConformance").checkConformanceOutput = null as any;
@@ -45,6 +50,11 @@ export type ImageSeries = import("./imageSeries").ImageSeries;
 export const ImageSeries: typeof import("./imageSeries").ImageSeries = null as any;
 utilities.lazyLoad(exports, ["ImageSeries"], () => require("./imageSeries"));
 
+export { MemoryArgs } from "./memory";
+export type Memory = import("./memory").Memory;
+export const Memory: typeof import("./memory").Memory = null as any;
+utilities.lazyLoad(exports, ["Memory"], () => require("./memory"));
+
 export { OrcBootstrapArgs } from "./orcBootstrap";
 export type OrcBootstrap = import("./orcBootstrap").OrcBootstrap;
 export const OrcBootstrap: typeof import("./orcBootstrap").OrcBootstrap = null as any;
@@ -70,10 +80,20 @@ export const parseFlavorName: typeof import("./parseFlavorName").parseFlavorName
 export const parseFlavorNameOutput: typeof import("./parseFlavorName").parseFlavorNameOutput = null as any;
 utilities.lazyLoad(exports, ["parseFlavorName","parseFlavorNameOutput"], () => require("./parseFlavorName"));
 
+export { PortSecurityGroupsArgs } from "./portSecurityGroups";
+export type PortSecurityGroups = import("./portSecurityGroups").PortSecurityGroups;
+export const PortSecurityGroups: typeof import("./portSecurityGroups").PortSecurityGroups = null as any;
+utilities.lazyLoad(exports, ["PortSecurityGroups"], () => require("./portSecurityGroups"));
+
 export { ProviderArgs } from "./provider";
 export type Provider = import("./provider").Provider;
 export const Provider: typeof import("./provider").Provider = null as any;
 utilities.lazyLoad(exports, ["Provider"], () => require("./provider"));
+
+export { SecurityRulesArgs } from "./securityRules";
+export type SecurityRules = import("./securityRules").SecurityRules;
+export const SecurityRules: typeof import("./securityRules").SecurityRules = null as any;
+utilities.lazyLoad(exports, ["SecurityRules"], () => require("./securityRules"));
 
 
 // Export enums:
@@ -92,6 +112,8 @@ const _module = {
     version: utilities.getVersion(),
     construct: (name: string, type: string, urn: string): pulumi.Resource => {
         switch (type) {
+            case "openstackx:index:BastionStack":
+                return new BastionStack(name, <any>undefined, { urn })
             case "openstackx:index:FlavorCatalog":
                 return new FlavorCatalog(name, <any>undefined, { urn })
             case "openstackx:index:FlavorClaims":
@@ -106,6 +128,8 @@ const _module = {
                 return new ImageMark(name, <any>undefined, { urn })
             case "openstackx:index:ImageSeries":
                 return new ImageSeries(name, <any>undefined, { urn })
+            case "openstackx:index:Memory":
+                return new Memory(name, <any>undefined, { urn })
             case "openstackx:index:OrcBootstrap":
                 return new OrcBootstrap(name, <any>undefined, { urn })
             case "openstackx:index:OrcCredentials":
@@ -114,6 +138,10 @@ const _module = {
                 return new OrcInstallation(name, <any>undefined, { urn })
             case "openstackx:index:OrcObject":
                 return new OrcObject(name, <any>undefined, { urn })
+            case "openstackx:index:PortSecurityGroups":
+                return new PortSecurityGroups(name, <any>undefined, { urn })
+            case "openstackx:index:SecurityRules":
+                return new SecurityRules(name, <any>undefined, { urn })
             default:
                 throw new Error(`unknown resource type ${type}`);
         }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 
-	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/identity"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -99,8 +98,8 @@ func (c *Context) provider() (pulumi.ResourceOption, error) {
 			inputs[name] = input.Encode(input.Value[string]{V: value.AsString(), Meta: input.Meta{Set: true, Secret: value.Secret()}})
 		}
 		child := &pulumi.ProviderResourceState{}
-		version := pulumi.Version(p.GetRunInfo(c.Context.Context()).Version)
-		if err := c.RegisterResource("pulumi:providers:openstackx", c.Child("provider"), inputs, child, c.Parent(), version); err != nil {
+		// With no version, the engine starts the same plugin as for the program. With one, it would forget a git URL.
+		if err := c.RegisterResource("pulumi:providers:openstackx", c.Child("provider"), inputs, child, c.Parent()); err != nil {
 			return nil, err
 		}
 		c.ownProvider = child

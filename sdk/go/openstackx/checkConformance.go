@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator.
+// Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi shows a function none of the stack's `openstack:` settings: it signs in with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
 func CheckConformance(ctx *pulumi.Context, args *CheckConformanceArgs, opts ...pulumi.InvokeOption) (*CheckConformanceResult, error) {
 	opts = internal.PkgInvokeDefaultOpts(opts)
 	var rv CheckConformanceResult
@@ -34,6 +34,8 @@ type CheckConformanceArgs struct {
 }
 
 type CheckConformanceResult struct {
+	// What was checked: Keystone's URL, followed by the region if one is named.
+	Cloud string `pulumi:"cloud"`
 	// What departs from a standard, errors first.
 	Findings []ConformanceFinding `pulumi:"findings"`
 	// Whether no finding is an error; with `strict`, neither an error nor a warning.
@@ -72,6 +74,11 @@ func (o CheckConformanceResultOutput) ToCheckConformanceResultOutput() CheckConf
 
 func (o CheckConformanceResultOutput) ToCheckConformanceResultOutputWithContext(ctx context.Context) CheckConformanceResultOutput {
 	return o
+}
+
+// What was checked: Keystone's URL, followed by the region if one is named.
+func (o CheckConformanceResultOutput) Cloud() pulumi.StringOutput {
+	return o.ApplyT(func(v CheckConformanceResult) string { return v.Cloud }).(pulumi.StringOutput)
 }
 
 // What departs from a standard, errors first.

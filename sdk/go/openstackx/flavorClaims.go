@@ -25,6 +25,8 @@ type FlavorClaims struct {
 	Leaving FlavorClaimMapOutput `pulumi:"leaving"`
 	// Whether the catalog writes ORC objects.
 	Orc pulumi.BoolPtrOutput `pulumi:"orc"`
+	// The projects' IDs by name, for previews with credentials that cannot look them up.
+	ProjectIds pulumi.StringMapOutput `pulumi:"projectIds"`
 	// The region.
 	Region pulumi.StringPtrOutput `pulumi:"region"`
 	// Whether flavors that leave the catalog stay in the cloud.
@@ -87,6 +89,10 @@ type flavorClaimsArgs struct {
 	Found map[string]FlavorClaim `pulumi:"found"`
 	// Whether the catalog writes ORC objects.
 	Orc *bool `pulumi:"orc"`
+	// The IDs of the projects that flavors are shared with, by name. Empty for one that a preview cannot see.
+	Projects map[string]string `pulumi:"projects"`
+	// Whether the catalog has the protect option.
+	Protected *bool `pulumi:"protected"`
 	// The region.
 	Region *string `pulumi:"region"`
 	// Whether flavors that leave the catalog stay in the cloud.
@@ -109,6 +115,10 @@ type FlavorClaimsArgs struct {
 	Found FlavorClaimMapInput
 	// Whether the catalog writes ORC objects.
 	Orc pulumi.BoolPtrInput
+	// The IDs of the projects that flavors are shared with, by name. Empty for one that a preview cannot see.
+	Projects pulumi.StringMapInput
+	// Whether the catalog has the protect option.
+	Protected pulumi.BoolPtrInput
 	// The region.
 	Region pulumi.StringPtrInput
 	// Whether flavors that leave the catalog stay in the cloud.
@@ -229,6 +239,11 @@ func (o FlavorClaimsOutput) Leaving() FlavorClaimMapOutput {
 // Whether the catalog writes ORC objects.
 func (o FlavorClaimsOutput) Orc() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *FlavorClaims) pulumi.BoolPtrOutput { return v.Orc }).(pulumi.BoolPtrOutput)
+}
+
+// The projects' IDs by name, for previews with credentials that cannot look them up.
+func (o FlavorClaimsOutput) ProjectIds() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *FlavorClaims) pulumi.StringMapOutput { return v.ProjectIds }).(pulumi.StringMapOutput)
 }
 
 // The region.

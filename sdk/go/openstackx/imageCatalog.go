@@ -19,6 +19,8 @@ type ImageCatalog struct {
 	Current CurrentImageMapOutput `pulumi:"current"`
 	// Name → the ID of the image that carries it now. A rotation changes the ID.
 	Ids pulumi.StringMapOutput `pulumi:"ids"`
+	// Name → the same name. Passing it on makes a resource wait for the images. Unlike `current`, it is known in every preview, so a rotation shows no change in what uses it.
+	Names pulumi.StringMapOutput `pulumi:"names"`
 	// Name → the name of its ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.
 	OrcObjects pulumi.StringMapOutput `pulumi:"orcObjects"`
 }
@@ -220,6 +222,11 @@ func (o ImageCatalogOutput) Current() CurrentImageMapOutput {
 // Name → the ID of the image that carries it now. A rotation changes the ID.
 func (o ImageCatalogOutput) Ids() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ImageCatalog) pulumi.StringMapOutput { return v.Ids }).(pulumi.StringMapOutput)
+}
+
+// Name → the same name. Passing it on makes a resource wait for the images. Unlike `current`, it is known in every preview, so a rotation shows no change in what uses it.
+func (o ImageCatalogOutput) Names() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *ImageCatalog) pulumi.StringMapOutput { return v.Names }).(pulumi.StringMapOutput)
 }
 
 // Name → the name of its ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.

@@ -21,6 +21,8 @@ func (m *module) Version() semver.Version {
 
 func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi.Resource, err error) {
 	switch typ {
+	case "openstackx:index:BastionStack":
+		r = &BastionStack{}
 	case "openstackx:index:FlavorCatalog":
 		r = &FlavorCatalog{}
 	case "openstackx:index:FlavorClaims":
@@ -35,6 +37,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &ImageMark{}
 	case "openstackx:index:ImageSeries":
 		r = &ImageSeries{}
+	case "openstackx:index:Memory":
+		r = &Memory{}
 	case "openstackx:index:OrcBootstrap":
 		r = &OrcBootstrap{}
 	case "openstackx:index:OrcCredentials":
@@ -43,6 +47,10 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &OrcInstallation{}
 	case "openstackx:index:OrcObject":
 		r = &OrcObject{}
+	case "openstackx:index:PortSecurityGroups":
+		r = &PortSecurityGroups{}
+	case "openstackx:index:SecurityRules":
+		r = &SecurityRules{}
 	default:
 		return nil, fmt.Errorf("unknown resource type: %s", typ)
 	}

@@ -13,6 +13,20 @@ import (
 
 var _ = internal.GetEnvOrDefault
 
+// One person's account on a bastion.
+type BastionUser struct {
+	// The GitHub user whose keys log in to this account.
+	GithubUser *string `pulumi:"githubUser"`
+	// The account's name.
+	Name string `pulumi:"name"`
+	// Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
+	SshPublicKeyFiles []string `pulumi:"sshPublicKeyFiles"`
+	// Public keys, as lines of `authorized_keys`.
+	SshPublicKeys []string `pulumi:"sshPublicKeys"`
+	// Give the account a shell and sudo. Without it, the account can only jump.
+	Sudo *bool `pulumi:"sudo"`
+}
+
 // An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
 type CatalogImage struct {
 	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
@@ -760,6 +774,7 @@ func (o FlavorGPUPtrOutput) Vendor() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// The image that carries the plain name of an ImageSeries.
 type ImageSeriesCurrent struct {
 	// The digest of the source, as `algorithm:hex`.
 	Checksum string `pulumi:"checksum"`
@@ -771,6 +786,7 @@ type ImageSeriesCurrent struct {
 	Version string `pulumi:"version"`
 }
 
+// The image that carries the plain name of an ImageSeries.
 type ImageSeriesCurrentOutput struct{ *pulumi.OutputState }
 
 func (ImageSeriesCurrentOutput) ElementType() reflect.Type {
@@ -805,6 +821,7 @@ func (o ImageSeriesCurrentOutput) Version() pulumi.StringOutput {
 	return o.ApplyT(func(v ImageSeriesCurrent) string { return v.Version }).(pulumi.StringOutput)
 }
 
+// One Glance image of an ImageSeries.
 type ImageSeriesImage struct {
 	// The digest of the source, as `algorithm:hex`.
 	Checksum string `pulumi:"checksum"`
@@ -818,6 +835,7 @@ type ImageSeriesImage struct {
 	Version string `pulumi:"version"`
 }
 
+// One Glance image of an ImageSeries.
 type ImageSeriesImageOutput struct{ *pulumi.OutputState }
 
 func (ImageSeriesImageOutput) ElementType() reflect.Type {
@@ -877,6 +895,7 @@ func (o ImageSeriesImageArrayOutput) Index(i pulumi.IntInput) ImageSeriesImageOu
 	}).(ImageSeriesImageOutput)
 }
 
+// What the provider found at the source of one of an ImageSeries' versions.
 type ImageSeriesResolved struct {
 	// The digest that the source must have.
 	Checksum *string `pulumi:"checksum"`
@@ -899,6 +918,7 @@ type ImageSeriesResolvedInput interface {
 	ToImageSeriesResolvedOutputWithContext(context.Context) ImageSeriesResolvedOutput
 }
 
+// What the provider found at the source of one of an ImageSeries' versions.
 type ImageSeriesResolvedArgs struct {
 	// The digest that the source must have.
 	Checksum pulumi.StringPtrInput `pulumi:"checksum"`
@@ -947,6 +967,7 @@ func (i ImageSeriesResolvedArray) ToImageSeriesResolvedArrayOutputWithContext(ct
 	return pulumi.ToOutputWithContext(ctx, i).(ImageSeriesResolvedArrayOutput)
 }
 
+// What the provider found at the source of one of an ImageSeries' versions.
 type ImageSeriesResolvedOutput struct{ *pulumi.OutputState }
 
 func (ImageSeriesResolvedOutput) ElementType() reflect.Type {
@@ -1001,6 +1022,7 @@ func (o ImageSeriesResolvedArrayOutput) Index(i pulumi.IntInput) ImageSeriesReso
 	}).(ImageSeriesResolvedOutput)
 }
 
+// One build that an ImageSeries offers.
 type ImageSeriesVersion struct {
 	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
 	BuildDate *string `pulumi:"buildDate"`
@@ -1037,6 +1059,7 @@ type ImageSeriesVersionInput interface {
 	ToImageSeriesVersionOutputWithContext(context.Context) ImageSeriesVersionOutput
 }
 
+// One build that an ImageSeries offers.
 type ImageSeriesVersionArgs struct {
 	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
 	BuildDate pulumi.StringPtrInput `pulumi:"buildDate"`
@@ -1099,6 +1122,7 @@ func (i ImageSeriesVersionArray) ToImageSeriesVersionArrayOutputWithContext(ctx 
 	return pulumi.ToOutputWithContext(ctx, i).(ImageSeriesVersionArrayOutput)
 }
 
+// One build that an ImageSeries offers.
 type ImageSeriesVersionOutput struct{ *pulumi.OutputState }
 
 func (ImageSeriesVersionOutput) ElementType() reflect.Type {

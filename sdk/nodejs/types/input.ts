@@ -7,6 +7,32 @@ import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
 /**
+ * One person's account on a bastion.
+ */
+export interface BastionUserArgs {
+    /**
+     * The GitHub user whose keys log in to this account.
+     */
+    githubUser?: pulumi.Input<string | undefined>;
+    /**
+     * The account's name.
+     */
+    name: string;
+    /**
+     * Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
+     */
+    sshPublicKeyFiles?: string[];
+    /**
+     * Public keys, as lines of `authorized_keys`.
+     */
+    sshPublicKeys?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Give the account a shell and sudo. Without it, the account can only jump.
+     */
+    sudo?: pulumi.Input<boolean | undefined>;
+}
+
+/**
  * An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
  */
 export interface CatalogImageArgs {
@@ -196,6 +222,9 @@ export interface FlavorDetailsArgs {
     shape?: pulumi.Input<string | undefined>;
 }
 
+/**
+ * What the provider found at the source of one of an ImageSeries' versions.
+ */
 export interface ImageSeriesResolvedArgs {
     /**
      * The digest that the source must have.
@@ -215,6 +244,9 @@ export interface ImageSeriesResolvedArgs {
     problem?: pulumi.Input<string | undefined>;
 }
 
+/**
+ * One build that an ImageSeries offers.
+ */
 export interface ImageSeriesVersionArgs {
     /**
      * The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.

@@ -150,6 +150,9 @@ export interface FlavorGPU {
     vendor: string;
 }
 
+/**
+ * The image that carries the plain name of an ImageSeries.
+ */
 export interface ImageSeriesCurrent {
     /**
      * The digest of the source, as `algorithm:hex`.
@@ -169,6 +172,9 @@ export interface ImageSeriesCurrent {
     version: string;
 }
 
+/**
+ * One Glance image of an ImageSeries.
+ */
 export interface ImageSeriesImage {
     /**
      * The digest of the source, as `algorithm:hex`.
@@ -192,6 +198,9 @@ export interface ImageSeriesImage {
     version: string;
 }
 
+/**
+ * What the provider found at the source of one of an ImageSeries' versions.
+ */
 export interface ImageSeriesResolved {
     /**
      * The digest that the source must have.
@@ -211,6 +220,9 @@ export interface ImageSeriesResolved {
     problem?: string;
 }
 
+/**
+ * One build that an ImageSeries offers.
+ */
 export interface ImageSeriesVersion {
     /**
      * The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.

@@ -7,6 +7,7 @@ from . import _utilities
 import typing
 # Export this package's modules as members:
 from ._enums import *
+from .bastion_stack import *
 from .check_conformance import *
 from .flavor_catalog import *
 from .flavor_claims import *
@@ -15,12 +16,15 @@ from .image_backend_guard import *
 from .image_catalog import *
 from .image_mark import *
 from .image_series import *
+from .memory import *
 from .orc_bootstrap import *
 from .orc_credentials import *
 from .orc_installation import *
 from .orc_object import *
 from .parse_flavor_name import *
+from .port_security_groups import *
 from .provider import *
+from .security_rules import *
 from ._inputs import *
 from . import outputs
 
@@ -39,6 +43,7 @@ _utilities.register(
   "mod": "index",
   "fqn": "pulumi_openstackx",
   "classes": {
+   "openstackx:index:BastionStack": "BastionStack",
    "openstackx:index:FlavorCatalog": "FlavorCatalog",
    "openstackx:index:FlavorClaims": "FlavorClaims",
    "openstackx:index:FlavorSpecs": "FlavorSpecs",
@@ -46,10 +51,13 @@ _utilities.register(
    "openstackx:index:ImageCatalog": "ImageCatalog",
    "openstackx:index:ImageMark": "ImageMark",
    "openstackx:index:ImageSeries": "ImageSeries",
+   "openstackx:index:Memory": "Memory",
    "openstackx:index:OrcBootstrap": "OrcBootstrap",
    "openstackx:index:OrcCredentials": "OrcCredentials",
    "openstackx:index:OrcInstallation": "OrcInstallation",
-   "openstackx:index:OrcObject": "OrcObject"
+   "openstackx:index:OrcObject": "OrcObject",
+   "openstackx:index:PortSecurityGroups": "PortSecurityGroups",
+   "openstackx:index:SecurityRules": "SecurityRules"
   }
  }
 ]

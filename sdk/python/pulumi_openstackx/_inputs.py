@@ -16,6 +16,8 @@ from . import _utilities
 from ._enums import *
 
 __all__ = [
+    'BastionUserArgs',
+    'BastionUserArgsDict',
     'CatalogImageArgs',
     'CatalogImageArgsDict',
     'CatalogImageVersionArgs',
@@ -37,6 +39,119 @@ __all__ = [
     'OsismImageOverridesArgs',
     'OsismImageOverridesArgsDict',
 ]
+
+class BastionUserArgsDict(TypedDict):
+    """
+    One person's account on a bastion.
+    """
+    name: _builtins.str
+    """
+    The account's name.
+    """
+    github_user: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The GitHub user whose keys log in to this account.
+    """
+    ssh_public_key_files: NotRequired[Sequence[_builtins.str]]
+    """
+    Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
+    """
+    ssh_public_keys: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    Public keys, as lines of `authorized_keys`.
+    """
+    sudo: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Give the account a shell and sudo. Without it, the account can only jump.
+    """
+
+@pulumi.input_type
+class BastionUserArgs:
+    def __init__(__self__, *,
+                 name: _builtins.str,
+                 github_user: pulumi.Input[Optional[_builtins.str]] = None,
+                 ssh_public_key_files: Optional[Sequence[_builtins.str]] = None,
+                 ssh_public_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 sudo: pulumi.Input[Optional[_builtins.bool]] = None):
+        """
+        One person's account on a bastion.
+
+        :param _builtins.str name: The account's name.
+        :param pulumi.Input[_builtins.str] github_user: The GitHub user whose keys log in to this account.
+        :param Sequence[_builtins.str] ssh_public_key_files: Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ssh_public_keys: Public keys, as lines of `authorized_keys`.
+        :param pulumi.Input[_builtins.bool] sudo: Give the account a shell and sudo. Without it, the account can only jump.
+        """
+        pulumi.set(__self__, "name", name)
+        if github_user is not None:
+            pulumi.set(__self__, "github_user", github_user)
+        if ssh_public_key_files is not None:
+            pulumi.set(__self__, "ssh_public_key_files", ssh_public_key_files)
+        if ssh_public_keys is not None:
+            pulumi.set(__self__, "ssh_public_keys", ssh_public_keys)
+        if sudo is not None:
+            pulumi.set(__self__, "sudo", sudo)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        The account's name.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: _builtins.str):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter(name="githubUser")
+    def github_user(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The GitHub user whose keys log in to this account.
+        """
+        return pulumi.get(self, "github_user")
+
+    @github_user.setter
+    def github_user(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "github_user", value)
+
+    @_builtins.property
+    @pulumi.getter(name="sshPublicKeyFiles")
+    def ssh_public_key_files(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
+        """
+        return pulumi.get(self, "ssh_public_key_files")
+
+    @ssh_public_key_files.setter
+    def ssh_public_key_files(self, value: Optional[Sequence[_builtins.str]]):
+        pulumi.set(self, "ssh_public_key_files", value)
+
+    @_builtins.property
+    @pulumi.getter(name="sshPublicKeys")
+    def ssh_public_keys(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Public keys, as lines of `authorized_keys`.
+        """
+        return pulumi.get(self, "ssh_public_keys")
+
+    @ssh_public_keys.setter
+    def ssh_public_keys(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "ssh_public_keys", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def sudo(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Give the account a shell and sudo. Without it, the account can only jump.
+        """
+        return pulumi.get(self, "sudo")
+
+    @sudo.setter
+    def sudo(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "sudo", value)
+
 
 class CatalogImageArgsDict(TypedDict):
     """
@@ -906,6 +1021,9 @@ class FlavorDetailsArgs:
 
 
 class ImageSeriesResolvedArgsDict(TypedDict):
+    """
+    What the provider found at the source of one of an ImageSeries' versions.
+    """
     checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The digest that the source must have.
@@ -931,6 +1049,8 @@ class ImageSeriesResolvedArgs:
                  mistake: pulumi.Input[Optional[_builtins.bool]] = None,
                  problem: pulumi.Input[Optional[_builtins.str]] = None):
         """
+        What the provider found at the source of one of an ImageSeries' versions.
+
         :param pulumi.Input[_builtins.str] checksum: The digest that the source must have.
         :param pulumi.Input[_builtins.str] fingerprint: What the digest was read from, so that an unchanged source is not read again.
         :param pulumi.Input[_builtins.bool] mistake: Whether the problem is of a kind that does not pass by itself.
@@ -995,6 +1115,9 @@ class ImageSeriesResolvedArgs:
 
 
 class ImageSeriesVersionArgsDict(TypedDict):
+    """
+    One build that an ImageSeries offers.
+    """
     build_date: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
@@ -1055,6 +1178,8 @@ class ImageSeriesVersionArgs:
                  version: pulumi.Input[Optional[_builtins.str]] = None,
                  visibility: pulumi.Input[Optional[_builtins.str]] = None):
         """
+        One build that an ImageSeries offers.
+
         :param pulumi.Input[_builtins.str] build_date: The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
         :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
         :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file that lists the source, or holds a single digest.

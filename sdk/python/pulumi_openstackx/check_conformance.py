@@ -24,13 +24,24 @@ __all__ = [
 
 @pulumi.output_type
 class CheckConformanceResult:
-    def __init__(__self__, findings=None, passed=None):
+    def __init__(__self__, cloud=None, findings=None, passed=None):
+        if cloud and not isinstance(cloud, str):
+            raise TypeError("Expected argument 'cloud' to be a str")
+        pulumi.set(__self__, "cloud", cloud)
         if findings and not isinstance(findings, list):
             raise TypeError("Expected argument 'findings' to be a list")
         pulumi.set(__self__, "findings", findings)
         if passed and not isinstance(passed, bool):
             raise TypeError("Expected argument 'passed' to be a bool")
         pulumi.set(__self__, "passed", passed)
+
+    @_builtins.property
+    @pulumi.getter
+    def cloud(self) -> _builtins.str:
+        """
+        What was checked: Keystone's URL, followed by the region if one is named.
+        """
+        return pulumi.get(self, "cloud")
 
     @_builtins.property
     @pulumi.getter
@@ -55,6 +66,7 @@ class AwaitableCheckConformanceResult(CheckConformanceResult):
         if False:
             yield self
         return CheckConformanceResult(
+            cloud=self.cloud,
             findings=self.findings,
             passed=self.passed)
 
@@ -65,7 +77,7 @@ def check_conformance(enforce: Optional[_builtins.bool] = None,
                       strict: Optional[_builtins.bool] = None,
                       opts: Optional[pulumi.InvokeOptions] = None) -> AwaitableCheckConformanceResult:
     """
-    Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator.
+    Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi shows a function none of the stack's `openstack:` settings: it signs in with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
 
     :param _builtins.bool enforce: Fail the preview or update, with the findings, if the check does not pass.
     :param _builtins.str region: The region. Default: the provider's.
@@ -81,6 +93,7 @@ def check_conformance(enforce: Optional[_builtins.bool] = None,
     __ret__ = pulumi.runtime.invoke('openstackx:index:checkConformance', __args__, opts=opts, typ=CheckConformanceResult).value
 
     return AwaitableCheckConformanceResult(
+        cloud=pulumi.get(__ret__, 'cloud'),
         findings=pulumi.get(__ret__, 'findings'),
         passed=pulumi.get(__ret__, 'passed'))
 def check_conformance_output(enforce: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
@@ -89,7 +102,7 @@ def check_conformance_output(enforce: pulumi.Input[Optional[Optional[_builtins.b
                              strict: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
                              opts: Optional[Union[pulumi.InvokeOptions, pulumi.InvokeOutputOptions]] = None) -> pulumi.Output[CheckConformanceResult]:
     """
-    Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator.
+    Reports how the cloud's flavors and images depart from SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi shows a function none of the stack's `openstack:` settings: it signs in with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
 
     :param _builtins.bool enforce: Fail the preview or update, with the findings, if the check does not pass.
     :param _builtins.str region: The region. Default: the provider's.
@@ -104,5 +117,6 @@ def check_conformance_output(enforce: pulumi.Input[Optional[Optional[_builtins.b
     opts = pulumi.InvokeOutputOptions.merge(_utilities.get_invoke_opts_defaults(), opts)
     __ret__ = pulumi.runtime.invoke_output('openstackx:index:checkConformance', __args__, opts=opts, typ=CheckConformanceResult)
     return __ret__.apply(lambda __response__: CheckConformanceResult(
+        cloud=pulumi.get(__response__, 'cloud'),
         findings=pulumi.get(__response__, 'findings'),
         passed=pulumi.get(__response__, 'passed')))

@@ -26,6 +26,8 @@ class FlavorClaimsArgs:
                  flavors: pulumi.Input[Optional[Mapping[str, pulumi.Input['FlavorClaimArgs']]]] = None,
                  found: pulumi.Input[Optional[Mapping[str, pulumi.Input['FlavorClaimArgs']]]] = None,
                  orc: pulumi.Input[Optional[_builtins.bool]] = None,
+                 projects: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 protected: pulumi.Input[Optional[_builtins.bool]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  retain: pulumi.Input[Optional[_builtins.bool]] = None,
                  scope: pulumi.Input[Optional[_builtins.str]] = None,
@@ -38,6 +40,8 @@ class FlavorClaimsArgs:
         :param pulumi.Input[Mapping[str, pulumi.Input['FlavorClaimArgs']]] flavors: The wanted flavors, by name.
         :param pulumi.Input[Mapping[str, pulumi.Input['FlavorClaimArgs']]] found: The flavors that had those names when the run began.
         :param pulumi.Input[_builtins.bool] orc: Whether the catalog writes ORC objects.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] projects: The IDs of the projects that flavors are shared with, by name. Empty for one that a preview cannot see.
+        :param pulumi.Input[_builtins.bool] protected: Whether the catalog has the protect option.
         :param pulumi.Input[_builtins.str] region: The region.
         :param pulumi.Input[_builtins.bool] retain: Whether flavors that leave the catalog stay in the cloud.
         :param pulumi.Input[_builtins.str] scope: Identifies the cloud and region. Empty while a preview cannot know them.
@@ -53,6 +57,10 @@ class FlavorClaimsArgs:
             pulumi.set(__self__, "found", found)
         if orc is not None:
             pulumi.set(__self__, "orc", orc)
+        if projects is not None:
+            pulumi.set(__self__, "projects", projects)
+        if protected is not None:
+            pulumi.set(__self__, "protected", protected)
         if region is not None:
             pulumi.set(__self__, "region", region)
         if retain is not None:
@@ -124,6 +132,30 @@ class FlavorClaimsArgs:
 
     @_builtins.property
     @pulumi.getter
+    def projects(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The IDs of the projects that flavors are shared with, by name. Empty for one that a preview cannot see.
+        """
+        return pulumi.get(self, "projects")
+
+    @projects.setter
+    def projects(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "projects", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def protected(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Whether the catalog has the protect option.
+        """
+        return pulumi.get(self, "protected")
+
+    @protected.setter
+    def protected(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "protected", value)
+
+    @_builtins.property
+    @pulumi.getter
     def region(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         The region.
@@ -182,6 +214,8 @@ class FlavorClaims(pulumi.CustomResource):
                  flavors: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FlavorClaimArgs', 'FlavorClaimArgsDict', 'outputs.FlavorClaim']]]]] = None,
                  found: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FlavorClaimArgs', 'FlavorClaimArgsDict', 'outputs.FlavorClaim']]]]] = None,
                  orc: pulumi.Input[Optional[_builtins.bool]] = None,
+                 projects: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 protected: pulumi.Input[Optional[_builtins.bool]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  retain: pulumi.Input[Optional[_builtins.bool]] = None,
                  scope: pulumi.Input[Optional[_builtins.str]] = None,
@@ -197,6 +231,8 @@ class FlavorClaims(pulumi.CustomResource):
         :param pulumi.Input[Mapping[str, pulumi.Input[Union['FlavorClaimArgs', 'FlavorClaimArgsDict', 'outputs.FlavorClaim']]]] flavors: The wanted flavors, by name.
         :param pulumi.Input[Mapping[str, pulumi.Input[Union['FlavorClaimArgs', 'FlavorClaimArgsDict', 'outputs.FlavorClaim']]]] found: The flavors that had those names when the run began.
         :param pulumi.Input[_builtins.bool] orc: Whether the catalog writes ORC objects.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] projects: The IDs of the projects that flavors are shared with, by name. Empty for one that a preview cannot see.
+        :param pulumi.Input[_builtins.bool] protected: Whether the catalog has the protect option.
         :param pulumi.Input[_builtins.str] region: The region.
         :param pulumi.Input[_builtins.bool] retain: Whether flavors that leave the catalog stay in the cloud.
         :param pulumi.Input[_builtins.str] scope: Identifies the cloud and region. Empty while a preview cannot know them.
@@ -231,6 +267,8 @@ class FlavorClaims(pulumi.CustomResource):
                  flavors: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FlavorClaimArgs', 'FlavorClaimArgsDict', 'outputs.FlavorClaim']]]]] = None,
                  found: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FlavorClaimArgs', 'FlavorClaimArgsDict', 'outputs.FlavorClaim']]]]] = None,
                  orc: pulumi.Input[Optional[_builtins.bool]] = None,
+                 projects: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 protected: pulumi.Input[Optional[_builtins.bool]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  retain: pulumi.Input[Optional[_builtins.bool]] = None,
                  scope: pulumi.Input[Optional[_builtins.str]] = None,
@@ -249,6 +287,8 @@ class FlavorClaims(pulumi.CustomResource):
             __props__.__dict__["flavors"] = flavors
             __props__.__dict__["found"] = found
             __props__.__dict__["orc"] = orc
+            __props__.__dict__["projects"] = projects
+            __props__.__dict__["protected"] = protected
             __props__.__dict__["region"] = region
             __props__.__dict__["retain"] = retain
             __props__.__dict__["scope"] = scope
@@ -257,6 +297,7 @@ class FlavorClaims(pulumi.CustomResource):
             __props__.__dict__["held"] = None
             __props__.__dict__["held_scope"] = None
             __props__.__dict__["leaving"] = None
+            __props__.__dict__["project_ids"] = None
         super(FlavorClaims, __self__).__init__(
             'openstackx:index:FlavorClaims',
             resource_name,
@@ -284,6 +325,7 @@ class FlavorClaims(pulumi.CustomResource):
         __props__.__dict__["held_scope"] = None
         __props__.__dict__["leaving"] = None
         __props__.__dict__["orc"] = None
+        __props__.__dict__["project_ids"] = None
         __props__.__dict__["region"] = None
         __props__.__dict__["retain"] = None
         return FlavorClaims(resource_name, opts=opts, __props__=__props__)
@@ -333,6 +375,14 @@ class FlavorClaims(pulumi.CustomResource):
         Whether the catalog writes ORC objects.
         """
         return pulumi.get(self, "orc")
+
+    @_builtins.property
+    @pulumi.getter(name="projectIds")
+    def project_ids(self) -> pulumi.Output[Optional[Mapping[str, _builtins.str]]]:
+        """
+        The projects' IDs by name, for previews with credentials that cannot look them up.
+        """
+        return pulumi.get(self, "project_ids")
 
     @_builtins.property
     @pulumi.getter

@@ -462,6 +462,7 @@ class ImageCatalog(pulumi.ComponentResource):
             __props__.__dict__["transfer"] = transfer
             __props__.__dict__["current"] = None
             __props__.__dict__["ids"] = None
+            __props__.__dict__["names"] = None
             __props__.__dict__["orc_objects"] = None
         super(ImageCatalog, __self__).__init__(
             'openstackx:index:ImageCatalog',
@@ -485,6 +486,14 @@ class ImageCatalog(pulumi.ComponentResource):
         Name → the ID of the image that carries it now. A rotation changes the ID.
         """
         return pulumi.get(self, "ids")
+
+    @_builtins.property
+    @pulumi.getter
+    def names(self) -> pulumi.Output[Mapping[str, _builtins.str]]:
+        """
+        Name → the same name. Passing it on makes a resource wait for the images. Unlike `current`, it is known in every preview, so a rotation shows no change in what uses it.
+        """
+        return pulumi.get(self, "names")
 
     @_builtins.property
     @pulumi.getter(name="orcObjects")

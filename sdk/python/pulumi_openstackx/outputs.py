@@ -424,12 +424,17 @@ class FlavorGPU(dict):
 
 @pulumi.output_type
 class ImageSeriesCurrent(dict):
+    """
+    The image that carries the plain name of an ImageSeries.
+    """
     def __init__(__self__, *,
                  checksum: _builtins.str,
                  id: _builtins.str,
                  name: _builtins.str,
                  version: _builtins.str):
         """
+        The image that carries the plain name of an ImageSeries.
+
         :param _builtins.str checksum: The digest of the source, as `algorithm:hex`.
         :param _builtins.str id: The image's ID.
         :param _builtins.str name: The image's name.
@@ -475,6 +480,9 @@ class ImageSeriesCurrent(dict):
 
 @pulumi.output_type
 class ImageSeriesImage(dict):
+    """
+    One Glance image of an ImageSeries.
+    """
     def __init__(__self__, *,
                  checksum: _builtins.str,
                  id: _builtins.str,
@@ -482,6 +490,8 @@ class ImageSeriesImage(dict):
                  version: _builtins.str,
                  expires: Optional[_builtins.str] = None):
         """
+        One Glance image of an ImageSeries.
+
         :param _builtins.str checksum: The digest of the source, as `algorithm:hex`.
         :param _builtins.str id: The image's ID.
         :param _builtins.str name: The image's name.
@@ -538,12 +548,17 @@ class ImageSeriesImage(dict):
 
 @pulumi.output_type
 class ImageSeriesResolved(dict):
+    """
+    What the provider found at the source of one of an ImageSeries' versions.
+    """
     def __init__(__self__, *,
                  checksum: Optional[_builtins.str] = None,
                  fingerprint: Optional[_builtins.str] = None,
                  mistake: Optional[_builtins.bool] = None,
                  problem: Optional[_builtins.str] = None):
         """
+        What the provider found at the source of one of an ImageSeries' versions.
+
         :param _builtins.str checksum: The digest that the source must have.
         :param _builtins.str fingerprint: What the digest was read from, so that an unchanged source is not read again.
         :param _builtins.bool mistake: Whether the problem is of a kind that does not pass by itself.
@@ -593,6 +608,9 @@ class ImageSeriesResolved(dict):
 
 @pulumi.output_type
 class ImageSeriesVersion(dict):
+    """
+    One build that an ImageSeries offers.
+    """
     @staticmethod
     def __key_warning(key: str):
         suggest = None
@@ -627,6 +645,8 @@ class ImageSeriesVersion(dict):
                  version: Optional[_builtins.str] = None,
                  visibility: Optional[_builtins.str] = None):
         """
+        One build that an ImageSeries offers.
+
         :param _builtins.str build_date: The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the source's Last-Modified date, which `latest` always prefers.
         :param _builtins.str checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
         :param _builtins.str checksums_url: The URL or path of a checksums file that lists the source, or holds a single digest.
