@@ -122,6 +122,9 @@ func (s *serverPlanner) decideBoot(flavor input.Value[flavors.Flavor], flavorFai
 	if !started.Set || started.Unknown && (s.hostKey.Unknown || s.c.Problems.Len() > 0) {
 		s.c.Problems.Add("", failures.Err())
 	}
+	if args.Image.Unknown && s.hostKey.Known() && s.c.Problems.Len() == 0 {
+		s.c.Warnf("image: it is not known yet, so this preview assumes that it changes; an ImageCatalog's `names` are always known")
+	}
 
 	if s.boot = started; fresh.Known() {
 		s.boot = fresh
