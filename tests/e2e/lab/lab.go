@@ -69,8 +69,8 @@ func Need(t testing.TB, tools ...string) {
 	Run(t, exec.Command(Path("tests/tools/ensure"), tools...))
 }
 
-// Unique returns a name that no other test on the lab has.
-func Unique(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:8]) }
+// Unique returns a name that no other test on the lab has. Its x0 tells the random end from a word.
+func Unique(prefix string) string { return prefix + "-x0" + strings.ToLower(rand.Text()[:6]) }
 
 // Exclusive makes tests, in any process, take turns at something of which the lab has only one.
 func Exclusive(t testing.TB, what string) {
