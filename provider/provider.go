@@ -28,6 +28,22 @@ var packagesWithTypes = []tokens.ModuleName{
 	"bastion", "catalog", "cloud", "conformance", "flavors", "images", "kube", "orc", "orcobjects", "scs", "series", "sshkeys",
 }
 
+// languages tunes the SDKs. It is part of the schema, so `pulumi package add` generates the same code as we do.
+func languages() map[string]any {
+	return map[string]any{
+		"go": map[string]any{
+			"importBasePath":                 module + "/sdk/go/" + Name,
+			"respectSchemaVersion":           true,
+			"generateResourceContainerTypes": true,
+			// Without it, the Args type of a plain list's entries is used but never declared.
+			"generateExtraInputTypes": true,
+		},
+		"python": map[string]any{"respectSchemaVersion": true, "pyproject": map[string]any{"enabled": true}},
+		"nodejs": map[string]any{"respectSchemaVersion": true},
+		"csharp": map[string]any{"respectSchemaVersion": true},
+	}
+}
+
 // New returns the provider.
 func New() (p.Provider, error) {
 	modules := map[tokens.ModuleName]tokens.ModuleName{}
@@ -39,7 +55,7 @@ func New() (p.Provider, error) {
 		WithDescription("Bastions, image and flavor catalogs and controllers for OpenStack, one component each.").
 		WithKeywords("pulumi", "openstack", "scs", "category/cloud", "kind/component").
 		WithLicense("Apache-2.0").
-		WithGoImportPath(module + "/sdk/go/" + Name).
+		WithLanguageMap(languages()).
 		WithModuleMap(modules).
 		WithConfig(infer.Config(&Config{}))
 	for _, offer := range []component.Offer{bastion.Offer, conformance.Offer, flavors.Offer, images.Offer, series.Offer, orc.Offer} {

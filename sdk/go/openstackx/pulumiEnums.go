@@ -22,6 +22,165 @@ const (
 	FlavorStandardRecommended = FlavorStandard("recommended")
 )
 
+func (FlavorStandard) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorStandard)(nil)).Elem()
+}
+
+func (e FlavorStandard) ToFlavorStandardOutput() FlavorStandardOutput {
+	return pulumi.ToOutput(e).(FlavorStandardOutput)
+}
+
+func (e FlavorStandard) ToFlavorStandardOutputWithContext(ctx context.Context) FlavorStandardOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(FlavorStandardOutput)
+}
+
+func (e FlavorStandard) ToFlavorStandardPtrOutput() FlavorStandardPtrOutput {
+	return e.ToFlavorStandardPtrOutputWithContext(context.Background())
+}
+
+func (e FlavorStandard) ToFlavorStandardPtrOutputWithContext(ctx context.Context) FlavorStandardPtrOutput {
+	return FlavorStandard(e).ToFlavorStandardOutputWithContext(ctx).ToFlavorStandardPtrOutputWithContext(ctx)
+}
+
+func (e FlavorStandard) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e FlavorStandard) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e FlavorStandard) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e FlavorStandard) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type FlavorStandardOutput struct{ *pulumi.OutputState }
+
+func (FlavorStandardOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorStandard)(nil)).Elem()
+}
+
+func (o FlavorStandardOutput) ToFlavorStandardOutput() FlavorStandardOutput {
+	return o
+}
+
+func (o FlavorStandardOutput) ToFlavorStandardOutputWithContext(ctx context.Context) FlavorStandardOutput {
+	return o
+}
+
+func (o FlavorStandardOutput) ToFlavorStandardPtrOutput() FlavorStandardPtrOutput {
+	return o.ToFlavorStandardPtrOutputWithContext(context.Background())
+}
+
+func (o FlavorStandardOutput) ToFlavorStandardPtrOutputWithContext(ctx context.Context) FlavorStandardPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v FlavorStandard) *FlavorStandard {
+		return &v
+	}).(FlavorStandardPtrOutput)
+}
+
+func (o FlavorStandardOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o FlavorStandardOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e FlavorStandard) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o FlavorStandardOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o FlavorStandardOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e FlavorStandard) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type FlavorStandardPtrOutput struct{ *pulumi.OutputState }
+
+func (FlavorStandardPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**FlavorStandard)(nil)).Elem()
+}
+
+func (o FlavorStandardPtrOutput) ToFlavorStandardPtrOutput() FlavorStandardPtrOutput {
+	return o
+}
+
+func (o FlavorStandardPtrOutput) ToFlavorStandardPtrOutputWithContext(ctx context.Context) FlavorStandardPtrOutput {
+	return o
+}
+
+func (o FlavorStandardPtrOutput) Elem() FlavorStandardOutput {
+	return o.ApplyT(func(v *FlavorStandard) FlavorStandard {
+		if v != nil {
+			return *v
+		}
+		var ret FlavorStandard
+		return ret
+	}).(FlavorStandardOutput)
+}
+
+func (o FlavorStandardPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o FlavorStandardPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *FlavorStandard) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// FlavorStandardInput is an input type that accepts values of the FlavorStandard enum
+// A concrete instance of `FlavorStandardInput` can be one of the following:
+//
+//	FlavorStandardNone
+//	FlavorStandardMandatory
+//	FlavorStandardRecommended
+type FlavorStandardInput interface {
+	pulumi.Input
+
+	ToFlavorStandardOutput() FlavorStandardOutput
+	ToFlavorStandardOutputWithContext(context.Context) FlavorStandardOutput
+}
+
+var flavorStandardPtrType = reflect.TypeOf((**FlavorStandard)(nil)).Elem()
+
+type FlavorStandardPtrInput interface {
+	pulumi.Input
+
+	ToFlavorStandardPtrOutput() FlavorStandardPtrOutput
+	ToFlavorStandardPtrOutputWithContext(context.Context) FlavorStandardPtrOutput
+}
+
+type flavorStandardPtr string
+
+func FlavorStandardPtr(v string) FlavorStandardPtrInput {
+	return (*flavorStandardPtr)(&v)
+}
+
+func (*flavorStandardPtr) ElementType() reflect.Type {
+	return flavorStandardPtrType
+}
+
+func (in *flavorStandardPtr) ToFlavorStandardPtrOutput() FlavorStandardPtrOutput {
+	return pulumi.ToOutput(in).(FlavorStandardPtrOutput)
+}
+
+func (in *flavorStandardPtr) ToFlavorStandardPtrOutputWithContext(ctx context.Context) FlavorStandardPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(FlavorStandardPtrOutput)
+}
+
 // The kind of resource behind each image of an ImageCatalog.
 type ImageBackend string
 
@@ -31,6 +190,164 @@ const (
 	// Plain `openstack:images:Image` and `ImageAccess`: no checksums and no rotation.
 	ImageBackendStock = ImageBackend("stock")
 )
+
+func (ImageBackend) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageBackend)(nil)).Elem()
+}
+
+func (e ImageBackend) ToImageBackendOutput() ImageBackendOutput {
+	return pulumi.ToOutput(e).(ImageBackendOutput)
+}
+
+func (e ImageBackend) ToImageBackendOutputWithContext(ctx context.Context) ImageBackendOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(ImageBackendOutput)
+}
+
+func (e ImageBackend) ToImageBackendPtrOutput() ImageBackendPtrOutput {
+	return e.ToImageBackendPtrOutputWithContext(context.Background())
+}
+
+func (e ImageBackend) ToImageBackendPtrOutputWithContext(ctx context.Context) ImageBackendPtrOutput {
+	return ImageBackend(e).ToImageBackendOutputWithContext(ctx).ToImageBackendPtrOutputWithContext(ctx)
+}
+
+func (e ImageBackend) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageBackend) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageBackend) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e ImageBackend) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type ImageBackendOutput struct{ *pulumi.OutputState }
+
+func (ImageBackendOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageBackend)(nil)).Elem()
+}
+
+func (o ImageBackendOutput) ToImageBackendOutput() ImageBackendOutput {
+	return o
+}
+
+func (o ImageBackendOutput) ToImageBackendOutputWithContext(ctx context.Context) ImageBackendOutput {
+	return o
+}
+
+func (o ImageBackendOutput) ToImageBackendPtrOutput() ImageBackendPtrOutput {
+	return o.ToImageBackendPtrOutputWithContext(context.Background())
+}
+
+func (o ImageBackendOutput) ToImageBackendPtrOutputWithContext(ctx context.Context) ImageBackendPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ImageBackend) *ImageBackend {
+		return &v
+	}).(ImageBackendPtrOutput)
+}
+
+func (o ImageBackendOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o ImageBackendOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageBackend) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o ImageBackendOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageBackendOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageBackend) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type ImageBackendPtrOutput struct{ *pulumi.OutputState }
+
+func (ImageBackendPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageBackend)(nil)).Elem()
+}
+
+func (o ImageBackendPtrOutput) ToImageBackendPtrOutput() ImageBackendPtrOutput {
+	return o
+}
+
+func (o ImageBackendPtrOutput) ToImageBackendPtrOutputWithContext(ctx context.Context) ImageBackendPtrOutput {
+	return o
+}
+
+func (o ImageBackendPtrOutput) Elem() ImageBackendOutput {
+	return o.ApplyT(func(v *ImageBackend) ImageBackend {
+		if v != nil {
+			return *v
+		}
+		var ret ImageBackend
+		return ret
+	}).(ImageBackendOutput)
+}
+
+func (o ImageBackendPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageBackendPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *ImageBackend) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// ImageBackendInput is an input type that accepts values of the ImageBackend enum
+// A concrete instance of `ImageBackendInput` can be one of the following:
+//
+//	ImageBackendSeries
+//	ImageBackendStock
+type ImageBackendInput interface {
+	pulumi.Input
+
+	ToImageBackendOutput() ImageBackendOutput
+	ToImageBackendOutputWithContext(context.Context) ImageBackendOutput
+}
+
+var imageBackendPtrType = reflect.TypeOf((**ImageBackend)(nil)).Elem()
+
+type ImageBackendPtrInput interface {
+	pulumi.Input
+
+	ToImageBackendPtrOutput() ImageBackendPtrOutput
+	ToImageBackendPtrOutputWithContext(context.Context) ImageBackendPtrOutput
+}
+
+type imageBackendPtr string
+
+func ImageBackendPtr(v string) ImageBackendPtrInput {
+	return (*imageBackendPtr)(&v)
+}
+
+func (*imageBackendPtr) ElementType() reflect.Type {
+	return imageBackendPtrType
+}
+
+func (in *imageBackendPtr) ToImageBackendPtrOutput() ImageBackendPtrOutput {
+	return pulumi.ToOutput(in).(ImageBackendPtrOutput)
+}
+
+func (in *imageBackendPtr) ToImageBackendPtrOutputWithContext(ctx context.Context) ImageBackendPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(ImageBackendPtrOutput)
+}
 
 // The format of an image's bytes.
 type ImageDiskFormat string
@@ -57,6 +374,172 @@ const (
 	// A root file system for a separate kernel. It is never detected.
 	ImageDiskFormatAmi = ImageDiskFormat("ami")
 )
+
+func (ImageDiskFormat) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageDiskFormat)(nil)).Elem()
+}
+
+func (e ImageDiskFormat) ToImageDiskFormatOutput() ImageDiskFormatOutput {
+	return pulumi.ToOutput(e).(ImageDiskFormatOutput)
+}
+
+func (e ImageDiskFormat) ToImageDiskFormatOutputWithContext(ctx context.Context) ImageDiskFormatOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(ImageDiskFormatOutput)
+}
+
+func (e ImageDiskFormat) ToImageDiskFormatPtrOutput() ImageDiskFormatPtrOutput {
+	return e.ToImageDiskFormatPtrOutputWithContext(context.Background())
+}
+
+func (e ImageDiskFormat) ToImageDiskFormatPtrOutputWithContext(ctx context.Context) ImageDiskFormatPtrOutput {
+	return ImageDiskFormat(e).ToImageDiskFormatOutputWithContext(ctx).ToImageDiskFormatPtrOutputWithContext(ctx)
+}
+
+func (e ImageDiskFormat) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageDiskFormat) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageDiskFormat) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e ImageDiskFormat) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type ImageDiskFormatOutput struct{ *pulumi.OutputState }
+
+func (ImageDiskFormatOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageDiskFormat)(nil)).Elem()
+}
+
+func (o ImageDiskFormatOutput) ToImageDiskFormatOutput() ImageDiskFormatOutput {
+	return o
+}
+
+func (o ImageDiskFormatOutput) ToImageDiskFormatOutputWithContext(ctx context.Context) ImageDiskFormatOutput {
+	return o
+}
+
+func (o ImageDiskFormatOutput) ToImageDiskFormatPtrOutput() ImageDiskFormatPtrOutput {
+	return o.ToImageDiskFormatPtrOutputWithContext(context.Background())
+}
+
+func (o ImageDiskFormatOutput) ToImageDiskFormatPtrOutputWithContext(ctx context.Context) ImageDiskFormatPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ImageDiskFormat) *ImageDiskFormat {
+		return &v
+	}).(ImageDiskFormatPtrOutput)
+}
+
+func (o ImageDiskFormatOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o ImageDiskFormatOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageDiskFormat) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o ImageDiskFormatOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageDiskFormatOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageDiskFormat) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type ImageDiskFormatPtrOutput struct{ *pulumi.OutputState }
+
+func (ImageDiskFormatPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageDiskFormat)(nil)).Elem()
+}
+
+func (o ImageDiskFormatPtrOutput) ToImageDiskFormatPtrOutput() ImageDiskFormatPtrOutput {
+	return o
+}
+
+func (o ImageDiskFormatPtrOutput) ToImageDiskFormatPtrOutputWithContext(ctx context.Context) ImageDiskFormatPtrOutput {
+	return o
+}
+
+func (o ImageDiskFormatPtrOutput) Elem() ImageDiskFormatOutput {
+	return o.ApplyT(func(v *ImageDiskFormat) ImageDiskFormat {
+		if v != nil {
+			return *v
+		}
+		var ret ImageDiskFormat
+		return ret
+	}).(ImageDiskFormatOutput)
+}
+
+func (o ImageDiskFormatPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageDiskFormatPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *ImageDiskFormat) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// ImageDiskFormatInput is an input type that accepts values of the ImageDiskFormat enum
+// A concrete instance of `ImageDiskFormatInput` can be one of the following:
+//
+//	ImageDiskFormatQcow2
+//	ImageDiskFormatRaw
+//	ImageDiskFormatIso
+//	ImageDiskFormatVmdk
+//	ImageDiskFormatVhd
+//	ImageDiskFormatVhdx
+//	ImageDiskFormatVdi
+//	ImageDiskFormatAki
+//	ImageDiskFormatAri
+//	ImageDiskFormatAmi
+type ImageDiskFormatInput interface {
+	pulumi.Input
+
+	ToImageDiskFormatOutput() ImageDiskFormatOutput
+	ToImageDiskFormatOutputWithContext(context.Context) ImageDiskFormatOutput
+}
+
+var imageDiskFormatPtrType = reflect.TypeOf((**ImageDiskFormat)(nil)).Elem()
+
+type ImageDiskFormatPtrInput interface {
+	pulumi.Input
+
+	ToImageDiskFormatPtrOutput() ImageDiskFormatPtrOutput
+	ToImageDiskFormatPtrOutputWithContext(context.Context) ImageDiskFormatPtrOutput
+}
+
+type imageDiskFormatPtr string
+
+func ImageDiskFormatPtr(v string) ImageDiskFormatPtrInput {
+	return (*imageDiskFormatPtr)(&v)
+}
+
+func (*imageDiskFormatPtr) ElementType() reflect.Type {
+	return imageDiskFormatPtrType
+}
+
+func (in *imageDiskFormatPtr) ToImageDiskFormatPtrOutput() ImageDiskFormatPtrOutput {
+	return pulumi.ToOutput(in).(ImageDiskFormatPtrOutput)
+}
+
+func (in *imageDiskFormatPtr) ToImageDiskFormatPtrOutputWithContext(ctx context.Context) ImageDiskFormatPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(ImageDiskFormatPtrOutput)
+}
 
 // The way in which an image's bytes reach Glance.
 type ImageTransfer string
@@ -742,6 +1225,12 @@ func (in *orcEndpointTypePtr) ToOrcEndpointTypePtrOutputWithContext(ctx context.
 }
 
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorStandardInput)(nil)).Elem(), FlavorStandard("none"))
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorStandardPtrInput)(nil)).Elem(), FlavorStandard("none"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageBackendInput)(nil)).Elem(), ImageBackend("series"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageBackendPtrInput)(nil)).Elem(), ImageBackend("series"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageDiskFormatInput)(nil)).Elem(), ImageDiskFormat("qcow2"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageDiskFormatPtrInput)(nil)).Elem(), ImageDiskFormat("qcow2"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageTransferInput)(nil)).Elem(), ImageTransfer("stream"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageTransferPtrInput)(nil)).Elem(), ImageTransfer("stream"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageVisibilityInput)(nil)).Elem(), ImageVisibility("private"))
@@ -750,6 +1239,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*OnDeletePtrInput)(nil)).Elem(), OnDelete("delete"))
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcEndpointTypeInput)(nil)).Elem(), OrcEndpointType("public"))
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcEndpointTypePtrInput)(nil)).Elem(), OrcEndpointType("public"))
+	pulumi.RegisterOutputType(FlavorStandardOutput{})
+	pulumi.RegisterOutputType(FlavorStandardPtrOutput{})
+	pulumi.RegisterOutputType(ImageBackendOutput{})
+	pulumi.RegisterOutputType(ImageBackendPtrOutput{})
+	pulumi.RegisterOutputType(ImageDiskFormatOutput{})
+	pulumi.RegisterOutputType(ImageDiskFormatPtrOutput{})
 	pulumi.RegisterOutputType(ImageTransferOutput{})
 	pulumi.RegisterOutputType(ImageTransferPtrOutput{})
 	pulumi.RegisterOutputType(ImageVisibilityOutput{})

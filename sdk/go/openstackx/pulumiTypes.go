@@ -27,6 +27,128 @@ type BastionUser struct {
 	Sudo *bool `pulumi:"sudo"`
 }
 
+// BastionUserInput is an input type that accepts BastionUserArgs and BastionUserOutput values.
+// You can construct a concrete instance of `BastionUserInput` via:
+//
+//	BastionUserArgs{...}
+type BastionUserInput interface {
+	pulumi.Input
+
+	ToBastionUserOutput() BastionUserOutput
+	ToBastionUserOutputWithContext(context.Context) BastionUserOutput
+}
+
+// One person's account on a bastion.
+type BastionUserArgs struct {
+	// The GitHub user whose keys log in to this account.
+	GithubUser pulumi.StringPtrInput `pulumi:"githubUser"`
+	// The account's name.
+	Name string `pulumi:"name"`
+	// Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
+	SshPublicKeyFiles []string `pulumi:"sshPublicKeyFiles"`
+	// Public keys, as lines of `authorized_keys`.
+	SshPublicKeys pulumi.StringArrayInput `pulumi:"sshPublicKeys"`
+	// Give the account a shell and sudo. Without it, the account can only jump.
+	Sudo pulumi.BoolPtrInput `pulumi:"sudo"`
+}
+
+func (BastionUserArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*BastionUser)(nil)).Elem()
+}
+
+func (i BastionUserArgs) ToBastionUserOutput() BastionUserOutput {
+	return i.ToBastionUserOutputWithContext(context.Background())
+}
+
+func (i BastionUserArgs) ToBastionUserOutputWithContext(ctx context.Context) BastionUserOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(BastionUserOutput)
+}
+
+// BastionUserArrayInput is an input type that accepts BastionUserArray and BastionUserArrayOutput values.
+// You can construct a concrete instance of `BastionUserArrayInput` via:
+//
+//	BastionUserArray{ BastionUserArgs{...} }
+type BastionUserArrayInput interface {
+	pulumi.Input
+
+	ToBastionUserArrayOutput() BastionUserArrayOutput
+	ToBastionUserArrayOutputWithContext(context.Context) BastionUserArrayOutput
+}
+
+type BastionUserArray []BastionUserInput
+
+func (BastionUserArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]BastionUser)(nil)).Elem()
+}
+
+func (i BastionUserArray) ToBastionUserArrayOutput() BastionUserArrayOutput {
+	return i.ToBastionUserArrayOutputWithContext(context.Background())
+}
+
+func (i BastionUserArray) ToBastionUserArrayOutputWithContext(ctx context.Context) BastionUserArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(BastionUserArrayOutput)
+}
+
+// One person's account on a bastion.
+type BastionUserOutput struct{ *pulumi.OutputState }
+
+func (BastionUserOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*BastionUser)(nil)).Elem()
+}
+
+func (o BastionUserOutput) ToBastionUserOutput() BastionUserOutput {
+	return o
+}
+
+func (o BastionUserOutput) ToBastionUserOutputWithContext(ctx context.Context) BastionUserOutput {
+	return o
+}
+
+// The GitHub user whose keys log in to this account.
+func (o BastionUserOutput) GithubUser() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v BastionUser) *string { return v.GithubUser }).(pulumi.StringPtrOutput)
+}
+
+// The account's name.
+func (o BastionUserOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v BastionUser) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
+func (o BastionUserOutput) SshPublicKeyFiles() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v BastionUser) []string { return v.SshPublicKeyFiles }).(pulumi.StringArrayOutput)
+}
+
+// Public keys, as lines of `authorized_keys`.
+func (o BastionUserOutput) SshPublicKeys() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v BastionUser) []string { return v.SshPublicKeys }).(pulumi.StringArrayOutput)
+}
+
+// Give the account a shell and sudo. Without it, the account can only jump.
+func (o BastionUserOutput) Sudo() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v BastionUser) *bool { return v.Sudo }).(pulumi.BoolPtrOutput)
+}
+
+type BastionUserArrayOutput struct{ *pulumi.OutputState }
+
+func (BastionUserArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]BastionUser)(nil)).Elem()
+}
+
+func (o BastionUserArrayOutput) ToBastionUserArrayOutput() BastionUserArrayOutput {
+	return o
+}
+
+func (o BastionUserArrayOutput) ToBastionUserArrayOutputWithContext(ctx context.Context) BastionUserArrayOutput {
+	return o
+}
+
+func (o BastionUserArrayOutput) Index(i pulumi.IntInput) BastionUserOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) BastionUser {
+		return vs[0].([]BastionUser)[vs[1].(int)]
+	}).(BastionUserOutput)
+}
+
 // An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
 type CatalogImage struct {
 	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
@@ -63,6 +185,205 @@ type CatalogImage struct {
 	Visibility *ImageVisibility `pulumi:"visibility"`
 }
 
+// CatalogImageInput is an input type that accepts CatalogImageArgs and CatalogImageOutput values.
+// You can construct a concrete instance of `CatalogImageInput` via:
+//
+//	CatalogImageArgs{...}
+type CatalogImageInput interface {
+	pulumi.Input
+
+	ToCatalogImageOutput() CatalogImageOutput
+	ToCatalogImageOutputWithContext(context.Context) CatalogImageOutput
+}
+
+// An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+type CatalogImageArgs struct {
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+	Checksum pulumi.StringPtrInput `pulumi:"checksum"`
+	// The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
+	ChecksumsUrl pulumi.StringPtrInput `pulumi:"checksumsUrl"`
+	// The disk format; bytes of another format are refused. Default: detected from the bytes.
+	DiskFormat ImageDiskFormatPtrInput `pulumi:"diskFormat"`
+	// The path of a local image file, in place of `url`.
+	File pulumi.StringPtrInput `pulumi:"file"`
+	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+	KeepVersions pulumi.IntPtrInput `pulumi:"keepVersions"`
+	// The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+	LoginUser pulumi.StringPtrInput `pulumi:"loginUser"`
+	// The smallest root disk, in GiB. It is raised to what the image needs.
+	MinDisk pulumi.IntPtrInput `pulumi:"minDisk"`
+	// The least memory, in MiB.
+	MinRam pulumi.IntPtrInput `pulumi:"minRam"`
+	// The name in Glance, which the newest version carries.
+	Name string `pulumi:"name"`
+	// Names or IDs of the projects to share with.
+	Projects pulumi.StringArrayInput `pulumi:"projects"`
+	// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+	Properties pulumi.StringMapInput `pulumi:"properties"`
+	// Protect the image from deletion, by expiry and destroy too.
+	Protected pulumi.BoolPtrInput `pulumi:"protected"`
+	// Glance tags.
+	Tags pulumi.StringArrayInput `pulumi:"tags"`
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	Url pulumi.StringPtrInput `pulumi:"url"`
+	// Labelled versions, in any order. The newest by natural sort carries the plain name.
+	Versions []CatalogImageVersionArgs `pulumi:"versions"`
+	// Who can use the image. Default: `shared` with `projects`, else `private`.
+	Visibility ImageVisibilityPtrInput `pulumi:"visibility"`
+}
+
+func (CatalogImageArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*CatalogImage)(nil)).Elem()
+}
+
+func (i CatalogImageArgs) ToCatalogImageOutput() CatalogImageOutput {
+	return i.ToCatalogImageOutputWithContext(context.Background())
+}
+
+func (i CatalogImageArgs) ToCatalogImageOutputWithContext(ctx context.Context) CatalogImageOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CatalogImageOutput)
+}
+
+// CatalogImageArrayInput is an input type that accepts CatalogImageArray and CatalogImageArrayOutput values.
+// You can construct a concrete instance of `CatalogImageArrayInput` via:
+//
+//	CatalogImageArray{ CatalogImageArgs{...} }
+type CatalogImageArrayInput interface {
+	pulumi.Input
+
+	ToCatalogImageArrayOutput() CatalogImageArrayOutput
+	ToCatalogImageArrayOutputWithContext(context.Context) CatalogImageArrayOutput
+}
+
+type CatalogImageArray []CatalogImageInput
+
+func (CatalogImageArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CatalogImage)(nil)).Elem()
+}
+
+func (i CatalogImageArray) ToCatalogImageArrayOutput() CatalogImageArrayOutput {
+	return i.ToCatalogImageArrayOutputWithContext(context.Background())
+}
+
+func (i CatalogImageArray) ToCatalogImageArrayOutputWithContext(ctx context.Context) CatalogImageArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CatalogImageArrayOutput)
+}
+
+// An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+type CatalogImageOutput struct{ *pulumi.OutputState }
+
+func (CatalogImageOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*CatalogImage)(nil)).Elem()
+}
+
+func (o CatalogImageOutput) ToCatalogImageOutput() CatalogImageOutput {
+	return o
+}
+
+func (o CatalogImageOutput) ToCatalogImageOutputWithContext(ctx context.Context) CatalogImageOutput {
+	return o
+}
+
+// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+func (o CatalogImageOutput) Checksum() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.Checksum }).(pulumi.StringPtrOutput)
+}
+
+// The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
+func (o CatalogImageOutput) ChecksumsUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.ChecksumsUrl }).(pulumi.StringPtrOutput)
+}
+
+// The disk format; bytes of another format are refused. Default: detected from the bytes.
+func (o CatalogImageOutput) DiskFormat() ImageDiskFormatPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *ImageDiskFormat { return v.DiskFormat }).(ImageDiskFormatPtrOutput)
+}
+
+// The path of a local image file, in place of `url`.
+func (o CatalogImageOutput) File() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.File }).(pulumi.StringPtrOutput)
+}
+
+// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, else all.
+func (o CatalogImageOutput) KeepVersions() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *int { return v.KeepVersions }).(pulumi.IntPtrOutput)
+}
+
+// The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+func (o CatalogImageOutput) LoginUser() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.LoginUser }).(pulumi.StringPtrOutput)
+}
+
+// The smallest root disk, in GiB. It is raised to what the image needs.
+func (o CatalogImageOutput) MinDisk() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *int { return v.MinDisk }).(pulumi.IntPtrOutput)
+}
+
+// The least memory, in MiB.
+func (o CatalogImageOutput) MinRam() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *int { return v.MinRam }).(pulumi.IntPtrOutput)
+}
+
+// The name in Glance, which the newest version carries.
+func (o CatalogImageOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v CatalogImage) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// Names or IDs of the projects to share with.
+func (o CatalogImageOutput) Projects() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v CatalogImage) []string { return v.Projects }).(pulumi.StringArrayOutput)
+}
+
+// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+func (o CatalogImageOutput) Properties() pulumi.StringMapOutput {
+	return o.ApplyT(func(v CatalogImage) map[string]string { return v.Properties }).(pulumi.StringMapOutput)
+}
+
+// Protect the image from deletion, by expiry and destroy too.
+func (o CatalogImageOutput) Protected() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *bool { return v.Protected }).(pulumi.BoolPtrOutput)
+}
+
+// Glance tags.
+func (o CatalogImageOutput) Tags() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v CatalogImage) []string { return v.Tags }).(pulumi.StringArrayOutput)
+}
+
+// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+func (o CatalogImageOutput) Url() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.Url }).(pulumi.StringPtrOutput)
+}
+
+// Labelled versions, in any order. The newest by natural sort carries the plain name.
+func (o CatalogImageOutput) Versions() CatalogImageVersionArrayOutput {
+	return o.ApplyT(func(v CatalogImage) []CatalogImageVersion { return v.Versions }).(CatalogImageVersionArrayOutput)
+}
+
+// Who can use the image. Default: `shared` with `projects`, else `private`.
+func (o CatalogImageOutput) Visibility() ImageVisibilityPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *ImageVisibility { return v.Visibility }).(ImageVisibilityPtrOutput)
+}
+
+type CatalogImageArrayOutput struct{ *pulumi.OutputState }
+
+func (CatalogImageArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CatalogImage)(nil)).Elem()
+}
+
+func (o CatalogImageArrayOutput) ToCatalogImageArrayOutput() CatalogImageArrayOutput {
+	return o
+}
+
+func (o CatalogImageArrayOutput) ToCatalogImageArrayOutputWithContext(ctx context.Context) CatalogImageArrayOutput {
+	return o
+}
+
+func (o CatalogImageArrayOutput) Index(i pulumi.IntInput) CatalogImageOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) CatalogImage {
+		return vs[0].([]CatalogImage)[vs[1].(int)]
+	}).(CatalogImageOutput)
+}
+
 // One build of an image. It has either `url` or `file`.
 type CatalogImageVersion struct {
 	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
@@ -79,6 +400,135 @@ type CatalogImageVersion struct {
 	Version string `pulumi:"version"`
 }
 
+// CatalogImageVersionInput is an input type that accepts CatalogImageVersionArgs and CatalogImageVersionOutput values.
+// You can construct a concrete instance of `CatalogImageVersionInput` via:
+//
+//	CatalogImageVersionArgs{...}
+type CatalogImageVersionInput interface {
+	pulumi.Input
+
+	ToCatalogImageVersionOutput() CatalogImageVersionOutput
+	ToCatalogImageVersionOutputWithContext(context.Context) CatalogImageVersionOutput
+}
+
+// One build of an image. It has either `url` or `file`.
+type CatalogImageVersionArgs struct {
+	// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
+	BuildDate pulumi.StringPtrInput `pulumi:"buildDate"`
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+	Checksum pulumi.StringPtrInput `pulumi:"checksum"`
+	// The URL or path of a checksums file, in place of `checksum`.
+	ChecksumsUrl pulumi.StringPtrInput `pulumi:"checksumsUrl"`
+	// The path of a local image file, in place of `url`.
+	File pulumi.StringPtrInput `pulumi:"file"`
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	Url pulumi.StringPtrInput `pulumi:"url"`
+	// A label such as `20260108`, or `latest` to follow `checksumsUrl`.
+	Version pulumi.StringInput `pulumi:"version"`
+}
+
+func (CatalogImageVersionArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*CatalogImageVersion)(nil)).Elem()
+}
+
+func (i CatalogImageVersionArgs) ToCatalogImageVersionOutput() CatalogImageVersionOutput {
+	return i.ToCatalogImageVersionOutputWithContext(context.Background())
+}
+
+func (i CatalogImageVersionArgs) ToCatalogImageVersionOutputWithContext(ctx context.Context) CatalogImageVersionOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CatalogImageVersionOutput)
+}
+
+// CatalogImageVersionArrayInput is an input type that accepts CatalogImageVersionArray and CatalogImageVersionArrayOutput values.
+// You can construct a concrete instance of `CatalogImageVersionArrayInput` via:
+//
+//	CatalogImageVersionArray{ CatalogImageVersionArgs{...} }
+type CatalogImageVersionArrayInput interface {
+	pulumi.Input
+
+	ToCatalogImageVersionArrayOutput() CatalogImageVersionArrayOutput
+	ToCatalogImageVersionArrayOutputWithContext(context.Context) CatalogImageVersionArrayOutput
+}
+
+type CatalogImageVersionArray []CatalogImageVersionInput
+
+func (CatalogImageVersionArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CatalogImageVersion)(nil)).Elem()
+}
+
+func (i CatalogImageVersionArray) ToCatalogImageVersionArrayOutput() CatalogImageVersionArrayOutput {
+	return i.ToCatalogImageVersionArrayOutputWithContext(context.Background())
+}
+
+func (i CatalogImageVersionArray) ToCatalogImageVersionArrayOutputWithContext(ctx context.Context) CatalogImageVersionArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CatalogImageVersionArrayOutput)
+}
+
+// One build of an image. It has either `url` or `file`.
+type CatalogImageVersionOutput struct{ *pulumi.OutputState }
+
+func (CatalogImageVersionOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*CatalogImageVersion)(nil)).Elem()
+}
+
+func (o CatalogImageVersionOutput) ToCatalogImageVersionOutput() CatalogImageVersionOutput {
+	return o
+}
+
+func (o CatalogImageVersionOutput) ToCatalogImageVersionOutputWithContext(ctx context.Context) CatalogImageVersionOutput {
+	return o
+}
+
+// The day of the build, as `YYYY-MM-DD`. Default: a date at the start of the label, else the day of the upload.
+func (o CatalogImageVersionOutput) BuildDate() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImageVersion) *string { return v.BuildDate }).(pulumi.StringPtrOutput)
+}
+
+// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+func (o CatalogImageVersionOutput) Checksum() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImageVersion) *string { return v.Checksum }).(pulumi.StringPtrOutput)
+}
+
+// The URL or path of a checksums file, in place of `checksum`.
+func (o CatalogImageVersionOutput) ChecksumsUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImageVersion) *string { return v.ChecksumsUrl }).(pulumi.StringPtrOutput)
+}
+
+// The path of a local image file, in place of `url`.
+func (o CatalogImageVersionOutput) File() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImageVersion) *string { return v.File }).(pulumi.StringPtrOutput)
+}
+
+// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+func (o CatalogImageVersionOutput) Url() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImageVersion) *string { return v.Url }).(pulumi.StringPtrOutput)
+}
+
+// A label such as `20260108`, or `latest` to follow `checksumsUrl`.
+func (o CatalogImageVersionOutput) Version() pulumi.StringOutput {
+	return o.ApplyT(func(v CatalogImageVersion) string { return v.Version }).(pulumi.StringOutput)
+}
+
+type CatalogImageVersionArrayOutput struct{ *pulumi.OutputState }
+
+func (CatalogImageVersionArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CatalogImageVersion)(nil)).Elem()
+}
+
+func (o CatalogImageVersionArrayOutput) ToCatalogImageVersionArrayOutput() CatalogImageVersionArrayOutput {
+	return o
+}
+
+func (o CatalogImageVersionArrayOutput) ToCatalogImageVersionArrayOutputWithContext(ctx context.Context) CatalogImageVersionArrayOutput {
+	return o
+}
+
+func (o CatalogImageVersionArrayOutput) Index(i pulumi.IntInput) CatalogImageVersionOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) CatalogImageVersion {
+		return vs[0].([]CatalogImageVersion)[vs[1].(int)]
+	}).(CatalogImageVersionOutput)
+}
+
 // One way in which a cloud departs from an SCS standard.
 type ConformanceFinding struct {
 	// What is wrong.
@@ -89,6 +539,66 @@ type ConformanceFinding struct {
 	Standard string `pulumi:"standard"`
 	// The name of the flavor or image.
 	Subject string `pulumi:"subject"`
+}
+
+// ConformanceFindingInput is an input type that accepts ConformanceFindingArgs and ConformanceFindingOutput values.
+// You can construct a concrete instance of `ConformanceFindingInput` via:
+//
+//	ConformanceFindingArgs{...}
+type ConformanceFindingInput interface {
+	pulumi.Input
+
+	ToConformanceFindingOutput() ConformanceFindingOutput
+	ToConformanceFindingOutputWithContext(context.Context) ConformanceFindingOutput
+}
+
+// One way in which a cloud departs from an SCS standard.
+type ConformanceFindingArgs struct {
+	// What is wrong.
+	Message pulumi.StringInput `pulumi:"message"`
+	// `error` for a broken requirement, `warning` for a recommendation that is not followed, or `info`.
+	Severity pulumi.StringInput `pulumi:"severity"`
+	// The standard, such as `SCS-0102`.
+	Standard pulumi.StringInput `pulumi:"standard"`
+	// The name of the flavor or image.
+	Subject pulumi.StringInput `pulumi:"subject"`
+}
+
+func (ConformanceFindingArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ConformanceFinding)(nil)).Elem()
+}
+
+func (i ConformanceFindingArgs) ToConformanceFindingOutput() ConformanceFindingOutput {
+	return i.ToConformanceFindingOutputWithContext(context.Background())
+}
+
+func (i ConformanceFindingArgs) ToConformanceFindingOutputWithContext(ctx context.Context) ConformanceFindingOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ConformanceFindingOutput)
+}
+
+// ConformanceFindingArrayInput is an input type that accepts ConformanceFindingArray and ConformanceFindingArrayOutput values.
+// You can construct a concrete instance of `ConformanceFindingArrayInput` via:
+//
+//	ConformanceFindingArray{ ConformanceFindingArgs{...} }
+type ConformanceFindingArrayInput interface {
+	pulumi.Input
+
+	ToConformanceFindingArrayOutput() ConformanceFindingArrayOutput
+	ToConformanceFindingArrayOutputWithContext(context.Context) ConformanceFindingArrayOutput
+}
+
+type ConformanceFindingArray []ConformanceFindingInput
+
+func (ConformanceFindingArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ConformanceFinding)(nil)).Elem()
+}
+
+func (i ConformanceFindingArray) ToConformanceFindingArrayOutput() ConformanceFindingArrayOutput {
+	return i.ToConformanceFindingArrayOutputWithContext(context.Background())
+}
+
+func (i ConformanceFindingArray) ToConformanceFindingArrayOutputWithContext(ctx context.Context) ConformanceFindingArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ConformanceFindingArrayOutput)
 }
 
 // One way in which a cloud departs from an SCS standard.
@@ -158,6 +668,66 @@ type CurrentImage struct {
 	Version string `pulumi:"version"`
 }
 
+// CurrentImageInput is an input type that accepts CurrentImageArgs and CurrentImageOutput values.
+// You can construct a concrete instance of `CurrentImageInput` via:
+//
+//	CurrentImageArgs{...}
+type CurrentImageInput interface {
+	pulumi.Input
+
+	ToCurrentImageOutput() CurrentImageOutput
+	ToCurrentImageOutputWithContext(context.Context) CurrentImageOutput
+}
+
+// The image that carries a name of an ImageCatalog.
+type CurrentImageArgs struct {
+	// The digest of the source as `algorithm:hex`, by which another stack can pin this build. Empty if it is not known.
+	Checksum pulumi.StringInput `pulumi:"checksum"`
+	// The ID in Glance.
+	Id pulumi.StringInput `pulumi:"id"`
+	// The name. Passing it on makes a resource wait for the image, and a rotation does not change it.
+	Name pulumi.StringInput `pulumi:"name"`
+	// The version's label; for `latest`, the day of the build.
+	Version pulumi.StringInput `pulumi:"version"`
+}
+
+func (CurrentImageArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*CurrentImage)(nil)).Elem()
+}
+
+func (i CurrentImageArgs) ToCurrentImageOutput() CurrentImageOutput {
+	return i.ToCurrentImageOutputWithContext(context.Background())
+}
+
+func (i CurrentImageArgs) ToCurrentImageOutputWithContext(ctx context.Context) CurrentImageOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CurrentImageOutput)
+}
+
+// CurrentImageMapInput is an input type that accepts CurrentImageMap and CurrentImageMapOutput values.
+// You can construct a concrete instance of `CurrentImageMapInput` via:
+//
+//	CurrentImageMap{ "key": CurrentImageArgs{...} }
+type CurrentImageMapInput interface {
+	pulumi.Input
+
+	ToCurrentImageMapOutput() CurrentImageMapOutput
+	ToCurrentImageMapOutputWithContext(context.Context) CurrentImageMapOutput
+}
+
+type CurrentImageMap map[string]CurrentImageInput
+
+func (CurrentImageMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]CurrentImage)(nil)).Elem()
+}
+
+func (i CurrentImageMap) ToCurrentImageMapOutput() CurrentImageMapOutput {
+	return i.ToCurrentImageMapOutputWithContext(context.Background())
+}
+
+func (i CurrentImageMap) ToCurrentImageMapOutputWithContext(ctx context.Context) CurrentImageMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CurrentImageMapOutput)
+}
+
 // The image that carries a name of an ImageCatalog.
 type CurrentImageOutput struct{ *pulumi.OutputState }
 
@@ -225,6 +795,82 @@ type FlavorCPU struct {
 	Vendor string `pulumi:"vendor"`
 }
 
+// FlavorCPUInput is an input type that accepts FlavorCPUArgs and FlavorCPUOutput values.
+// You can construct a concrete instance of `FlavorCPUInput` via:
+//
+//	FlavorCPUArgs{...}
+type FlavorCPUInput interface {
+	pulumi.Input
+
+	ToFlavorCPUOutput() FlavorCPUOutput
+	ToFlavorCPUOutputWithContext(context.Context) FlavorCPUOutput
+}
+
+// The CPU model that an SCS flavor name promises.
+type FlavorCPUArgs struct {
+	// The generation's number in SCS-0100; 0 for an old or unspecified one.
+	Generation pulumi.IntInput `pulumi:"generation"`
+	// The generation's name, such as `Zen 3`; empty for 0.
+	GenerationName pulumi.StringInput `pulumi:"generationName"`
+	// The all-core frequency that the CPU exceeds; 0 for no promise.
+	MinGhz pulumi.Float64Input `pulumi:"minGhz"`
+	// `Intel`, `AMD`, `ARM` or `RISC-V`.
+	Vendor pulumi.StringInput `pulumi:"vendor"`
+}
+
+func (FlavorCPUArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorCPU)(nil)).Elem()
+}
+
+func (i FlavorCPUArgs) ToFlavorCPUOutput() FlavorCPUOutput {
+	return i.ToFlavorCPUOutputWithContext(context.Background())
+}
+
+func (i FlavorCPUArgs) ToFlavorCPUOutputWithContext(ctx context.Context) FlavorCPUOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorCPUOutput)
+}
+
+func (i FlavorCPUArgs) ToFlavorCPUPtrOutput() FlavorCPUPtrOutput {
+	return i.ToFlavorCPUPtrOutputWithContext(context.Background())
+}
+
+func (i FlavorCPUArgs) ToFlavorCPUPtrOutputWithContext(ctx context.Context) FlavorCPUPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorCPUOutput).ToFlavorCPUPtrOutputWithContext(ctx)
+}
+
+// FlavorCPUPtrInput is an input type that accepts FlavorCPUArgs, FlavorCPUPtr and FlavorCPUPtrOutput values.
+// You can construct a concrete instance of `FlavorCPUPtrInput` via:
+//
+//	        FlavorCPUArgs{...}
+//
+//	or:
+//
+//	        nil
+type FlavorCPUPtrInput interface {
+	pulumi.Input
+
+	ToFlavorCPUPtrOutput() FlavorCPUPtrOutput
+	ToFlavorCPUPtrOutputWithContext(context.Context) FlavorCPUPtrOutput
+}
+
+type flavorCPUPtrType FlavorCPUArgs
+
+func FlavorCPUPtr(v *FlavorCPUArgs) FlavorCPUPtrInput {
+	return (*flavorCPUPtrType)(v)
+}
+
+func (*flavorCPUPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**FlavorCPU)(nil)).Elem()
+}
+
+func (i *flavorCPUPtrType) ToFlavorCPUPtrOutput() FlavorCPUPtrOutput {
+	return i.ToFlavorCPUPtrOutputWithContext(context.Background())
+}
+
+func (i *flavorCPUPtrType) ToFlavorCPUPtrOutputWithContext(ctx context.Context) FlavorCPUPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorCPUPtrOutput)
+}
+
 // The CPU model that an SCS flavor name promises.
 type FlavorCPUOutput struct{ *pulumi.OutputState }
 
@@ -238,6 +884,16 @@ func (o FlavorCPUOutput) ToFlavorCPUOutput() FlavorCPUOutput {
 
 func (o FlavorCPUOutput) ToFlavorCPUOutputWithContext(ctx context.Context) FlavorCPUOutput {
 	return o
+}
+
+func (o FlavorCPUOutput) ToFlavorCPUPtrOutput() FlavorCPUPtrOutput {
+	return o.ToFlavorCPUPtrOutputWithContext(context.Background())
+}
+
+func (o FlavorCPUOutput) ToFlavorCPUPtrOutputWithContext(ctx context.Context) FlavorCPUPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v FlavorCPU) *FlavorCPU {
+		return &v
+	}).(FlavorCPUPtrOutput)
 }
 
 // The generation's number in SCS-0100; 0 for an old or unspecified one.
@@ -459,6 +1115,170 @@ type FlavorDefinition struct {
 	Vcpus *int `pulumi:"vcpus"`
 }
 
+// FlavorDefinitionInput is an input type that accepts FlavorDefinitionArgs and FlavorDefinitionOutput values.
+// You can construct a concrete instance of `FlavorDefinitionInput` via:
+//
+//	FlavorDefinitionArgs{...}
+type FlavorDefinitionInput interface {
+	pulumi.Input
+
+	ToFlavorDefinitionOutput() FlavorDefinitionOutput
+	ToFlavorDefinitionOutputWithContext(context.Context) FlavorDefinitionOutput
+}
+
+// A flavor. Changing a size, `id` or `isPublic` replaces it; the rest changes in place.
+type FlavorDefinitionArgs struct {
+	// One line that users see with the flavor.
+	Description pulumi.StringPtrInput `pulumi:"description"`
+	// The root disk in GiB. With 0, the default, servers boot from a volume.
+	Disk pulumi.IntPtrInput `pulumi:"disk"`
+	// The ephemeral disk in GiB. Default: none.
+	Ephemeral pulumi.IntPtrInput `pulumi:"ephemeral"`
+	// The flavor's extra specs. Any that were never given here are left alone.
+	ExtraSpecs pulumi.StringMapInput `pulumi:"extraSpecs"`
+	// The flavor's ID. Default: a UUID, which changes when the flavor is replaced.
+	Id pulumi.StringPtrInput `pulumi:"id"`
+	// Whether every project may use the flavor. Default: true.
+	IsPublic pulumi.BoolPtrInput `pulumi:"isPublic"`
+	// The flavor's name, unique in the cloud. One that starts with `SCS-` must follow SCS-0100, and supplies default sizes and extra specs.
+	Name string `pulumi:"name"`
+	// Names or IDs of the projects that may use a private flavor.
+	Projects []pulumi.StringInput `pulumi:"projects"`
+	// The memory in MiB. Required, unless the flavor has an SCS name.
+	Ram pulumi.IntPtrInput `pulumi:"ram"`
+	// The swap disk in MiB. Default: none.
+	Swap pulumi.IntPtrInput `pulumi:"swap"`
+	// The number of virtual CPUs. Required, unless the flavor has an SCS name.
+	Vcpus pulumi.IntPtrInput `pulumi:"vcpus"`
+}
+
+func (FlavorDefinitionArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorDefinition)(nil)).Elem()
+}
+
+func (i FlavorDefinitionArgs) ToFlavorDefinitionOutput() FlavorDefinitionOutput {
+	return i.ToFlavorDefinitionOutputWithContext(context.Background())
+}
+
+func (i FlavorDefinitionArgs) ToFlavorDefinitionOutputWithContext(ctx context.Context) FlavorDefinitionOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorDefinitionOutput)
+}
+
+// FlavorDefinitionArrayInput is an input type that accepts FlavorDefinitionArray and FlavorDefinitionArrayOutput values.
+// You can construct a concrete instance of `FlavorDefinitionArrayInput` via:
+//
+//	FlavorDefinitionArray{ FlavorDefinitionArgs{...} }
+type FlavorDefinitionArrayInput interface {
+	pulumi.Input
+
+	ToFlavorDefinitionArrayOutput() FlavorDefinitionArrayOutput
+	ToFlavorDefinitionArrayOutputWithContext(context.Context) FlavorDefinitionArrayOutput
+}
+
+type FlavorDefinitionArray []FlavorDefinitionInput
+
+func (FlavorDefinitionArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]FlavorDefinition)(nil)).Elem()
+}
+
+func (i FlavorDefinitionArray) ToFlavorDefinitionArrayOutput() FlavorDefinitionArrayOutput {
+	return i.ToFlavorDefinitionArrayOutputWithContext(context.Background())
+}
+
+func (i FlavorDefinitionArray) ToFlavorDefinitionArrayOutputWithContext(ctx context.Context) FlavorDefinitionArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorDefinitionArrayOutput)
+}
+
+// A flavor. Changing a size, `id` or `isPublic` replaces it; the rest changes in place.
+type FlavorDefinitionOutput struct{ *pulumi.OutputState }
+
+func (FlavorDefinitionOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorDefinition)(nil)).Elem()
+}
+
+func (o FlavorDefinitionOutput) ToFlavorDefinitionOutput() FlavorDefinitionOutput {
+	return o
+}
+
+func (o FlavorDefinitionOutput) ToFlavorDefinitionOutputWithContext(ctx context.Context) FlavorDefinitionOutput {
+	return o
+}
+
+// One line that users see with the flavor.
+func (o FlavorDefinitionOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *string { return v.Description }).(pulumi.StringPtrOutput)
+}
+
+// The root disk in GiB. With 0, the default, servers boot from a volume.
+func (o FlavorDefinitionOutput) Disk() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *int { return v.Disk }).(pulumi.IntPtrOutput)
+}
+
+// The ephemeral disk in GiB. Default: none.
+func (o FlavorDefinitionOutput) Ephemeral() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *int { return v.Ephemeral }).(pulumi.IntPtrOutput)
+}
+
+// The flavor's extra specs. Any that were never given here are left alone.
+func (o FlavorDefinitionOutput) ExtraSpecs() pulumi.StringMapOutput {
+	return o.ApplyT(func(v FlavorDefinition) map[string]string { return v.ExtraSpecs }).(pulumi.StringMapOutput)
+}
+
+// The flavor's ID. Default: a UUID, which changes when the flavor is replaced.
+func (o FlavorDefinitionOutput) Id() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *string { return v.Id }).(pulumi.StringPtrOutput)
+}
+
+// Whether every project may use the flavor. Default: true.
+func (o FlavorDefinitionOutput) IsPublic() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *bool { return v.IsPublic }).(pulumi.BoolPtrOutput)
+}
+
+// The flavor's name, unique in the cloud. One that starts with `SCS-` must follow SCS-0100, and supplies default sizes and extra specs.
+func (o FlavorDefinitionOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v FlavorDefinition) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// Names or IDs of the projects that may use a private flavor.
+func (o FlavorDefinitionOutput) Projects() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v FlavorDefinition) []string { return v.Projects }).(pulumi.StringArrayOutput)
+}
+
+// The memory in MiB. Required, unless the flavor has an SCS name.
+func (o FlavorDefinitionOutput) Ram() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *int { return v.Ram }).(pulumi.IntPtrOutput)
+}
+
+// The swap disk in MiB. Default: none.
+func (o FlavorDefinitionOutput) Swap() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *int { return v.Swap }).(pulumi.IntPtrOutput)
+}
+
+// The number of virtual CPUs. Required, unless the flavor has an SCS name.
+func (o FlavorDefinitionOutput) Vcpus() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v FlavorDefinition) *int { return v.Vcpus }).(pulumi.IntPtrOutput)
+}
+
+type FlavorDefinitionArrayOutput struct{ *pulumi.OutputState }
+
+func (FlavorDefinitionArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]FlavorDefinition)(nil)).Elem()
+}
+
+func (o FlavorDefinitionArrayOutput) ToFlavorDefinitionArrayOutput() FlavorDefinitionArrayOutput {
+	return o
+}
+
+func (o FlavorDefinitionArrayOutput) ToFlavorDefinitionArrayOutputWithContext(ctx context.Context) FlavorDefinitionArrayOutput {
+	return o
+}
+
+func (o FlavorDefinitionArrayOutput) Index(i pulumi.IntInput) FlavorDefinitionOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) FlavorDefinition {
+		return vs[0].([]FlavorDefinition)[vs[1].(int)]
+	}).(FlavorDefinitionOutput)
+}
+
 // What a catalog declares about a flavor and can change in place.
 type FlavorDetails struct {
 	// The description, if one is declared.
@@ -615,6 +1435,90 @@ type FlavorGPU struct {
 	Vendor string `pulumi:"vendor"`
 }
 
+// FlavorGPUInput is an input type that accepts FlavorGPUArgs and FlavorGPUOutput values.
+// You can construct a concrete instance of `FlavorGPUInput` via:
+//
+//	FlavorGPUArgs{...}
+type FlavorGPUInput interface {
+	pulumi.Input
+
+	ToFlavorGPUOutput() FlavorGPUOutput
+	ToFlavorGPUOutputWithContext(context.Context) FlavorGPUOutput
+}
+
+// The GPU that an SCS flavor name promises.
+type FlavorGPUArgs struct {
+	// 0 for standard memory bandwidth, 1 for high and 2 for very high.
+	BandwidthClass pulumi.IntInput `pulumi:"bandwidthClass"`
+	// 0 for a standard clock, 1 for a high and 2 for a very high one.
+	ClockClass pulumi.IntInput `pulumi:"clockClass"`
+	// The generation as the name spells it; may be empty.
+	Generation pulumi.StringInput `pulumi:"generation"`
+	// The generation's name, such as `Ampere`; may be empty.
+	GenerationName pulumi.StringInput `pulumi:"generationName"`
+	// The video memory in GiB; 0 for no promise.
+	Memory pulumi.IntInput `pulumi:"memory"`
+	// True for a GPU that is passed through, false for a virtual one.
+	PassThrough pulumi.BoolInput `pulumi:"passThrough"`
+	// The number of SMs, CUs or EUs; 0 for no promise.
+	Units pulumi.IntInput `pulumi:"units"`
+	// `Nvidia`, `AMD` or `Intel`.
+	Vendor pulumi.StringInput `pulumi:"vendor"`
+}
+
+func (FlavorGPUArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlavorGPU)(nil)).Elem()
+}
+
+func (i FlavorGPUArgs) ToFlavorGPUOutput() FlavorGPUOutput {
+	return i.ToFlavorGPUOutputWithContext(context.Background())
+}
+
+func (i FlavorGPUArgs) ToFlavorGPUOutputWithContext(ctx context.Context) FlavorGPUOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorGPUOutput)
+}
+
+func (i FlavorGPUArgs) ToFlavorGPUPtrOutput() FlavorGPUPtrOutput {
+	return i.ToFlavorGPUPtrOutputWithContext(context.Background())
+}
+
+func (i FlavorGPUArgs) ToFlavorGPUPtrOutputWithContext(ctx context.Context) FlavorGPUPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorGPUOutput).ToFlavorGPUPtrOutputWithContext(ctx)
+}
+
+// FlavorGPUPtrInput is an input type that accepts FlavorGPUArgs, FlavorGPUPtr and FlavorGPUPtrOutput values.
+// You can construct a concrete instance of `FlavorGPUPtrInput` via:
+//
+//	        FlavorGPUArgs{...}
+//
+//	or:
+//
+//	        nil
+type FlavorGPUPtrInput interface {
+	pulumi.Input
+
+	ToFlavorGPUPtrOutput() FlavorGPUPtrOutput
+	ToFlavorGPUPtrOutputWithContext(context.Context) FlavorGPUPtrOutput
+}
+
+type flavorGPUPtrType FlavorGPUArgs
+
+func FlavorGPUPtr(v *FlavorGPUArgs) FlavorGPUPtrInput {
+	return (*flavorGPUPtrType)(v)
+}
+
+func (*flavorGPUPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**FlavorGPU)(nil)).Elem()
+}
+
+func (i *flavorGPUPtrType) ToFlavorGPUPtrOutput() FlavorGPUPtrOutput {
+	return i.ToFlavorGPUPtrOutputWithContext(context.Background())
+}
+
+func (i *flavorGPUPtrType) ToFlavorGPUPtrOutputWithContext(ctx context.Context) FlavorGPUPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlavorGPUPtrOutput)
+}
+
 // The GPU that an SCS flavor name promises.
 type FlavorGPUOutput struct{ *pulumi.OutputState }
 
@@ -628,6 +1532,16 @@ func (o FlavorGPUOutput) ToFlavorGPUOutput() FlavorGPUOutput {
 
 func (o FlavorGPUOutput) ToFlavorGPUOutputWithContext(ctx context.Context) FlavorGPUOutput {
 	return o
+}
+
+func (o FlavorGPUOutput) ToFlavorGPUPtrOutput() FlavorGPUPtrOutput {
+	return o.ToFlavorGPUPtrOutputWithContext(context.Background())
+}
+
+func (o FlavorGPUOutput) ToFlavorGPUPtrOutputWithContext(ctx context.Context) FlavorGPUPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v FlavorGPU) *FlavorGPU {
+		return &v
+	}).(FlavorGPUPtrOutput)
 }
 
 // 0 for standard memory bandwidth, 1 for high and 2 for very high.
@@ -786,6 +1700,41 @@ type ImageSeriesCurrent struct {
 	Version string `pulumi:"version"`
 }
 
+// ImageSeriesCurrentInput is an input type that accepts ImageSeriesCurrentArgs and ImageSeriesCurrentOutput values.
+// You can construct a concrete instance of `ImageSeriesCurrentInput` via:
+//
+//	ImageSeriesCurrentArgs{...}
+type ImageSeriesCurrentInput interface {
+	pulumi.Input
+
+	ToImageSeriesCurrentOutput() ImageSeriesCurrentOutput
+	ToImageSeriesCurrentOutputWithContext(context.Context) ImageSeriesCurrentOutput
+}
+
+// The image that carries the plain name of an ImageSeries.
+type ImageSeriesCurrentArgs struct {
+	// The digest of the source, as `algorithm:hex`.
+	Checksum pulumi.StringInput `pulumi:"checksum"`
+	// The image's ID.
+	Id pulumi.StringInput `pulumi:"id"`
+	// The image's name.
+	Name pulumi.StringInput `pulumi:"name"`
+	// The version's label; for `latest`, the day of the build.
+	Version pulumi.StringInput `pulumi:"version"`
+}
+
+func (ImageSeriesCurrentArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageSeriesCurrent)(nil)).Elem()
+}
+
+func (i ImageSeriesCurrentArgs) ToImageSeriesCurrentOutput() ImageSeriesCurrentOutput {
+	return i.ToImageSeriesCurrentOutputWithContext(context.Background())
+}
+
+func (i ImageSeriesCurrentArgs) ToImageSeriesCurrentOutputWithContext(ctx context.Context) ImageSeriesCurrentOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageSeriesCurrentOutput)
+}
+
 // The image that carries the plain name of an ImageSeries.
 type ImageSeriesCurrentOutput struct{ *pulumi.OutputState }
 
@@ -833,6 +1782,68 @@ type ImageSeriesImage struct {
 	Name string `pulumi:"name"`
 	// The version's label.
 	Version string `pulumi:"version"`
+}
+
+// ImageSeriesImageInput is an input type that accepts ImageSeriesImageArgs and ImageSeriesImageOutput values.
+// You can construct a concrete instance of `ImageSeriesImageInput` via:
+//
+//	ImageSeriesImageArgs{...}
+type ImageSeriesImageInput interface {
+	pulumi.Input
+
+	ToImageSeriesImageOutput() ImageSeriesImageOutput
+	ToImageSeriesImageOutputWithContext(context.Context) ImageSeriesImageOutput
+}
+
+// One Glance image of an ImageSeries.
+type ImageSeriesImageArgs struct {
+	// The digest of the source, as `algorithm:hex`.
+	Checksum pulumi.StringInput `pulumi:"checksum"`
+	// The first day on which an update deletes the image, as `YYYY-MM-DD`; `now` if only its use or protection keeps it; else empty.
+	Expires pulumi.StringPtrInput `pulumi:"expires"`
+	// The image's ID.
+	Id pulumi.StringInput `pulumi:"id"`
+	// The image's name.
+	Name pulumi.StringInput `pulumi:"name"`
+	// The version's label.
+	Version pulumi.StringInput `pulumi:"version"`
+}
+
+func (ImageSeriesImageArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageSeriesImage)(nil)).Elem()
+}
+
+func (i ImageSeriesImageArgs) ToImageSeriesImageOutput() ImageSeriesImageOutput {
+	return i.ToImageSeriesImageOutputWithContext(context.Background())
+}
+
+func (i ImageSeriesImageArgs) ToImageSeriesImageOutputWithContext(ctx context.Context) ImageSeriesImageOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageSeriesImageOutput)
+}
+
+// ImageSeriesImageArrayInput is an input type that accepts ImageSeriesImageArray and ImageSeriesImageArrayOutput values.
+// You can construct a concrete instance of `ImageSeriesImageArrayInput` via:
+//
+//	ImageSeriesImageArray{ ImageSeriesImageArgs{...} }
+type ImageSeriesImageArrayInput interface {
+	pulumi.Input
+
+	ToImageSeriesImageArrayOutput() ImageSeriesImageArrayOutput
+	ToImageSeriesImageArrayOutputWithContext(context.Context) ImageSeriesImageArrayOutput
+}
+
+type ImageSeriesImageArray []ImageSeriesImageInput
+
+func (ImageSeriesImageArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ImageSeriesImage)(nil)).Elem()
+}
+
+func (i ImageSeriesImageArray) ToImageSeriesImageArrayOutput() ImageSeriesImageArrayOutput {
+	return i.ToImageSeriesImageArrayOutputWithContext(context.Background())
+}
+
+func (i ImageSeriesImageArray) ToImageSeriesImageArrayOutputWithContext(ctx context.Context) ImageSeriesImageArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageSeriesImageArrayOutput)
 }
 
 // One Glance image of an ImageSeries.
@@ -1766,10 +2777,29 @@ func (o OsismImageOverridesPtrOutput) Visibility() ImageVisibilityPtrOutput {
 }
 
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserInput)(nil)).Elem(), BastionUserArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserArrayInput)(nil)).Elem(), BastionUserArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CatalogImageInput)(nil)).Elem(), CatalogImageArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CatalogImageArrayInput)(nil)).Elem(), CatalogImageArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CatalogImageVersionInput)(nil)).Elem(), CatalogImageVersionArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CatalogImageVersionArrayInput)(nil)).Elem(), CatalogImageVersionArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ConformanceFindingInput)(nil)).Elem(), ConformanceFindingArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ConformanceFindingArrayInput)(nil)).Elem(), ConformanceFindingArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CurrentImageInput)(nil)).Elem(), CurrentImageArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CurrentImageMapInput)(nil)).Elem(), CurrentImageMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorCPUInput)(nil)).Elem(), FlavorCPUArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorCPUPtrInput)(nil)).Elem(), FlavorCPUArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorClaimInput)(nil)).Elem(), FlavorClaimArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorClaimMapInput)(nil)).Elem(), FlavorClaimMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorDefinitionInput)(nil)).Elem(), FlavorDefinitionArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorDefinitionArrayInput)(nil)).Elem(), FlavorDefinitionArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorDetailsInput)(nil)).Elem(), FlavorDetailsArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorDetailsMapInput)(nil)).Elem(), FlavorDetailsMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorGPUInput)(nil)).Elem(), FlavorGPUArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlavorGPUPtrInput)(nil)).Elem(), FlavorGPUArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesCurrentInput)(nil)).Elem(), ImageSeriesCurrentArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesImageInput)(nil)).Elem(), ImageSeriesImageArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesImageArrayInput)(nil)).Elem(), ImageSeriesImageArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesResolvedInput)(nil)).Elem(), ImageSeriesResolvedArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesResolvedArrayInput)(nil)).Elem(), ImageSeriesResolvedArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesVersionInput)(nil)).Elem(), ImageSeriesVersionArgs{})
@@ -1780,6 +2810,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcProxyPtrInput)(nil)).Elem(), OrcProxyArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*OsismImageOverridesInput)(nil)).Elem(), OsismImageOverridesArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*OsismImageOverridesPtrInput)(nil)).Elem(), OsismImageOverridesArgs{})
+	pulumi.RegisterOutputType(BastionUserOutput{})
+	pulumi.RegisterOutputType(BastionUserArrayOutput{})
+	pulumi.RegisterOutputType(CatalogImageOutput{})
+	pulumi.RegisterOutputType(CatalogImageArrayOutput{})
+	pulumi.RegisterOutputType(CatalogImageVersionOutput{})
+	pulumi.RegisterOutputType(CatalogImageVersionArrayOutput{})
 	pulumi.RegisterOutputType(ConformanceFindingOutput{})
 	pulumi.RegisterOutputType(ConformanceFindingArrayOutput{})
 	pulumi.RegisterOutputType(CurrentImageOutput{})
@@ -1788,6 +2824,8 @@ func init() {
 	pulumi.RegisterOutputType(FlavorCPUPtrOutput{})
 	pulumi.RegisterOutputType(FlavorClaimOutput{})
 	pulumi.RegisterOutputType(FlavorClaimMapOutput{})
+	pulumi.RegisterOutputType(FlavorDefinitionOutput{})
+	pulumi.RegisterOutputType(FlavorDefinitionArrayOutput{})
 	pulumi.RegisterOutputType(FlavorDetailsOutput{})
 	pulumi.RegisterOutputType(FlavorDetailsMapOutput{})
 	pulumi.RegisterOutputType(FlavorGPUOutput{})
