@@ -74,7 +74,7 @@ func (r *recent[T]) get(load func() (T, error)) (T, error) {
 	return r.value, nil
 }
 
-// overview lists the project's images once for all series. It may be a minute old, so no write relies on it.
+// overview lists the project's images once for all series. It may be a minute old, so an image is read again before a write.
 func (c *Cloud) overview(ctx context.Context) ([]glance.Image, error) {
 	return c.images.get(func() ([]glance.Image, error) { return c.listOwn(ctx, url.Values{}) })
 }
@@ -112,6 +112,9 @@ func (s *Series) survey(ctx context.Context) ([]glance.Image, error) {
 		if s.concerns(image) {
 			expected = append(expected, image.ID)
 		}
+	}
+	if len(expected) == 0 {
+		return nil, nil // only this series writes its marks, so there are none newer than the overview
 	}
 	images, err := s.Cloud.listOwn(ctx, url.Values{keySeries: {s.Name}})
 	if err != nil {

@@ -114,6 +114,15 @@ func TestRefusalsAreExplainedAndNotRetried(t *testing.T) {
 	}
 }
 
+func TestImageThatItsStoreWillNotDeleteIsKept(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	s.Up(rig.Offering(rig.Build(mirror, 1)))
+	proxy.Inject(faultproxy.Fault{Match: deletions, Status: http.StatusConflict})
+	assert.Contains(t, s.Destroy().Log, "cloned from it")
+	assert.Equal(t, []string{"=1"}, s.Layout())
+	assert.Contains(t, s.Up(rig.Offering(rig.Build(mirror, 2))).Log, "retired", "the same catalog takes it back without adopt")
+}
+
 func TestBytesDamagedOnTheWayToGlanceAreNotPublished(t *testing.T) {
 	s, mirror, proxy := startBehindProxy(t)
 	sent, stored := imagesource.SHA512(rig.Disk(1)), imagesource.SHA512(rig.Disk(2))
