@@ -25,7 +25,7 @@ func (r *ImageSeries) Check(ctx context.Context, request infer.CheckRequest) (in
 		}
 	}
 	for _, mistake := range args.mistakes() {
-		failures = append(failures, p.CheckFailure{Property: mistake.Place, Reason: mistake.Message})
+		failures = append(failures, p.CheckFailure{Property: mistake.Place, Reason: conceal(ctx, mistake.Message)})
 	}
 	if len(failures) == 0 && !args.Frozen && !slices.Contains(args.Unknown, "versions") {
 		args.Resolved = r.resolve(ctx, args, request.OldInputs)
@@ -73,6 +73,7 @@ func (r *ImageSeries) resolve(ctx context.Context, args Args, oldInputs property
 	var resolved []Resolved
 	for _, version := range args.spec().Versions {
 		resolution := r.resolver.Resolve(ctx, version, earlier)
+		resolution.Problem = conceal(ctx, resolution.Problem)
 		if resolution.Problem != "" && (resolution.Checksum != "" || !resolution.Mistake) {
 			p.GetLogger(ctx).Warningf("cannot look for a new build of %q, so the current one, if any, stays: %s", args.Name, resolution.Problem)
 		}
@@ -82,61 +83,4 @@ func (r *ImageSeries) resolve(ctx context.Context, args Args, oldInputs property
 		return nil
 	}
 	return resolved
-}
-
-// asGiven keeps the inputs in the state as the program gave them. infer would write out every omitted one as a
-// zero, which buries the real ones in a preview.
-type asGiven struct{ infer.InferredResource }
-
-func (r asGiven) Check(ctx context.Context, request p.CheckRequest) (p.CheckResponse, error) {
-	given := hideCredentials(property.New(request.Inputs.Delete("resolved", "unknown")), 0).AsMap()
-	request.Inputs = given
-	response, err := r.InferredResource.Check(ctx, request)
-	if unknown := response.Inputs.Get("unknown"); unknown.IsArray() {
-		given = given.Set("unknown", unknown)
-	}
-	if resolved := response.Inputs.Get("resolved"); resolved.IsArray() {
-		var entries []property.Value
-		for _, entry := range resolved.AsArray().All {
-			fields := entry.AsMap()
-			for key, value := range entry.AsMap().All {
-				if value.Equals(property.New("")) || value.Equals(property.New(false)) {
-					fields = fields.Delete(key)
-				}
-			}
-			entries = append(entries, property.New(fields))
-		}
-		given = given.Set("resolved", property.New(entries))
-	}
-	response.Inputs = given
-	return response, err
-}
-
-func (r asGiven) Read(ctx context.Context, request p.ReadRequest) (p.ReadResponse, error) {
-	response, err := r.InferredResource.Read(ctx, request)
-	response.Inputs = request.Inputs
-	return response, err
-}
-
-// hideCredentials makes a secret of every URL that may hold one, whether or not the program did.
-func hideCredentials(value property.Value, depth int) property.Value {
-	secret := value.Secret()
-	switch {
-	case value.IsString():
-		secret = secret || rotation.HasCredentials(value.AsString())
-	case value.IsArray():
-		items := value.AsArray().AsSlice()
-		for i, item := range items {
-			items[i] = hideCredentials(item, depth+1)
-		}
-		value = property.WithGoValue(value, items)
-	case value.IsMap():
-		entries := value.AsMap().AsMap()
-		for key, entry := range entries {
-			entries[key] = hideCredentials(entry, depth+1)
-		}
-		value = property.WithGoValue(value, entries)
-	}
-	// infer mixes up the secrecy of siblings more than three levels down, as in versions[0].properties.key.
-	return value.WithSecret(secret || depth == 3 && value.HasSecrets())
 }

@@ -71,7 +71,10 @@ func (*ImageSeries) Read(ctx context.Context, request infer.ReadRequest[Args, St
 		response.ID = ""
 	}
 	response.State.record(report)
-	response.State.Drift = report.Changes
+	response.State.Drift = nil
+	for _, change := range report.Changes {
+		response.State.Drift = append(response.State.Drift, conceal(ctx, change))
+	}
 	return response, nil
 }
 
@@ -101,7 +104,7 @@ func open(ctx context.Context, generation string, args Args, old State) (opened,
 	}
 	shared, err := rotation.Shared(session)
 	series := &rotation.Series{
-		Spec: args.spec(), Cloud: shared, Log: p.GetLogger(ctx),
+		Spec: args.spec(), Cloud: shared, Log: discreetLog{ctx},
 		Identity: rotation.Identity{Mark: args.Mark, Generation: generation, Stack: args.Stack, FormerMark: old.Mark},
 	}
 	for _, image := range old.Images {
@@ -146,7 +149,7 @@ func converge(ctx context.Context, generation string, args Args, old State, prev
 	if err == nil {
 		return state, nil
 	}
-	state.Failure = err.Error()
+	state.Failure = conceal(ctx, err.Error())
 	if args.DeferFailure && ctx.Err() == nil {
 		p.GetLogger(ctx).Error(state.Failure)
 		return state, nil

@@ -54,29 +54,32 @@ func (s *Series) now() time.Time {
 	return time.Now()
 }
 
-// recent holds the result of one call for a while. Callers that come during the call wait for it.
+// recent holds the result of one call for a while. Callers that come during the call wait for it, and share
+// its failure too, or each of a hundred series would wait out the retries in turn.
 type recent[T any] struct {
 	lock  sync.Mutex
 	value T
-	at    time.Time
+	err   error
+	until time.Time
 }
 
-func (r *recent[T]) get(load func() (T, error)) (T, error) {
+func (r *recent[T]) get(ctx context.Context, load func() (T, error)) (T, error) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if r.at.IsZero() || time.Since(r.at) > time.Minute {
-		value, err := load()
-		if err != nil {
-			return value, err
+	if time.Now().After(r.until) {
+		switch r.value, r.err = load(); {
+		case r.err == nil:
+			r.until = time.Now().Add(time.Minute)
+		case ctx.Err() == nil: // one caller's time limit is not the others'
+			r.until = time.Now().Add(10 * time.Second)
 		}
-		r.value, r.at = value, time.Now()
 	}
-	return r.value, nil
+	return r.value, r.err
 }
 
 // overview lists the project's images once for all series. It may be a minute old, so an image is read again before a write.
 func (c *Cloud) overview(ctx context.Context) ([]glance.Image, error) {
-	return c.images.get(func() ([]glance.Image, error) { return c.listOwn(ctx, url.Values{}) })
+	return c.images.get(ctx, func() ([]glance.Image, error) { return c.listOwn(ctx, url.Values{}) })
 }
 
 // listOwn lists the project's images. Another project's are never ours, whatever marks they carry.

@@ -41,9 +41,13 @@ func (s *Series) compareContent(v Version, image glance.Image) likeness {
 	switch {
 	case wanted.IsZero():
 		return undecided
-	case wanted == recorded, wanted == stored:
+	case wanted == stored, wanted.String() == image.Properties[keyChecksum]:
 		return same
-	case wanted.Algorithm == recorded.Algorithm, !stored.IsZero() && !altered:
+	case !stored.IsZero() && !altered:
+		return different // even if upstream_checksum agrees: the manager writes it without checking
+	case wanted == recorded:
+		return same
+	case wanted.Algorithm == recorded.Algorithm:
 		return different
 	}
 	return undecided

@@ -89,13 +89,10 @@ func (s *Series) abandon(ctx context.Context, id string) {
 	if slices.ContainsFunc(s.Versions, func(v Version) bool { return v.ID == id }) {
 		return // deleting it would spend its fixed ID
 	}
-	patience := time.Minute
-	if ctx.Err() != nil {
-		patience = 3 * time.Second
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	if err := s.Cloud.discard(ctx, id); err != nil {
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, cancel) })() // Ctrl-C waits no longer
+	if err := s.Cloud.discard(cleanup, id); err != nil {
 		s.Log.Warning(fmt.Sprintf("the hidden staging image %s stays until the next update: %s", id, err))
 	}
 }

@@ -63,9 +63,17 @@ func (s *Series) upload(ctx context.Context, v Version) (image glance.Image, dig
 }
 
 func (u *upload) request(doing string) transfer.Request {
+	began := time.Now()
+	var next time.Time
 	return transfer.Request{
 		Source: u.version.location(), Checksum: u.version.digest(), Format: transfer.Format(u.DiskFormat), Connections: u.Connections,
-		Progress: func(progress transfer.Progress) { u.Log.InfoStatus(doing + " " + progress.String()) },
+		Progress: func(progress transfer.Progress) {
+			// Without a terminal each status is a line of the log, so a long transfer reports less often.
+			if now := time.Now(); !now.Before(next) {
+				next = now.Add(min(now.Sub(began)/10, 10*time.Second))
+				u.Log.InfoStatus(doing + " " + progress.String())
+			}
+		},
 	}
 }
 

@@ -29,7 +29,7 @@ func (c *Cloud) reasonToKeep(ctx context.Context, image glance.Image) (string, e
 	}
 	var volumesByImage map[string]string
 	if err == nil && c.Volume != nil {
-		volumesByImage, err = c.volumes.get(func() (map[string]string, error) { return c.listVolumes(ctx) })
+		volumesByImage, err = c.volumes.get(ctx, func() (map[string]string, error) { return c.listVolumes(ctx) })
 	}
 	switch {
 	case gophercloud.ResponseCodeIs(err, http.StatusForbidden):

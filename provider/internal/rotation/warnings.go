@@ -31,11 +31,12 @@ func (s *Series) warn(ctx context.Context, p plan) {
 	for _, slot := range p.listed {
 		digest := slot.version.digest()
 		adopted := slices.ContainsFunc(p.claims, func(c claim) bool {
-			return c.adopted && !c.unproven && c.image.ID == slot.image.ID && s.compareContent(*slot.version, c.image) != same
+			return c.adopted && !c.unproven && c.image.ID == slot.image.ID &&
+				digest != storedDigest(c.image, digest.Algorithm) && digest.String() != c.image.Properties[keyChecksum]
 		})
 		switch {
 		case adopted && !digest.IsZero():
-			s.Log.Warning(fmt.Sprintf("%s is adopted on its version and source alone: Glance holds no %s digest of the download to compare", describe(slot.image), digest.Algorithm))
+			s.Log.Warning(fmt.Sprintf("%s is adopted unverified, on what its properties say: Glance holds no %s digest of the download to compare", describe(slot.image), digest.Algorithm))
 		case !slot.missing, slot.version.Resolution.Problem != "":
 		case digest.IsZero():
 			s.Log.Warning(fmt.Sprintf("%s has no checksum, so nothing verifies the download; add checksum or checksumsUrl", source.Redact(slot.version.location())))
@@ -48,7 +49,7 @@ func (s *Series) warn(ctx context.Context, p plan) {
 // warnOfNamesakes looks for another project's public image of a name that the series is about to take.
 func (s *Series) warnOfNamesakes(ctx context.Context) {
 	// It is only advice, so a listing that fails stops nothing.
-	public, _ := s.Cloud.public.get(func() ([]glance.Image, error) {
+	public, _ := s.Cloud.public.get(ctx, func() ([]glance.Image, error) {
 		return s.Cloud.Glance.List(ctx, url.Values{"visibility": {glance.Public}})
 	})
 	for _, image := range public {

@@ -220,6 +220,24 @@ func TestCredentialsStayOutOfGlanceOutputAndPlainState(t *testing.T) {
 	}
 }
 
+func TestPathOfASecretURLIsNotShown(t *testing.T) {
+	s, mirror := start(t)
+	const token = "t0keninpath"
+	secret := func(path string) lab.Object {
+		return lab.Object{"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", "value": mirror.URL(token + "/" + path)}
+	}
+	inputs := rig.Offering(lab.Object{"url": secret("disk.img"), "checksumsUrl": secret("disk.img.sha256"), "origin": "private"})
+	runs := []rig.Run{s.TryPreview(inputs), s.TryUp(inputs)}
+	mirror.Put(token+"/disk.img.sha256", imagesource.SHA256Sums(map[string][]byte{"disk.img": rig.Disk(1)}))
+	mirror.Put(token+"/disk.img", rig.Disk(2))
+	runs = append(runs, s.Preview(inputs), s.TryUp(inputs))
+	for _, run := range runs {
+		shown := fmt.Sprint(run.Err, run.Log, run.Status, withoutSecrets(map[string]any(run.Outputs)))
+		assert.Contains(t, shown, mirror.URL("[secret]"))
+		assert.NotContains(t, shown, token)
+	}
+}
+
 // withoutSecrets drops what the engine would encrypt.
 func withoutSecrets(value any) any {
 	var kept []any

@@ -56,7 +56,7 @@ func TestAdoptsTheManagersImagesWithTheirHistory(t *testing.T) {
 
 func TestAdoptionReplacesWhatTheManagerGotWrong(t *testing.T) {
 	s, mirror := start(t)
-	wrong := asManager(t, s, "", 1, "internal_version", "2")
+	wrong := asManager(t, s, "", 1, "internal_version", "2", "upstream_checksum", imagesource.SHA512(rig.Disk(2)))
 	run := s.Up(rig.With(rig.Offering(rig.With(rig.Build(mirror, 2), "checksum", imagesource.SHA512(rig.Disk(2)))), "adopt", true, "diskFormat", "raw"))
 	assert.NotEqual(t, wrong, run.Current())
 	assert.Equal(t, []string{"=2", "20260101=2"}, s.Layout())
