@@ -2,7 +2,6 @@ package orc
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"path"
 
@@ -44,7 +43,7 @@ type CredentialsArgs struct {
 
 // Annotate describes the inputs.
 func (c *CredentialsArgs) Annotate(a infer.Annotator) {
-	a.Describe(&c.Owner, "Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.")
+	a.Describe(&c.Owner, "The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.")
 	a.Describe(&c.Namespace, "The Secret's namespace. It is made if missing, and then stays.")
 	a.Describe(&c.CloudName, "The cloud in `cloudsYaml` to sign in to.")
 	a.Describe(&c.CloudsYaml, "The text of clouds.yaml, exactly as ORC gets it.")
@@ -55,14 +54,12 @@ func (c *CredentialsArgs) Annotate(a infer.Annotator) {
 type CredentialsState struct {
 	CredentialsArgs
 	SecretName string `pulumi:"secretName"`
-	Instance   string `pulumi:"instance"`
 	ClusterID  string `pulumi:"clusterId"`
 }
 
 // Annotate describes the outputs.
 func (s *CredentialsState) Annotate(a infer.Annotator) {
 	a.Describe(&s.SecretName, "The Secret's name.")
-	a.Describe(&s.Instance, "A random mark on the Secret, so that a replaced resource does not delete its successor's.")
 	a.Describe(&s.ClusterID, "The UID of the cluster's kube-system namespace, if the user may read it.")
 }
 
@@ -75,10 +72,10 @@ func (s CredentialsState) put(ctx context.Context, client *kubeapi.Client) error
 	if s.CACert != "" {
 		data[orcapi.CACertKey] = []byte(s.CACert)
 	}
-	return orcobjects.Controller(ctx, client).PutCredentials(ctx, s.ref(), data, s.Instance)
+	return orcobjects.Controller(ctx, client).PutCredentials(ctx, s.ref(), data)
 }
 
-// get returns no Secret if it is gone or has a successor.
+// get returns no Secret if it is gone.
 func (s CredentialsState) get(ctx context.Context) (*orcapi.Controller, *orcapi.Secret, error) {
 	client, err := s.Reconnect(ctx, s.ClusterID)
 	if err != nil {
@@ -86,9 +83,6 @@ func (s CredentialsState) get(ctx context.Context) (*orcapi.Controller, *orcapi.
 	}
 	controller := orcobjects.Controller(ctx, client)
 	secret, err := controller.GetCredentials(ctx, s.ref())
-	if secret != nil && secret.Instance() != "" && secret.Instance() != s.Instance {
-		secret = nil
-	}
 	return controller, secret, err
 }
 
@@ -113,7 +107,7 @@ func (OrcCredentials) Diff(_ context.Context, request infer.DiffRequest[Credenti
 // Create leaves nothing if ORC cannot sign in.
 func (OrcCredentials) Create(ctx context.Context, request infer.CreateRequest[CredentialsArgs]) (infer.CreateResponse[CredentialsState], error) {
 	owner := request.Inputs.Owner
-	state := CredentialsState{CredentialsArgs: request.Inputs, SecretName: kubeapi.ObjectName(path.Base(owner), owner), Instance: rand.Text()}
+	state := CredentialsState{CredentialsArgs: request.Inputs, SecretName: orcapi.NewSecretName(path.Base(owner), owner)}
 	if request.DryRun {
 		return infer.CreateResponse[CredentialsState]{Output: state}, nil
 	}

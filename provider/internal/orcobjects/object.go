@@ -103,9 +103,6 @@ func (OrcObject) Check(ctx context.Context, request infer.CheckRequest) (infer.C
 	return infer.CheckResponse[ObjectArgs]{Inputs: args, Failures: failures}, err
 }
 
-// changeable are the fields of spec.resource that ORC can change, which only images have.
-var changeable = []string{"protected", "visibility", "tags"}
-
 // Diff replaces for what ORC cannot change.
 func (OrcObject) Diff(_ context.Context, request infer.DiffRequest[ObjectArgs, ObjectState]) (infer.DiffResponse, error) {
 	before, after := request.State.ObjectArgs, request.Inputs
@@ -127,7 +124,7 @@ func (OrcObject) Diff(_ context.Context, request infer.DiffRequest[ObjectArgs, O
 	for _, resource := range []map[string]any{before.Resource, after.Resource} {
 		for key := range resource {
 			kind := p.Update
-			if !slices.Contains(changeable, key) && !reflect.DeepEqual(before.Resource[key], after.Resource[key]) {
+			if !slices.Contains(orcapi.Changeable, key) && !reflect.DeepEqual(before.Resource[key], after.Resource[key]) {
 				kind, fixed = p.UpdateReplace, append(fixed, key)
 			}
 			changes.Compare("resource."+key, before.Resource[key], after.Resource[key], kind)
@@ -152,7 +149,7 @@ func (OrcObject) Create(ctx context.Context, request infer.CreateRequest[ObjectA
 	if err != nil {
 		return infer.CreateResponse[ObjectState]{}, err
 	}
-	result, err := Controller(ctx, client).Ensure(ctx, state.object(), state.Adopt, "")
+	result, err := Controller(ctx, client).Create(ctx, state.object(), state.Adopt)
 	state.ClusterID, state.OpenstackID = clusterID, result.ID
 	if result.Exists {
 		err = kube.Unfinished(err)
@@ -177,11 +174,11 @@ func (OrcObject) Update(ctx context.Context, request infer.UpdateRequest[ObjectA
 	switch {
 	case kube.Differ(clusterID, before.ClusterID):
 		if err == nil {
-			letGo(ctx, before)
+			letGo(ctx, before, state.Resource)
 		}
 	case state.Namespace != before.Namespace:
 		if err == nil {
-			err = controller.Remove(ctx, before.object(), true)
+			err = controller.HandOver(ctx, before.object(), state.Resource)
 		}
 	default:
 		// The object may have the new spec, so the next run must update it even if the inputs go back.
@@ -191,10 +188,10 @@ func (OrcObject) Update(ctx context.Context, request infer.UpdateRequest[ObjectA
 }
 
 // letGo removes the object from a cluster that the stack has left, and that may be gone.
-func letGo(ctx context.Context, state ObjectState) {
+func letGo(ctx context.Context, state ObjectState, successor map[string]any) {
 	client, err := state.Reconnect(ctx, state.ClusterID)
 	if err == nil {
-		err = Controller(ctx, client).Remove(ctx, state.object(), true)
+		err = Controller(ctx, client).HandOver(ctx, state.object(), successor)
 	}
 	if err != nil {
 		p.GetLogger(ctx).Warningf("the earlier cluster may still have an object for the %s; if so, set its "+

@@ -200,6 +200,10 @@ func (c *Client) do(ctx context.Context, r request, out any) error {
 	address.RawQuery = r.query.Encode()
 	err := c.send(ctx, r, address, out)
 	var refusal *StatusError
+	if errors.As(err, &refusal) && refusal.Code == http.StatusUnauthorized {
+		// The refusal has made a kubeconfig's credential plugin fetch a new token.
+		err = c.send(ctx, r, address, out)
+	}
 	if errors.As(err, &refusal) && refusal.Code == http.StatusNotFound && refusal.Reason == "" && c.lacksGroup(ctx, r.ref.APIVersion) {
 		refusal.Reason, refusal.Message = notFound, "the cluster has no API "+r.ref.APIVersion
 	}

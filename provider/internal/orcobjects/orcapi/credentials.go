@@ -3,6 +3,7 @@ package orcapi
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"time"
@@ -16,24 +17,24 @@ const (
 	CACertKey = "cacert"
 )
 
-// instanceAnnotation tells a Secret from its replacement of the same name.
-const instanceAnnotation = "openstackx/instance"
-
 // A Secret holds credentials.
 type Secret struct {
 	Metadata kubeapi.Metadata
 	Data     map[string][]byte
 }
 
-// Instance is what [Controller.PutCredentials] was last given.
-func (s *Secret) Instance() string { return s.Metadata.Annotations[instanceAnnotation] }
+// NewSecretName ends in a random part, so that neither a replacement nor a namesake of a renamed stack meets an earlier Secret.
+func NewSecretName(component, owner string) string {
+	return kubeapi.ObjectName(component, owner) + "-" + strings.ToLower(rand.Text()[:6])
+}
 
 func (r CredentialsRef) ref() kubeapi.Ref {
 	return kubeapi.Ref{APIVersion: "v1", Resource: "secrets", Namespace: r.Namespace, Name: r.SecretName}
 }
 
+// trial has no random part, so that a run finds what a killed one left.
 func (r CredentialsRef) trial() CredentialsRef {
-	r.SecretName += checkSuffix
+	r.SecretName = r.SecretName[:max(0, strings.LastIndex(r.SecretName, "-"))] + checkSuffix
 	return r
 }
 
@@ -44,21 +45,21 @@ func (c *Controller) GetCredentials(ctx context.Context, r CredentialsRef) (*Sec
 
 // PutCredentials writes the Secret in place, so that every object that names it has the new credentials at once.
 // ORC must first have signed in with a copy of them: bad ones never displace good ones.
-func (c *Controller) PutCredentials(ctx context.Context, r CredentialsRef, data map[string][]byte, instance string) error {
+func (c *Controller) PutCredentials(ctx context.Context, r CredentialsRef, data map[string][]byte) error {
 	if err := c.ensureNamespace(ctx, r.Namespace); err != nil {
 		return err
 	}
 	if err := c.try(ctx, r.trial(), data); err != nil {
 		return err
 	}
-	return c.applySecret(ctx, r, data, instance)
+	return c.applySecret(ctx, r, data, roleCredentials)
 }
 
 func (c *Controller) try(ctx context.Context, r CredentialsRef, data map[string][]byte) (err error) {
 	defer func() {
 		err = cmp.Or(err, cleaningUp(ctx, func(ctx context.Context) error { return c.deleteSecret(ctx, r) }))
 	}()
-	if err := c.applySecret(ctx, r, data, ""); err != nil {
+	if err := c.applySecret(ctx, r, data, roleCheck); err != nil {
 		return err
 	}
 	_, err = c.lookUp(ctx, signInCheck(r), fields{"name": "openstackx-sign-in-check"})
@@ -80,11 +81,10 @@ func (c *Controller) ensureNamespace(ctx context.Context, name string) error {
 	return c.API.Apply(ctx, kubeapi.Namespace(name), fields{"apiVersion": "v1", "kind": "Namespace", "metadata": fields{"name": name}})
 }
 
-func (c *Controller) applySecret(ctx context.Context, r CredentialsRef, data map[string][]byte, instance string) error {
+func (c *Controller) applySecret(ctx context.Context, r CredentialsRef, data map[string][]byte, role string) error {
 	return c.API.Apply(ctx, r.ref(), fields{"apiVersion": "v1", "kind": "Secret", "data": data, "metadata": fields{
-		"name":        r.SecretName,
-		"labels":      fields{managedByLabel: "openstackx", roleLabel: roleCredentials},
-		"annotations": fields{instanceAnnotation: instance},
+		"name":   r.SecretName,
+		"labels": fields{managedByLabel: "openstackx", roleLabel: role},
 	}})
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
-	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
 )
@@ -16,6 +14,26 @@ type Result struct {
 	ID string
 	// Exists is true if the object may be in the cluster.
 	Exists bool
+}
+
+// finishedAnnotation tells an object that a stack holds from one that a killed run left.
+const finishedAnnotation = "openstackx/finished"
+
+// Create is [Controller.Ensure] for an entry that is new to its stack. Unless adopt is set, it leaves alone a finished
+// object of the same name, which a renamed stack may hold.
+func (c *Controller) Create(ctx context.Context, o Object, adopt bool) (Result, error) {
+	live, err := c.Get(ctx, o)
+	if live != nil && !adopt && !live.terminating() && live.Metadata.Annotations[finishedAnnotation] != "" {
+		err = fmt.Errorf("the cluster already has %s for the %s, from an earlier stack of this name; set `adopt: true` to take it over", o.ref(), o)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := c.Ensure(ctx, o, adopt, "")
+	if err == nil {
+		err = c.API.Patch(ctx, o.ref(), fields{"metadata": fields{"annotations": fields{finishedAnnotation: "true"}}})
+	}
+	return result, err
 }
 
 // Ensure makes the cluster have o, and waits until ORC has made OpenStack match. It finishes whatever an earlier
@@ -86,77 +104,5 @@ func (c *Controller) apply(ctx context.Context, o Object, spec fields, role stri
 	if kubeapi.IsNotFound(err) {
 		return fmt.Errorf("%w; ORC and its credentials must be installed first, by an OrcBootstrap that this depends on", err)
 	}
-	return err
-}
-
-// Remove deletes the object and, unless retain is set, its flavor or image. That stays in any case if another
-// ORC object manages it too, as after an entry moved between catalogs.
-func (c *Controller) Remove(ctx context.Context, o Object, retain bool) error {
-	live, err := c.Get(ctx, o)
-	if live == nil {
-		return err
-	}
-	if err := c.checkNoServerUses(ctx, o); err != nil {
-		return err
-	}
-	if !retain && live.Status.ID != "" {
-		others, err := c.listEverywhere(ctx, o)
-		if err != nil {
-			return err
-		}
-		retain = slices.ContainsFunc(others, func(other Live) bool {
-			return other.Status.ID == live.Status.ID && other.Metadata.UID != live.Metadata.UID &&
-				other.Spec.ManagementPolicy == "managed" && !other.terminating()
-		})
-	}
-	// For an object that never got an ID, ORC would delete whatever it finds under the name.
-	retain = retain || live.Status.ID == "" && live.givenUp()
-
-	spec := fields{"managedOptions": managedOptions(retain)}
-	unprotect := !retain && live.Spec.Resource["protected"] == true && !live.terminating()
-	if unprotect {
-		spec["resource"] = fields{"protected": false}
-	}
-	// The annotation wakes ORC, whose retries of a failed deletion come minutes apart.
-	stamp := fields{"annotations": fields{"openstackx/deletion-asked": time.Now().UTC().Format(time.RFC3339Nano)}}
-	if err := c.API.Patch(ctx, o.ref(), fields{"metadata": stamp, "spec": spec}); err != nil {
-		return err
-	}
-	if unprotect {
-		_, err = c.await(ctx, o, func(live *Live) bool {
-			return live == nil || live.givenUp() || live.condition("Progressing").Type != "" && live.Status.Resource["protected"] != true
-		})
-	}
-	if err == nil {
-		err = c.delete(ctx, o)
-	}
-	if err != nil {
-		return fmt.Errorf("deleting the %s: %w", o, err)
-	}
-	return nil
-}
-
-// checkNoServerUses comes first because a deletion cannot be taken back, and ORC would hold it until the servers go.
-func (c *Controller) checkNoServerUses(ctx context.Context, o Object) error {
-	if o.Kind != Image {
-		return nil
-	}
-	servers, err := kubeapi.List[Live](ctx, c.API, kubeapi.Ref{APIVersion: APIVersion, Resource: "servers", Namespace: o.Credentials.Namespace}, "")
-	if kubeapi.IsForbidden(err) {
-		return nil
-	}
-	for _, server := range servers {
-		if server.Spec.Resource["imageRef"] == o.Name && !server.terminating() {
-			return fmt.Errorf("the %s is in use by the ORC object %s; delete that first", o, &server)
-		}
-	}
-	return err
-}
-
-func (c *Controller) delete(ctx context.Context, o Object) error {
-	if err := c.API.Delete(ctx, o.ref()); err != nil {
-		return err
-	}
-	_, err := c.await(ctx, o, func(live *Live) bool { return live == nil })
 	return err
 }

@@ -1,6 +1,7 @@
 package orcapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -20,13 +21,18 @@ func (c *Controller) CheckNoObjects(ctx context.Context, collections []kubeapi.R
 // CheckNoCredentials fails while another OrcBootstrap relies on the controller.
 func (c *Controller) CheckNoCredentials(ctx context.Context) error {
 	type entry struct{ Metadata kubeapi.Metadata }
-	secrets, err := kubeapi.List[entry](ctx, c.API, kubeapi.Ref{APIVersion: "v1", Resource: "secrets"}, roleLabel+"="+roleCredentials)
-	if err != nil || len(secrets) == 0 {
-		return err
-	}
+	secrets, err := kubeapi.List[entry](ctx, c.API, kubeapi.Ref{APIVersion: "v1", Resource: "secrets"}, roleLabel)
 	var names []string
 	for _, secret := range secrets {
-		names = append(names, secret.Metadata.Namespace+"/"+secret.Metadata.Name)
+		switch meta := secret.Metadata; meta.Labels[roleLabel] {
+		case roleCredentials:
+			names = append(names, meta.Namespace+"/"+meta.Name)
+		case roleCheck: // left by a killed run
+			err = cmp.Or(err, c.deleteSecret(ctx, CredentialsRef{Namespace: meta.Namespace, SecretName: meta.Name}))
+		}
+	}
+	if err != nil || names == nil {
+		return err
 	}
 	return fmt.Errorf("ORC stays, because other OrcBootstraps have credentials for it in the Secrets %s; destroy those first", problem.Choice(names))
 }
