@@ -33,9 +33,10 @@ func (s *Series) sharingOf(ctx context.Context, slot slot) (sharing, error) {
 	}
 	if lists && slot.version != nil {
 		for _, project := range s.Projects {
-			if members[project] == "" {
+			switch members[project] {
+			case "":
 				change.add = append(change.add, project)
-			} else if members[project] == "pending" {
+			case "pending":
 				change.accept = append(change.accept, project)
 			}
 		}
