@@ -55,7 +55,8 @@ func serve(t testing.TB, count int, size, rate int64) (*imagesource.Server, []im
 // serveCompressed packs one piece at the program's default level, and repeats the result:
 // xz would take ten minutes over the whole, and both formats allow streams in a row.
 func serveCompressed(t testing.TB, program string, size int64) (_ image, ratio float64) {
-	piece := diskLike(t, int(min(size, 32*mib)))
+	// These shares bring both to about 3:1.
+	piece := diskLike(t, int(min(size, 32*mib)), map[string]int{"xz": 8, "zstd": 64}[program])
 	command := exec.Command(program, "-c", "-T1")
 	command.Stdin = bytes.NewReader(piece)
 	packed := []byte(lab.Run(t, command))
@@ -67,14 +68,14 @@ func serveCompressed(t testing.TB, program string, size int64) (_ image, ratio f
 	return served, float64(len(piece)) / float64(len(packed))
 }
 
-// diskLike is machine code and its data, with one block in eight that does not compress.
-func diskLike(t testing.TB, size int) []byte {
+// diskLike is machine code and its data, with one block in so many that does not compress.
+func diskLike(t testing.TB, size, oneIn int) []byte {
 	const block = 64 << 10
 	code, err := os.ReadFile(lab.Path(".lab/bin/pulumi-language-yaml"))
 	require.NoError(t, err)
 	disk := imagesource.Raw("compressible", size)
 	for at := block; at < size; at += block {
-		if at/block%8 != 0 {
+		if at/block%oneIn != 0 {
 			copy(disk[at:at+block], code[at%(len(code)-block):])
 		}
 	}
