@@ -32,16 +32,22 @@ func flavorsNamed(t testing.TB, admin *lab.Cloud, prefix string) (found []lab.Ob
 	return found
 }
 
+// withoutFlavors requires that no flavor has the prefix, now and when the scope ends.
+func withoutFlavors(t testing.TB, prefix string) (admin *lab.Cloud) {
+	admin = lab.Admin(t)
+	require.Empty(t, flavorsNamed(t, admin, prefix), "the lab has such flavors already; start it afresh")
+	t.Cleanup(func() {
+		for _, left := range flavorsNamed(t, admin, prefix) {
+			lab.Do(t, admin.Compute, "DELETE", "flavors/"+left.String("id"), nil)
+		}
+	})
+	return admin
+}
+
 // making requires that a contender leaves count flavors with the prefix, where there were none.
 func making(name, prefix string, count int, run func(testing.TB, *lab.Cloud) sample) contender {
 	return contender{name, func(t testing.TB) sample {
-		admin := lab.Admin(t)
-		require.Empty(t, flavorsNamed(t, admin, prefix), "the lab has such flavors already; start it afresh")
-		t.Cleanup(func() {
-			for _, left := range flavorsNamed(t, admin, prefix) {
-				lab.Do(t, admin.Compute, "DELETE", "flavors/"+left.String("id"), nil)
-			}
-		})
+		admin := withoutFlavors(t, prefix)
 		result := run(t, admin)
 		require.Len(t, flavorsNamed(t, admin, prefix), count)
 		return result
@@ -52,7 +58,7 @@ func making(name, prefix string, count int, run func(testing.TB, *lab.Cloud) sam
 func scsFlavors(t testing.TB) (flavors []lab.Object) {
 	lab.Exclusive(t, "scs-flavors")
 	require.True(t, within(func(t testing.TB) {
-		admin := lab.Admin(t)
+		admin := withoutFlavors(t, "SCS-")
 		pulumi(t, inYAML("FlavorCatalog", scsCatalog)(t, admin), "up")
 		for _, f := range flavorsNamed(t, admin, "SCS-") {
 			specs := lab.Object{}
