@@ -108,7 +108,7 @@ func parseClouds(text []byte, wanted string) (map[string]clientconfig.Cloud, err
 }
 
 var (
-	wrongType   = regexp.MustCompile("(?s)^(line \\d+): cannot unmarshal .* into (\\S+)$")
+	wrongType   = regexp.MustCompile(`(?s)^(line \d+): cannot unmarshal .* into (\S+)$`)
 	repeatedKey = regexp.MustCompile(`^line \d+: (mapping key .* already defined at line \d+|field \w+ already set)`)
 	syntaxError = regexp.MustCompile(`^yaml: (line \d+: )?[^` + "`" + `"]+$`)
 )

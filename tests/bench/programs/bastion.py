@@ -12,7 +12,9 @@ external = networking.get_network(name=data["externalNetwork"])
 network = networking.Network("network")
 subnet = networking.Subnet("subnet", network_id=network.id, cidr="192.168.0.0/24")
 router = networking.Router("router", external_network_id=external.id)
-routed = networking.RouterInterface("interface", router_id=router.id, subnet_id=subnet.id)
+routed = networking.RouterInterface(
+    "interface", router_id=router.id, subnet_id=subnet.id
+)
 
 group = networking.SecGroup("ssh")
 target = networking.SecGroup("target")
@@ -49,10 +51,13 @@ compute.Instance(
     flavor_name=data["flavor"],
     image_name=data["image"],
     networks=[compute.InstanceNetworkArgs(port=port.id)],
-    user_data="#cloud-config\n" + json.dumps({"ssh_authorized_keys": data["sshPublicKeys"]}),
+    user_data="#cloud-config\n"
+    + json.dumps({"ssh_authorized_keys": data["sshPublicKeys"]}),
     opts=after_routing,
 )
 address = networking.FloatingIp("address", pool=data["externalNetwork"])
-networking.FloatingIpAssociate("association", floating_ip=address.address, port_id=port.id, opts=after_routing)
+networking.FloatingIpAssociate(
+    "association", floating_ip=address.address, port_id=port.id, opts=after_routing
+)
 
 pulumi.export("publicIp", address.address)

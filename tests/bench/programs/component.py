@@ -6,4 +6,6 @@ from pathlib import Path
 import pulumi
 
 data = json.loads(Path("data.json").read_text())
-pulumi.ComponentResource(f"openstackx:index:{data['component']}", "bench", data["inputs"], remote=True)
+pulumi.ComponentResource(
+    f"openstackx:index:{data['component']}", "bench", data["inputs"], remote=True
+)

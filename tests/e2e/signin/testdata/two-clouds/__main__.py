@@ -8,11 +8,20 @@ import pulumi
 import pulumi_openstack as openstack
 
 
-def catalog(name: str, backend: str, note: str, providers: list[pulumi.ProviderResource]) -> None:
-    image = {"name": name, "file": "disk.raw", "diskFormat": "raw", "properties": {"note": note}}
+def catalog(
+    name: str, backend: str, note: str, providers: list[pulumi.ProviderResource]
+) -> None:
+    image = {
+        "name": name,
+        "file": "disk.raw",
+        "diskFormat": "raw",
+        "properties": {"note": note},
+    }
     inputs = {"backend": backend, "images": [image]}
     options = pulumi.ResourceOptions(providers=providers)
-    pulumi.ComponentResource("openstackx:index:ImageCatalog", name, inputs, options, remote=True)
+    pulumi.ComponentResource(
+        "openstackx:index:ImageCatalog", name, inputs, options, remote=True
+    )
 
 
 for name, cloud in json.loads(Path("clouds.json").read_text()).items():
