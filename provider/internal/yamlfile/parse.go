@@ -37,7 +37,7 @@ func Parse(name, text string, problems *problem.List) []*Node {
 			break
 		}
 		if err != nil {
-			b.file.syntaxError(err)
+			b.file.syntaxError(err, text)
 			return nil
 		}
 		document := b.build(raw.Content[0], "", 0)
@@ -75,7 +75,7 @@ func (f *file) place(line int) string { return fmt.Sprintf("%s:%d", f.name, line
 
 var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
-func (f *file) syntaxError(err error) {
+func (f *file) syntaxError(err error, text string) {
 	parts := syntaxErrorPattern.FindStringSubmatch(err.Error())
 	place, cause := f.name, parts[2]
 	if parts[1] != "" {
@@ -84,6 +84,8 @@ func (f *file) syntaxError(err error) {
 	switch {
 	case strings.Contains(cause, "exceeded max depth"):
 		cause = fmt.Sprintf("it nests more than %d levels deep", MaxDepth)
+	case strings.Contains(text, "\u00a0"):
+		cause += "; the file has no-break spaces, as text from a web page does: replace them with spaces"
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):
 		cause += "; indent with spaces, not tabs, and quote values that start with @, ` or %"
 	case strings.Contains(cause, "did not find expected"), strings.Contains(cause, "are not allowed"):

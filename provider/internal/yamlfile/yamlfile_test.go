@@ -97,6 +97,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 		"empty file":       {text: "", want: "f.yml: the file is empty"},
 		"only comments":    {text: "---\n# soon\n", want: "f.yml: the file is empty"},
 		"tab":              {text: "a:\n\tb: 1", want: "indent with spaces"},
+		"no-break space":   {text: "a:\u00a01\nb: 2", want: "has no-break spaces"},
 		"broken later":     {text: "a: 1\n---\na: b: c", want: "f.yml:3: not valid YAML"},
 		"repeated key":     {text: "a: 1\nb: 2\na: 3", want: `f.yml:3: the key "a" is repeated (first on line 1)`},
 		"list as key":      {text: "[a]: 1", want: "f.yml:1: a key must be plain text"},

@@ -12,7 +12,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
 )
 
-func TestTheCloudBaselineExampleMeetsWhatTheConformanceExampleMisses(t *testing.T) {
+func TestTheCloudBaselineExampleMakesACloudConform(t *testing.T) {
 	t.Parallel()
 	lab.Exclusive(t, "scs-flavors")
 	cloud, source := newProject(t, "admin"), imagesource.New(t)
@@ -23,7 +23,11 @@ func TestTheCloudBaselineExampleMeetsWhatTheConformanceExampleMisses(t *testing.
 	source.Put("debian/images/cloud/bookworm/latest/"+debianFile, debian)
 	source.Put("debian/images/cloud/bookworm/latest/SHA512SUMS", []byte(imagesource.SHA512(debian)+"  "+debianFile+"\n"))
 
-	gate := cli.Copy(t, lab.Demo(t), "examples/conformance")
+	gate := cli.YAML(t, lab.Demo(t), `
+variables:
+  gate:
+    fn::invoke: {function: "openstackx:checkConformance", arguments: {enforce: true}}
+`)
 	before := gate.Fail("preview")
 	assert.Contains(t, before, "SCS-0103: SCS-1V-4")
 	assert.Contains(t, before, "SCS-0104: Ubuntu 24.04: this mandatory image is missing")
@@ -49,4 +53,10 @@ func TestTheCloudBaselineExampleMeetsWhatTheConformanceExampleMisses(t *testing.
 	for line := range strings.Lines(after.Output) {
 		assert.NotRegexp(t, `SCS-0103: |SCS-010[24]: (Ubuntu 24.04|Debian 12):`, line)
 	}
+}
+
+func TestTheNightlyWorkflowPassesActionlint(t *testing.T) {
+	t.Parallel()
+	lab.Need(t, "actionlint", "shellcheck")
+	lab.Run(t, lab.Command(t, "actionlint", lab.Path("examples/cloud-baseline/nightly.yml")))
 }

@@ -34,9 +34,10 @@ func (m manager) define(t *testing.T, text string) {
 	require.NoError(t, os.WriteFile(m.file, []byte(text), 0o600))
 }
 
-func (m manager) runLatest(t *testing.T) string {
+func (m manager) runLatest(t *testing.T, flags ...string) string {
 	t.Helper()
 	command := lab.Command(t, "openstack-image-manager", "--cloud", m.cloud.Name, "--images", m.file, "--tag", m.tag, "--latest")
+	command.Args = append(command.Args, flags...)
 	command.Env = append(command.Env, m.cloud.Env()...)
 	output, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", output)
@@ -114,7 +115,10 @@ func TestAdoptionKeepsEveryImageAndThereIsAWayBack(t *testing.T) {
 	assert.ElementsMatch(t, ids(managed), ids(adopted))
 	assert.Equal(t, managed["Boulder 9"]["id"], stack.Outputs().Object("ids")["Boulder 9"])
 
+	// The filter of docs/image-manager.md keeps the manager away from what has moved.
 	m.define(t, file("20260301"))
+	m.runLatest(t, "--filter", `^(?!Boulder 9($| [(0-9]))`)
+	assert.Equal(t, adopted, imagesOf(t, m.cloud))
 	stack.Up()
 	stack.Destroy()
 	left := imagesOf(t, m.cloud)
