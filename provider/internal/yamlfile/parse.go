@@ -28,6 +28,10 @@ const (
 // Parse returns the documents of a file, without the empty ones. The name appears in messages.
 // A file that is malformed, past a limit or empty is reported and gives no documents.
 func Parse(name, text string, problems *problem.List) []*Node {
+	if separators(text) > MaxValues {
+		problems.Addf(name, "the file holds more than %d values or lines; split it up", MaxValues)
+		return nil
+	}
 	b := builder{file: &file{name: name, problems: problems}, open: map[*yaml.Node]bool{}}
 	var documents []*Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
@@ -52,6 +56,15 @@ func Parse(name, text string, problems *problem.List) []*Node {
 		problems.Addf(name, "the file is empty; restore its content, or stop listing it")
 	}
 	return documents
+}
+
+// separators estimates the values in a text. The library's tree takes a hundred times the bytes of a
+// dense file, so one that is far too large must be refused unparsed.
+func separators(text string) (count int) {
+	for _, separator := range []string{"\n", "\u0085", "\u2028", "\u2029", ",", "[", "{", "- ", ": ", "? ", "-\t", ":\t", "?\t"} {
+		count += strings.Count(text, separator)
+	}
+	return count
 }
 
 type file struct {

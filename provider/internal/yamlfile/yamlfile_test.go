@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -106,7 +107,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 		"merge of itself":  {text: "a: &a {<<: *a}", want: "the alias *a is inside the value"},
 		"alias bomb":       {text: aliasBomb(), want: "more than 500000 values"},
 		"deep":             {text: strings.Repeat("[", 40) + strings.Repeat("]", 40), want: "more than 32 levels"},
-		"very deep":        {text: strings.Repeat("[", 1<<20), want: "more than 32 levels"},
+		"very deep":        {text: strings.Repeat("[", 100_000), want: "more than 32 levels"},
 		"misspelt key":     {"name: a\nmin_dsk: 1", keys, `f.yml:2: unknown key "min_dsk"; did you mean "min_disk"?`},
 		"foreign key":      {"colour: red", keys, "the known keys are name, min_disk"},
 		"no mapping":       {"- a", keys, "f.yml:1: expected a mapping"},
@@ -126,6 +127,30 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 			}
 			assert.ErrorContains(t, problems.Err(), test.want)
 		})
+	}
+}
+
+// All that is ever allocated bounds both the memory and the time.
+func TestOversizedFilesAreRefusedWithBoundedWork(t *testing.T) {
+	const largestFile, budget = 16 << 20, 512 << 20
+	for name, text := range map[string]string{
+		"aliases":           aliasBomb(),
+		"merges":            "a: &a {" + strings.Repeat("k: v, ", 1000) + "}\nb: {<<: [" + strings.Repeat("*a, ", 100_000) + "]}",
+		"dense":             "[" + strings.Repeat("a,", largestFile/2) + "]",
+		"dense, just under": "{" + strings.Repeat("a,", MaxValues-1) + "}",
+		"deep":              strings.Repeat("- ", largestFile/2),
+		"documents":         strings.Repeat("---\n", largestFile/4),
+	} {
+		var problems problem.List
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		documents := Parse("f.yml", text, &problems)
+		runtime.ReadMemStats(&after)
+		assert.Error(t, problems.Err(), name)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(budget), name)
+		if name != "dense, just under" {
+			assert.Empty(t, documents, name)
+		}
 	}
 }
 
