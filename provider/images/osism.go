@@ -76,21 +76,11 @@ func fileEntry(definition osism.Image, versions []osism.ImageVersion, args *Args
 	return e
 }
 
-// declaredProperties leaves out the two that follow from a version's origin and buildDate.
-func declaredProperties(definition osism.Image, listed osism.ImageVersion) map[string]string {
-	properties := definition.Properties(listed)
-	delete(properties, "image_source")
-	if listed.BuildDate != "" {
-		delete(properties, "image_build_date")
-	}
-	return properties
-}
-
 // sharedProperties are those on which all versions agree.
 func sharedProperties(definition osism.Image, versions []osism.ImageVersion) map[string]string {
-	common := declaredProperties(definition, versions[0])
+	common := definition.Properties(versions[0])
 	for _, listed := range versions[1:] {
-		own := declaredProperties(definition, listed)
+		own := definition.Properties(listed)
 		maps.DeleteFunc(common, func(key, value string) bool { return own[key] != value })
 	}
 	return common
@@ -102,7 +92,7 @@ func fileVersion(definition osism.Image, listed osism.ImageVersion, common map[s
 		place: place, Label: at(place, listed.Version), BuildDate: at(place, listed.BuildDate),
 		ID: listed.ID, Visibility: ImageVisibility(listed.Visibility), Hidden: listed.Hidden,
 	}
-	own := declaredProperties(definition, listed)
+	own := definition.Properties(listed)
 	maps.DeleteFunc(own, func(key, _ string) bool { return common[key] != "" })
 	if len(own) > 0 {
 		v.Properties = own

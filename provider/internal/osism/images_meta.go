@@ -2,7 +2,6 @@ package osism
 
 import (
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -61,7 +60,7 @@ func (i Image) GlanceName(v ImageVersion) string {
 }
 
 // Properties are the Glance properties that the manager gives a version, in its order of
-// precedence, apart from internal_version and upstream_checksum, which may depend on the download.
+// precedence, apart from those that follow from its URL, label, checksum and build date.
 func (i Image) Properties(v ImageVersion) map[string]string {
 	properties := map[string]string{"image_description": i.Name, "image_name": i.Name}
 	maps.Copy(properties, i.Meta)
@@ -74,9 +73,9 @@ func (i Image) Properties(v ImageVersion) map[string]string {
 		properties["os_version"] = v.OSVersion
 	}
 	maps.Copy(properties, v.Meta)
-	properties["image_source"] = PublicSource(v.URL)
+	delete(properties, "image_source")
 	if v.BuildDate != "" {
-		properties["image_build_date"] = v.BuildDate
+		delete(properties, "image_build_date")
 	}
 	maps.DeleteFunc(properties, func(_, value string) bool { return value == "" })
 	return properties
@@ -89,22 +88,4 @@ func (i Image) GlanceTags() []string {
 		tags = append(tags, "os:"+distro)
 	}
 	return tags
-}
-
-// PublicSource is an address as every user of the cloud may see it in image_source. A URL loses
-// its user, password and query, where signed URLs carry their token; a local file loses its folders.
-func PublicSource(address string) string {
-	scheme, rest, isURL := strings.Cut(address, "://")
-	if !isURL || strings.EqualFold(scheme, "file") {
-		name := strings.TrimPrefix(address, "file:")
-		return "file:" + name[strings.LastIndexAny(name, `/\`)+1:]
-	}
-	if _, err := url.Parse(address); err != nil {
-		return "private" // there is no telling which part is a credential
-	}
-	if end := strings.IndexAny(rest, "?#"); end >= 0 {
-		rest = rest[:end]
-	}
-	authority, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + rest[strings.LastIndex(authority, "@")+1:]
 }

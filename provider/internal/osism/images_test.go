@@ -89,8 +89,7 @@ func TestEveryKeyOfAnImageDefinitionIsRead(t *testing.T) {
 	assert.Equal(t, map[string]string{
 		"architecture": "x86_64", "hw_qemu_guest_agent": "yes", "hw_vif_multiqueue_enabled": "True", "os_distro": "debian",
 		"os_version": "25", "provided_until": "2030-01-31", "patchlevel": "7", "image_original_user": "root",
-		"image_name": "Plinth", "image_description": "Plinth", "image_build_date": "2026-01-08",
-		"image_source": "https://example.org/plinth.qcow2",
+		"image_name": "Plinth", "image_description": "Plinth",
 	}, image.Properties(version))
 
 	image.Multi = false
@@ -135,19 +134,6 @@ func TestADefinitionFromAURLCannotNameALocalFile(t *testing.T) {
 	}
 	_, err := readImageText(strings.Replace(definition, "KEYS", web, 1), true)
 	assert.NoError(t, err)
-}
-
-func TestPublicSourceHoldsNoCredentialAndNoFolder(t *testing.T) {
-	for address, want := range map[string]string{
-		`https://example.org/a-HEREBE\d+\.qcow2$DRAGONS`: `https://example.org/a-HEREBE\d+\.qcow2$DRAGONS`,
-		"https://me:p@ss@example.org/a@b.img":            "https://example.org/a@b.img",
-		"https://example.org/a.img?temp_url_sig=x":       "https://example.org/a.img",
-		"https://me:pa/ss@example.org/a.img":             "private",
-		"file:///home/me/a.img":                          "file:a.img",
-		"file:a.img":                                     "file:a.img",
-	} {
-		assert.Equal(t, want, PublicSource(address))
-	}
 }
 
 func FuzzImages(f *testing.F) {

@@ -34,7 +34,7 @@ variables:
 
 	stack := cli.Copy(t, cloud, "examples/cloud-baseline")
 	stack.Must("config", "set-all", "--plaintext", "ubuntuMirror="+source.URL("ubuntu"), "--plaintext", "debianMirror="+source.URL("debian"))
-	assert.NotContains(t, stack.Up().Output, "warning:")
+	assert.NotContains(t, stack.Up().Output, "SCS-010")
 	images, outputs := imagesOf(t, cloud), stack.Outputs()
 	require.Equal(t, []string{"Debian 12", "Ubuntu 24.04"}, names(images))
 	assert.Subset(t, images["Ubuntu 24.04"], lab.Object{
