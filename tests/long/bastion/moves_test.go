@@ -1,0 +1,85 @@
+// Package bastion has the slow changes to a bastion, and those that need a second external network in the lab.
+package bastion
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/cli"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+)
+
+const program = `resources:
+  gate:
+    type: openstackx:index:BastionStack
+    properties:
+      image: linux
+      allowedCidrs: [198.51.100.7]
+      sshPublicKeys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIH5fj6YLP+KQMhskahoUSgApsknNPRg0TmZ3xcTN2Pyq]
+      flavor: %s
+      %s
+outputs:
+  publicIp: ${gate.publicIp}
+  serverId: ${gate.serverId}
+  routerId: ${gate.routerId}
+`
+
+func TestABastionKeepsItsServerWhileItsSurroundingsChange(t *testing.T) {
+	admin, cloud := lab.Admin(t), lab.NewProject(t)
+	flavor := func(ram int) string {
+		fields := lab.Object{"name": lab.Unique("flavor"), "vcpus": 1, "ram": ram, "disk": 1}
+		id := lab.Do(t, admin.Compute, "POST", "flavors", lab.Object{"flavor": fields}).Object("flavor").String("id")
+		t.Cleanup(func() { lab.Do(t, admin.Compute, "DELETE", "flavors/"+id, nil) })
+		return id
+	}
+	create := func(as *lab.Cloud, kind string, fields lab.Object) string {
+		id := lab.Do(t, as.Network, "POST", kind+"s", lab.Object{kind: fields}).Object(kind).String("id")
+		t.Cleanup(func() { lab.Do(t, as.Network, "DELETE", kind+"s/"+id, nil) })
+		return id
+	}
+	small, large := flavor(128), flavor(256)
+	image := lab.Do(t, cloud.Image, "POST", "images", lab.Object{"name": "linux", "disk_format": "raw", "container_format": "bare"}).String("id")
+	t.Cleanup(func() { lab.Do(t, cloud.Image, "DELETE", "images/"+image, nil) })
+	lab.Do(t, cloud.Image, "PUT", "images/"+image+"/file", bytes.NewReader(make([]byte, 4096)))
+	// It has the first one's name, by which alone the stock floating IP would choose.
+	second := create(admin, "network", lab.Object{"name": "PUBLICNET"})
+	create(admin, "subnet", lab.Object{"network_id": second, "cidr": "192.0.2.0/24", "ip_version": 4, "enable_dhcp": false})
+	router := create(cloud, "router", lab.Object{"name": "ours"})
+
+	stack := cli.YAML(t, cloud, fmt.Sprintf(program, small, ""))
+	stack.Up()
+	first := stack.Outputs()
+	change := func(flavor, input string) lab.Object {
+		t.Helper()
+		stack.Program(fmt.Sprintf(program, flavor, input))
+		stack.Up()
+		stack.ExpectNoChanges()
+		outputs := stack.Outputs()
+		assert.Equal(t, first["serverId"], outputs["serverId"])
+		return outputs
+	}
+
+	assert.Equal(t, first, change(large, ""))
+	server := lab.Do(t, cloud.Compute, "GET", "servers/"+first.String("serverId"), nil).Object("server")
+	assert.Equal(t, 256, server.Object("flavor").Int("ram"))
+
+	lab.Do(t, admin.Network, "PUT", "networks/"+second, lab.Object{"network": lab.Object{"router:external": true}})
+	stack.ExpectNoChanges()
+	assert.Contains(t, stack.Sibling(lab.Unique("s")).Fail("preview"), "externalNetwork: the cloud has 2 external networks; choose one: PUBLICNET")
+
+	moved := change(large, "externalNetwork: "+second)
+	assert.Regexp(t, `^192\.0\.2\.`, moved["publicIp"])
+
+	stack.Program(fmt.Sprintf(program, large, "router: ours"))
+	assert.Contains(t, stack.Fail("preview"), "router: the router has no external gateway")
+	lab.Do(t, cloud.Network, "PUT", "routers/"+router, lab.Object{"router": lab.Object{"external_gateway_info": lab.Object{"network_id": second}}})
+	rerouted := change(large, "router: ours")
+	assert.Equal(t, moved["publicIp"], rerouted["publicIp"])
+	assert.Equal(t, router, rerouted["routerId"])
+
+	assert.Empty(t, change(large, "router: ours\n      assignFloatingIp: false")["publicIp"])
+	assert.Empty(t, lab.List(t, cloud.Network, "floatingips", "floatingips"))
+}
