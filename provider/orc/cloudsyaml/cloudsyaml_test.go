@@ -88,7 +88,7 @@ var mistakes = map[string]string{
 	"needs auth.auth_url; neither secure.yaml":    edit("      auth_url: https://keystone.example.org/v3\n", "") + "    profile: vexxhost\n",
 	"a password that needs quotes":                edit("0123", "*hunter2"),
 	"a value of the wrong type":                   edit("0123", "[hunter2]"),
-	"look for a repeated key":                     edit("0123", "hunter2\n      password: hunter2"),
+	"a repeated key":                              edit("0123", "hunter2\n      password: hunter2"),
 	"auth_url must be a URL":                      edit("https://", "https://me:hunter2@"),
 	"ORC needs v3":                                edit("/v3", "/v2.0"),
 	"only with the auth_type":                     clean + "    auth_type: v3oidcpassword\n",
@@ -96,6 +96,7 @@ var mistakes = map[string]string{
 	"ORC ignores image_endpoint_override":         clean + "    image_endpoint_override: https://glance\n",
 	"interface must be public":                    edit("internal", "private"),
 	"cacert is neither PEM text nor a readable":   clean + "    cacert: /nowhere/hunter2.pem\n",
+	"cloudsYaml: is empty":                        "\uFEFF\r\n",
 	"is in the file twice":                        clean + "---\n" + clean,
 }
 

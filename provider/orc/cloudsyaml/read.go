@@ -32,12 +32,18 @@ type Choice struct {
 
 // Read returns the chosen cloud as openstacksdk would understand it, and reports what ORC could not obey.
 func Read(text string, choice Choice, problems *problem.List) Cloud {
+	text = string(source.Text([]byte(text)))
+	if strings.TrimSpace(text) == "" {
+		problems.Addf(inputName, "is empty; give it the text of a clouds.yaml, or leave it out for an application credential")
+		return Cloud{Auth: map[string]string{}}
+	}
 	// The YAML reader's messages quote what they are about, which here may be a password.
 	var quoting, own problem.List
 	r := reader{choice, &own, map[string]*yamlfile.Node{}}
-	cloud := r.read(yamlfile.Parse(inputName, string(source.Text([]byte(text))), &quoting))
+	cloud := r.read(yamlfile.Parse(inputName, text, &quoting))
 	for _, found := range quoting.All() {
-		problems.Addf(found.Place, "is not valid here: look for a repeated key, a value of the wrong type, or a password that needs quotes")
+		problems.Addf(found.Place, "is not valid here: look for a tab or other wrong indentation, a repeated key, "+
+			"a value of the wrong type, or a password that needs quotes")
 	}
 	if quoting.Len() == 0 {
 		problems.Add("", own.Err())

@@ -83,7 +83,7 @@ func TestOnlyTheAPIServerCanSayThatSomethingIsGone(t *testing.T) {
 		"a server that is down":  {false, []http.HandlerFunc{answer(503, "")}},
 		"an expired token":       {false, []http.HandlerFunc{answer(401, "")}},
 		"a portal's login page":  {false, []http.HandlerFunc{answer(200, "<html>")}},
-		"a redirect to anywhere": {false, []http.HandlerFunc{http.RedirectHandler("/login", 302).ServeHTTP, answer(200, "{}")}},
+		"a redirect to anywhere": {false, []http.HandlerFunc{http.RedirectHandler("/login", http.StatusFound).ServeHTTP, answer(200, "{}")}},
 	} {
 		client, _ := script(t, test.answers...)
 		object, err := Get[named](t.Context(), client, flavor)
