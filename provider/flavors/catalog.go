@@ -1,6 +1,8 @@
 package flavors
 
 import (
+	"sync"
+
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -63,7 +65,11 @@ func build(c *component.Context, p prepared, outputs *FlavorCatalog) error {
 		return registerOrcObjects(c, p, outputs)
 	}
 	outputs.OrcObjects = pulumi.StringMap{}.ToStringMapOutput()
-	outputs.IDs, err = registerFlavors(c, p, claims)
+	// The SDK saves the caller's stack with every child, and the engine writes the whole state at every step.
+	// The stack of a new goroutine is short, which more than halves the state of a large catalog.
+	var registering sync.WaitGroup
+	registering.Go(func() { outputs.IDs, err = registerFlavors(c, p, claims) })
+	registering.Wait()
 	return err
 }
 

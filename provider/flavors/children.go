@@ -155,6 +155,10 @@ func (r *registrar) flavor(flavor plan.Flavor) (*compute.Flavor, pulumi.StringIn
 	}
 	if flavor.AllSpecs().Secret() {
 		options = append(options, pulumi.AdditionalSecretOutputs([]string{"extraSpecs"}))
+	} else if kept {
+		// An import saves the specs that it finds among the inputs, and a refresh would report their mending as
+		// drift. Ignoring them keeps them there, in plain text, so it is not done for secrets.
+		options = append(options, pulumi.IgnoreChanges([]string{"extraSpecs"}))
 	}
 	child, err := compute.NewFlavor(r.Context.Context, r.claims.childName(flavor.Name), &compute.FlavorArgs{
 		Region:      input.StringPtr(r.Region),

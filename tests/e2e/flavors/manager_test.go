@@ -73,6 +73,7 @@ func TestAdoptionMendsAndCanStayOn(t *testing.T) {
 	adopted := s.flavors()["a"]
 	assert.Equal(t, []string{id, "theirs"}, []string{adopted.String("id"), adopted.String("description")})
 	assert.Equal(t, lab.Object{"x:wrong": "new", "x:theirs": "1"}, adopted.Object("extra_specs"))
+	stack.Must("refresh", "--expect-no-changes")
 
 	// Both happen although onDelete is retain.
 	stack.Program(s.program("adopt: true, flavors: [" + a(kept.ProjectName) + ", " + small("b") + "}]"))

@@ -85,3 +85,21 @@ func TestTheRunAfterAKillConverges(t *testing.T) {
 	}
 	stack.ExpectNoChanges()
 }
+
+// The engine cannot import a flavor under the ID that it was replacing, so this one case needs a step by hand.
+func TestALostReplyWhileReplacingUnderAFixedID(t *testing.T) {
+	proxy, prefix := faultproxy.New(t, lab.Admin(t)), lab.Unique("fixed")
+	withID := func(ram int) string {
+		return strings.Replace(program(prefix, 1, ram), "vcpus:", "id: "+prefix+", vcpus:", 1)
+	}
+	stack := cli.YAML(t, proxy.Cloud, withID(128))
+	stack.Up()
+	stack.Program(withID(256))
+	proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Method: "POST", Path: "/flavors$"}, Applied: true, Reset: true})
+	stack.Fail("up")
+	assert.Contains(t, stack.Fail("up"), "may not be replaced")
+
+	lab.Do(t, proxy.Cloud.Compute, "DELETE", "flavors/"+prefix, nil)
+	stack.Up()
+	assert.Equal(t, 1, complete(t, proxy.Cloud, prefix, 256))
+}
