@@ -21,7 +21,9 @@ openstack.compute.Instance(
         lambda keys: "#cloud-config\n" + json.dumps({"ssh_authorized_keys": keys})
     ),
     # A change in the team, or a new build of the image, must not wipe this server.
-    opts=pulumi.ResourceOptions(ignore_changes=["userData", "imageName"], delete_before_replace=True),
+    opts=pulumi.ResourceOptions(
+        ignore_changes=["userData", "imageName"], delete_before_replace=True
+    ),
 )
 
 pulumi.export("databaseIp", port.all_fixed_ips[0])

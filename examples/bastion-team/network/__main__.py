@@ -14,7 +14,9 @@ bastion = openstackx.BastionStack(
     allowed_cidrs=[config.require("allowedCidr")],
     github_url=config.require("githubUrl"),
     users=[
-        openstackx.BastionUserArgs(name=name.lower(), github_user=name, sudo=name in admins)
+        openstackx.BastionUserArgs(
+            name=name.lower(), github_user=name, sudo=name in admins
+        )
         for name in admins + config.get_object("members", [])
     ],
 )
@@ -30,9 +32,13 @@ openstack.compute.Instance(
     flavor_name=config.require("flavor"),
     image_name=config.require("image"),
     networks=[{"port": port.id}],
-    user_data=bastion.authorized_keys.apply(lambda keys: "#cloud-config\n" + json.dumps({"ssh_authorized_keys": keys})),
+    user_data=bastion.authorized_keys.apply(
+        lambda keys: "#cloud-config\n" + json.dumps({"ssh_authorized_keys": keys})
+    ),
     # A change in the team, or a new build of the image, must not wipe this server.
-    opts=pulumi.ResourceOptions(ignore_changes=["userData", "imageName"], delete_before_replace=True),
+    opts=pulumi.ResourceOptions(
+        ignore_changes=["userData", "imageName"], delete_before_replace=True
+    ),
 )
 
 pulumi.export("appIp", port.all_fixed_ips[0])
