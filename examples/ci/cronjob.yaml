@@ -1,0 +1,52 @@
+# The nightly check, for a cloud whose Keystone can be reached only from inside Kubernetes. The Secret holds the
+# variables REPOSITORY (the git URL of your project), OPENSTACKX_ARCHIVE, OPENSTACKX_SHA256, PULUMI_BACKEND_URL,
+# PULUMI_CONFIG_PASSPHRASE and CLOUDS_YAML, with read-only credentials.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: pulumi-nightly
+spec:
+  schedule: "17 3 * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      activeDeadlineSeconds: 3600
+      template:
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 1000
+            fsGroup: 1000
+            seccompProfile: { type: RuntimeDefault }
+          containers:
+            - name: nightly
+              image: pulumi/pulumi-base:3.277.0
+              workingDir: /home/pulumi
+              command:
+                - bash
+                - -ec
+                - |
+                  git clone --quiet --depth 1 "$REPOSITORY" project
+                  cd project
+                  ci/ci.sh install
+                  ci/ci.sh nightly "$STACK"
+              env:
+                - { name: STACK, value: prod }
+                - { name: OS_ENDPOINT_TYPE, value: internal }
+                - { name: HOME, value: /home/pulumi }
+                - { name: USER, value: pulumi }
+              envFrom:
+                - secretRef: { name: pulumi-nightly }
+              volumeMounts:
+                - { name: home, mountPath: /home/pulumi }
+              resources:
+                requests: { cpu: 250m, memory: 512Mi }
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities: { drop: [ALL] }
+          volumes:
+            - name: home
+              emptyDir: {}
