@@ -22,6 +22,33 @@ python_packages() {
   "$1/bin/python" -m pip install --quiet --disable-pip-version-check --requirement requirements.txt
 }
 
+# debian_packages PREFIX PACKAGE... unpacks the distribution's packages, with what they need and this system
+# lacks, into PREFIX/root. It keeps package lists of its own, so it needs no root.
+debian_packages() {
+  command -v apt-get >/dev/null || {
+    echo "install your system's equivalent of the Debian package ${*:2}" >&2
+    return 1
+  }
+  local package work=$1/apt
+  local apt=(apt-get -qq -o Debug::NoLocking=1 -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work")
+  mkdir -p "$work/lists/partial" "$work/archives/partial" "$1/bin"
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only --reinstall --no-install-recommends "${@:2}"
+  for package in "$work"/archives/*.deb; do
+    dpkg --extract "$package" "$1/root"
+  done
+  rm -rf "$work"
+}
+
+# debian_program PREFIX PATH makes a program that debian_packages unpacked run with the libraries beside it.
+debian_program() {
+  local libraries wrapper=$1/bin/${2##*/}
+  libraries=$(find "$1/root" -name 'lib*.so*' -printf '%h\n' | sort -u | paste -sd :)
+  printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' "$libraries" "$1/root$2" >"$wrapper"
+  chmod +x "$wrapper"
+  "$wrapper" --version
+}
+
 # on_path PROGRAM prints the user's copy, passing over those that a lab put on PATH.
 on_path() {
   type -aP "$1" | grep -v -m1 '/\.lab/bin/'

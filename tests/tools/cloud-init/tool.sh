@@ -6,13 +6,7 @@ install() {
   local site
   python_packages "$1"
   site=$("$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-  (
-    cd "$1" || exit
-    apt-get download -qq cloud-init
-    # Newer releases keep the code in a second package.
-    apt-get download -qq cloud-init-base 2>/dev/null || true
-    for package in cloud-init*.deb; do dpkg -x "$package" root; done
-  )
+  debian_packages "$1" cloud-init
   mv "$1/root/usr/lib/python3/dist-packages/cloudinit" "$site"
   printf '#!/bin/sh\nexec "%s" -m cloudinit.cmd.main "$@"\n' "$1/bin/python" >"$1/bin/cloud-init"
   chmod +x "$1/bin/cloud-init"
