@@ -2,14 +2,12 @@ package conformance
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
-
 	"github.com/openstackx/pulumi-openstackx/provider/internal/cloud"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/glance"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/nova"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/scs"
 )
@@ -20,7 +18,7 @@ func survey(ctx context.Context, session *cloud.Session, standards []string) (fi
 	if slices.ContainsFunc(flavorStandards, chosen) {
 		all, err := listFlavors(ctx, session)
 		if err != nil {
-			return nil, fmt.Errorf("listing flavors: %w", err)
+			return nil, err
 		}
 		findings = scs.CheckFlavors(all)
 	}
@@ -35,12 +33,11 @@ func survey(ctx context.Context, session *cloud.Session, standards []string) (fi
 }
 
 func listFlavors(ctx context.Context, session *cloud.Session) ([]scs.Flavor, error) {
-	nova, err := session.Compute()
+	compute, err := session.Compute()
 	if err != nil {
 		return nil, err
 	}
-	nova.Microversion = "2.61" // the first whose listing has the extra specs
-	listed, err := cloud.List(ctx, flavors.ListDetail(nova, flavors.ListOpts{AccessType: flavors.AllAccess}), flavors.ExtractFlavors)
+	listed, err := nova.New(compute).Flavors(ctx)
 	all := make([]scs.Flavor, len(listed))
 	for i, f := range listed {
 		all[i] = scs.Flavor{Name: f.Name, VCPUs: f.VCPUs, RAM: f.RAM, Disk: f.Disk, Private: !f.IsPublic, ExtraSpecs: f.ExtraSpecs}

@@ -85,7 +85,11 @@ func (d definition[Args, _, Outputs, R]) Construct(ctx context.Context, request 
 		if err := c.Problems.Err(); err != nil {
 			return nil, err
 		}
-		if err := d.build(c, plan, outputs); err != nil {
+		// The SDK saves the caller's stack with every child, and the engine writes the whole state at every step.
+		// The stack of a new goroutine is short, which about halves the state of a large catalog.
+		built := make(chan error)
+		go func() { built <- d.build(c, plan, outputs) }()
+		if err := <-built; err != nil {
 			return nil, err
 		}
 		if err := program.RegisterResourceOutputs(outputs, input.Encode(outputFields(outputs)).(pulumi.Map)); err != nil {
