@@ -1,8 +1,6 @@
 package flavors
 
 import (
-	"sync"
-
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -48,6 +46,7 @@ func prepare(c *component.Context, args *Args) prepared {
 	} else {
 		result.cloud = surveyCloud(c, result)
 	}
+	result.checkHolders(c)
 	if c.Problems.Len() == 0 {
 		for _, warning := range planned.Warnings {
 			c.Warnf("%s", warning)
@@ -65,11 +64,7 @@ func build(c *component.Context, p prepared, outputs *FlavorCatalog) error {
 		return registerOrcObjects(c, p, outputs)
 	}
 	outputs.OrcObjects = pulumi.StringMap{}.ToStringMapOutput()
-	// The SDK saves the caller's stack with every child, and the engine writes the whole state at every step.
-	// The stack of a new goroutine is short, which more than halves the state of a large catalog.
-	var registering sync.WaitGroup
-	registering.Go(func() { outputs.IDs, err = registerFlavors(c, p, claims) })
-	registering.Wait()
+	outputs.IDs, err = registerFlavors(c, p, claims)
 	return err
 }
 

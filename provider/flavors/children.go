@@ -63,7 +63,7 @@ func registerClaims(c *component.Context, p prepared) (granted, error) {
 		Held     pulumi.StringMapMapOutput `pulumi:"held"`
 		Projects pulumi.StringMapOutput    `pulumi:"projectIds"`
 	}
-	err := c.RegisterOwn("openstackx:index:FlavorClaims", c.Child("claims"), inputs, &child, input.DependsOn(p.origins()...))
+	err := c.RegisterOwn(claimsToken, c.Child("claims"), inputs, &child, input.DependsOn(p.origins()...))
 	if err != nil {
 		return granted{}, err
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 )
 
-// FlavorClaims runs before a catalog's flavors. A component cannot read the stack's state and Nova records no owner,
+// FlavorClaims runs before a catalog's flavors. A component cannot rely on reading the stack's state and Nova records no owner,
 // so this resource remembers which flavors are the catalog's. It picks the ID of each before it is created, which
 // makes that knowledge exact even after a kill, and it refuses what the stock resource would do without asking.
 type FlavorClaims struct{}

@@ -3,6 +3,7 @@ package flavors
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -85,7 +86,11 @@ func (*FlavorSpecs) Update(ctx context.Context, request infer.UpdateRequest[Spec
 // Delete changes nothing, but fails while servers use a flavor that would be deleted next.
 func (*FlavorSpecs) Delete(ctx context.Context, request infer.DeleteRequest[SpecsState]) (infer.DeleteResponse, error) {
 	old := request.State
-	return infer.DeleteResponse{}, checkRemovals(ctx, old, SpecsState{Retain: old.Retain, AllowInUse: old.AllowInUse}, false)
+	err := checkRemovals(ctx, old, SpecsState{Retain: old.Retain, AllowInUse: old.AllowInUse}, false)
+	if err != nil {
+		err = fmt.Errorf("%w\nif the catalog was only renamed, deploy its old name again, then rename it with an alias", err)
+	}
+	return infer.DeleteResponse{}, err
 }
 
 // Read reports the cloud's values for what is declared, and nothing else.

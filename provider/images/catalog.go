@@ -47,6 +47,7 @@ func planCatalog(c *component.Context, args *Args) backend {
 			c.Warnf("%s", warning)
 		}
 	}
+	p.checkHolders(c)
 	switch p.backend {
 	case stockBackend:
 		return planStock(c, p)

@@ -14,7 +14,7 @@ import (
 
 const guardToken = "openstackx:index:ImageBackendGuard"
 
-// ImageBackendGuard remembers a catalog's back end, which a component cannot. The engine deletes a
+// ImageBackendGuard remembers a catalog's back end, also where the state cannot be read. The engine deletes a
 // vanished child last, so after a change of back end the old children would delete the very
 // images that the new ones have just adopted.
 type ImageBackendGuard struct{}

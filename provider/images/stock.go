@@ -104,8 +104,12 @@ func findProjects(c *component.Context, session *cloud.Session, projects input.V
 func (p *stockPlan) build(c *component.Context, _ *ImageCatalog) (currentImages, error) {
 	current := currentImages{}
 	for _, planned := range p.images {
-		retain := pulumi.RetainOnDelete(planned.OnDelete.V == catalog.Retain)
-		image, err := stock.NewImage(c.Context, c.Child(planned.Name), planned.args(p.args), c.Parent(), retain)
+		options := []pulumi.ResourceOption{c.Parent()}
+		// Only ever switched on, so that a retainOnDelete on the component still reaches the image.
+		if planned.OnDelete.V == catalog.Retain {
+			options = append(options, pulumi.RetainOnDelete(true))
+		}
+		image, err := stock.NewImage(c.Context, c.Child(planned.Name), planned.args(p.args), options...)
 		if err != nil {
 			return nil, err
 		}

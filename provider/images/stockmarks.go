@@ -57,6 +57,9 @@ func (p *stockPlan) checkExisting(existing []glance.Image, problems *problem.Lis
 					problems.Addf(wanted.Path, "the stock resource cannot change %s on an existing image; "+
 						"make the change with `openstack image set %s` as well, or use the series back end", strings.Join(keys, ", "), image.ID)
 				}
+			case wanted.Known() && image.Properties[stockDeletionKey] == string(catalog.Retain):
+				problems.Addf(planned.place, "a new source would put a second image under the name %q, because the first (%s) is retained; "+
+					"rename that one, first deploy onDelete: delete, or use the series back end", image.Name, image.ID)
 			}
 		}
 	}

@@ -140,6 +140,14 @@ func TestAFlavorInUseIsKept(t *testing.T) {
 	assert.Contains(t, oneLine(stack.Fail("destroy")), "not deleted, because it is in use")
 	require.Equal(t, before, s.flavors())
 
+	// Renamed without an alias, the old catalog cannot know that its flavors stay. The old name is the way back.
+	both := "flavors: [" + small("used") + "}, " + small("idle") + "}]"
+	stack.Program("resources:\n" + s.catalog("renamed", "adopt: true, "+both))
+	assert.Contains(t, oneLine(stack.Fail("up")), "if the catalog was only renamed")
+	stack.Program(s.program(both))
+	stack.Up()
+	require.Equal(t, before, s.flavors())
+
 	stack.Program(s.program("allowInUse: true, flavors: [" + larger + "]"))
 	stack.Up()
 	assert.Equal(t, 256, s.flavors()["used"].Int("ram"))
@@ -159,6 +167,9 @@ func TestMovesAndRenamesDeleteNothing(t *testing.T) {
 	assert.Contains(t, previewFails(stack), "deploy retain while they are still in the catalog")
 	stack.Program(s.program("flavors: [" + stays + "], orc: {namespace: a, secretName: b, cloudName: c}"))
 	assert.Contains(t, previewFails(stack), "changing the back end would delete the flavors")
+
+	stack.Program("resources:\n" + s.catalog("objects", "adopt: true, flavors: ["+stays+"], orc: {namespace: a, secretName: b, cloudName: c}"))
+	assert.Contains(t, previewFails(stack), "would delete them after their adoption: "+s.prefix+"-stays;")
 
 	second := s.catalog("second", "adopt: true, onDelete: delete, flavors: ["+moves+"]")
 	stack.Program("resources:\n" + s.catalog("catalog", "flavors: ["+stays+"]") + second)
