@@ -115,7 +115,7 @@ func (s *Series) asPast(image glance.Image) glance.Image {
 	want.Protected = s.Protected || image.Protected && !before.Protected
 	after := before
 	after.Protected = s.Protected && (before.Protected || !image.Protected)
-	after.Projects = len(s.Projects) > 0 && want.Visibility == glance.Shared
+	after.Projects = (len(s.Projects) > 0 || before.Projects && s.openToAll()) && want.Visibility == glance.Shared
 	if after.String() != before.String() {
 		want.Properties[keyManaged] = after.String()
 	}

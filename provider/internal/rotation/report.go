@@ -98,12 +98,7 @@ func (s *Series) Preview(ctx context.Context) (Report, error) {
 	}
 	for _, slot := range slices.Concat(p.listed, p.past) {
 		if Due(slot.expiry, s.now()) {
-			// It is judged as it will be by then: the update may end its protection or its sharing.
-			judged := slot.image
-			if judged.Protected = slot.want.Protected; slot.want.Visibility == glance.Private {
-				judged.Visibility = glance.Private
-			}
-			reason, err := s.Cloud.reasonToKeep(ctx, judged)
+			reason, err := s.reasonToKeepOnceSettled(ctx, slot)
 			if err != nil {
 				return Report{}, err
 			}
@@ -119,6 +114,22 @@ func (s *Series) Preview(ctx context.Context) (Report, error) {
 		report.Current = &report.Images[0]
 	}
 	return report, nil
+}
+
+// reasonToKeepOnceSettled judges an image as it will be when it expires: the update may first end its protection or its sharing.
+func (s *Series) reasonToKeepOnceSettled(ctx context.Context, slot slot) (string, error) {
+	members, err := s.sharingOf(ctx, slot)
+	if err != nil {
+		return "", err
+	}
+	judged := slot.image
+	judged.Protected = slot.want.Protected
+	// A past image that is narrowed to shared gains no members.
+	narrowed := slot.want.Visibility != slot.image.Visibility && slot.want.Visibility != glance.Community
+	if narrowed || members.removesAll {
+		judged.Visibility = glance.Private
+	}
+	return s.Cloud.reasonToKeep(ctx, judged)
 }
 
 // checkSources finds the uploads that cannot work. A source that is merely down stops no other image.

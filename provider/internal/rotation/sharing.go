@@ -13,10 +13,15 @@ import (
 // sharing is what an image's members lack. They are left alone unless the inputs list projects, or did.
 type sharing struct {
 	add, accept, remove []string
+	// removesAll says that the image has members, and keeps none of them.
+	removesAll bool
 }
 
 // sharingOf asks Glance only about an image that is shared now: no other shows its members.
 func (s *Series) sharingOf(ctx context.Context, slot slot) (sharing, error) {
+	if slot.version == nil && s.openToAll() {
+		return sharing{}, nil // opening a series takes no earlier image from its members
+	}
 	var change sharing
 	var members map[string]string
 	lists := managedOn(slot.want).Projects
@@ -31,6 +36,7 @@ func (s *Series) sharingOf(ctx context.Context, slot slot) (sharing, error) {
 			change.remove = append(change.remove, project)
 		}
 	}
+	change.removesAll = len(members) > 0 && len(change.remove) == len(members)
 	if lists && slot.version != nil {
 		for _, project := range s.Projects {
 			switch members[project] {

@@ -146,6 +146,11 @@ func CompareLabels(a, b string) int {
 	return cmp.Or(byParts, cmp.Compare(a, b))
 }
 
+// openToAll tells whether every project can see the series.
+func (s Spec) openToAll() bool {
+	return s.Visibility == glance.Community || s.Visibility == glance.Public
+}
+
 func (s Spec) visibility() string {
 	if s.Visibility == "" && len(s.Projects) > 0 {
 		return glance.Shared

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"time"
 
@@ -94,10 +95,30 @@ func (u *upload) stage(ctx context.Context, info transfer.Info) (glance.Image, e
 	draft := u.draft(u.version, u.id)
 	draft.DiskFormat = string(info.Format)
 	image, err := u.Cloud.Glance.Create(ctx, draft)
-	if err == nil && (!u.mayDelete(image) || stateOf(image) != staging) {
+	switch {
+	case err != nil:
+	case !u.mayDelete(image) || stateOf(image) != staging:
 		err = fmt.Errorf("the fixed ID belongs to the image %s; give each build an ID of its own", describe(image))
+	case u.version.ID != "":
+		return u.reuse(ctx, image, draft)
 	}
 	return image, err
+}
+
+// reuse takes on the staging image of a fixed ID, which an earlier run may have made for another build.
+func (u *upload) reuse(ctx context.Context, image, draft glance.Image) (glance.Image, error) {
+	if image.Status == glance.Queued {
+		want := image.Clone()
+		delete(want.Properties, keyVersion)
+		delete(want.Properties, keyChecksum)
+		maps.Copy(want.Properties, draft.Properties)
+		return u.Cloud.Glance.Update(ctx, image, want)
+	}
+	// Glance may have converted the data, and then only this record says what it was.
+	if image.Status != glance.Saving && u.Transfer == Import && image.Properties[keyChecksum] != draft.Properties[keyChecksum] {
+		return image, fmt.Errorf("the fixed ID belongs to %s, which holds a build with another checksum; give each build an ID of its own", describe(image))
+	}
+	return image, nil
 }
 
 // stream sends the bytes through this machine, again if Glance drops them.

@@ -29,20 +29,41 @@ func (s *Series) warn(ctx context.Context, p plan) {
 		s.Log.Warning(fmt.Sprintf("%q lists %d versions and keeps %d, so the older ones are not offered; raise keepVersions to offer them", s.Name, len(s.Versions), len(p.listed)))
 	}
 	for _, slot := range p.listed {
+		s.warnOfFormat(slot)
 		digest := slot.version.digest()
-		adopted := slices.ContainsFunc(p.claims, func(c claim) bool {
-			return c.adopted && !c.unproven && c.image.ID == slot.image.ID &&
-				digest != storedDigest(c.image, digest.Algorithm) && digest.String() != c.image.Properties[keyChecksum]
-		})
 		switch {
-		case adopted && !digest.IsZero():
-			s.Log.Warning(fmt.Sprintf("%s is adopted unverified, on what its properties say: Glance holds no %s digest of the download to compare", describe(slot.image), digest.Algorithm))
+		case p.takesOnTrust(slot):
+			s.Log.Warning(fmt.Sprintf("%s is taken unverified, on what its properties say: Glance holds no %s digest of the download to compare. "+
+				"Unless it was unpacked or converted, `openstack image save %s | %[2]ssum` must give %[4]s", describe(slot.image), digest.Algorithm, slot.image.ID, digest.Hex))
 		case !slot.missing, slot.version.Resolution.Problem != "":
 		case digest.IsZero():
 			s.Log.Warning(fmt.Sprintf("%s has no checksum, so nothing verifies the download; add checksum or checksumsUrl", source.Redact(slot.version.location())))
 		case digest.Algorithm.Weak():
 			s.Log.Warning(fmt.Sprintf("the %s checksum of %s shows damage but not tampering; prefer sha256 or sha512", digest.Algorithm, source.Redact(slot.version.location())))
 		}
+	}
+}
+
+// takesOnTrust tells whether an image is about to be recorded as a build that nothing has compared it with.
+// That happens when it is adopted, or later, when the inputs list a version of the adopted history.
+func (p plan) takesOnTrust(slot slot) bool {
+	image, digest := slot.image, slot.version.digest()
+	if i := slices.IndexFunc(p.claims, func(c claim) bool { return c.image.ID == image.ID }); i >= 0 {
+		if p.claims[i].unproven {
+			return false
+		}
+		image = p.claims[i].image
+	}
+	return !slot.missing && !digest.IsZero() && digest != storedDigest(image, digest.Algorithm) && digest.String() != image.Properties[keyChecksum]
+}
+
+// warnOfFormat tells of an image that diskFormat does not describe. Glance cannot change the format of stored data.
+func (s *Series) warnOfFormat(slot slot) {
+	stored := slot.image.DiskFormat
+	converted := stored == "raw" && (s.Transfer == Import || s.Transfer == WebDownload)
+	if !slot.missing && s.DiskFormat != "" && stored != s.DiskFormat && !converted {
+		s.Log.Warning(fmt.Sprintf("%s is stored as %s, and diskFormat %s applies only to later uploads. Unless Glance converted the image, "+
+			"correct diskFormat, or give the version a new label to upload it again", describe(slot.image), stored, s.DiskFormat))
 	}
 }
 

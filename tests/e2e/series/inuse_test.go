@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -91,9 +92,22 @@ func TestUseThatCannotBeDeterminedCountsAsUse(t *testing.T) {
 	assert.Contains(t, s.Up(offer(1, shared...)).Log, "openstack image set --accept", "a member cannot accept for others")
 	assert.Contains(t, s.Up(offer(2, shared...)).Log, "only an administrator can tell")
 	s.ExpectNoChanges(offer(2, shared...))
-	s.Up(offer(3, "visibility", "community"))
+
+	open := offer(3, "visibility", "community")
+	assert.NotContains(t, s.Preview(open).Log, "will delete")
+	s.Up(open)
+	assert.Len(t, s.Layout(), 3, "opening the series takes no image from its members")
+	s.ExpectNoChanges(open)
+
+	// Two images lose their members and one its visibility, so that nobody else can see them.
+	closed := offer(4, "visibility", "shared")
+	assert.Equal(t, 3, strings.Count(s.Preview(closed).Log, "will delete the expired"))
+	s.Up(closed)
+	assert.Equal(t, []string{"=4"}, s.Layout())
+
+	s.Up(offer(4, "visibility", "community"))
 	s.Destroy()
-	assert.Equal(t, []string{"=3"}, s.Layout(), "the two that nobody else can see any more are gone")
+	assert.Equal(t, []string{"=4"}, s.Layout())
 }
 
 // The lab has no Cinder, so a stand-in lists the volumes.

@@ -54,6 +54,21 @@ func TestAdoptsTheManagersImagesWithTheirHistory(t *testing.T) {
 	assert.Equal(t, []string{"=4", "(minimal)=9", "20260103=3"}, s.Layout(), "what a stack has released, any may adopt")
 }
 
+func TestWhatAnAdoptedImageIsNotKnownToBeIsAWarning(t *testing.T) {
+	s, mirror := start(t)
+	older := asManager(t, s, " (1)", 1)
+	current := asManager(t, s, "", 2)
+	offer := func(n int, more ...any) lab.Object {
+		return rig.With(rig.With(rig.Offering(rig.Build(mirror, n)), "adopt", true), more...)
+	}
+	assert.Regexp(t, "warning: .*"+current+".* unverified.*sha256sum` must give "+imagesource.SHA256(rig.Disk(2)), s.Up(offer(2)).Log)
+	assert.Regexp(t, "warning: .*"+older+".* unverified", s.Preview(offer(1)).Log, "a rollback into the manager's history")
+
+	assert.Regexp(t, "warning: .*"+current+".* stored as raw, and diskFormat qcow2", s.Preview(offer(2, "diskFormat", "qcow2")).Log)
+	assert.NotContains(t, s.Preview(offer(2, "diskFormat", "qcow2", "transfer", "import")).Log, "warning", "Glance may have converted it")
+	assert.NotContains(t, s.Preview(offer(2, "diskFormat", "raw")).Log, "warning")
+}
+
 func TestAdoptionReplacesWhatTheManagerGotWrong(t *testing.T) {
 	s, mirror := start(t)
 	wrong := asManager(t, s, "", 1, "internal_version", "2", "upstream_checksum", imagesource.SHA512(rig.Disk(2)))

@@ -132,3 +132,22 @@ func TestFixedIDSurvivesFailures(t *testing.T) {
 	s.Destroy()
 	assert.ErrorContains(t, s.TryUp(inputs).Err, "never frees an ID")
 }
+
+func TestFixedIDNeverPublishesAnEarlierBuildsBytes(t *testing.T) {
+	s, mirror := start(t)
+	s.Endpoints["image"] = convertingGlance(t)
+	id := uuid.NewString()
+	offer := func(n int, more ...any) lab.Object {
+		data := imagesource.Convert(t, "qcow2", rig.Disk(n))
+		version := lab.Object{"version": "1", "imageId": id, "url": mirror.Put("disk.img", data), "checksum": imagesource.SHA256(data)}
+		return rig.With(rig.With(rig.Offering(version), "transfer", "import"), more...)
+	}
+	// The first run leaves the staging image empty, and the second leaves it full.
+	assert.ErrorContains(t, s.TryUp(offer(1, "transfer", "stream", "stores", []string{"nowhere"})).Err, "nowhere")
+	assert.ErrorContains(t, s.TryUp(offer(2, "visibility", "public")).Err, "admin role")
+
+	assert.ErrorContains(t, s.TryUp(offer(3)).Err, "a build with another checksum")
+	assert.Equal(t, []string{"(staging)=1"}, s.Layout())
+	assert.Equal(t, id, s.Up(offer(2)).Current())
+	rig.CheckName(t, s.Cloud, s.Name, rig.Disk(2))
+}
