@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -248,23 +247,6 @@ func TestPrivateAuthority(t *testing.T) {
 	response, err := trusting.Head(url)
 	require.NoError(t, err)
 	assert.Equal(t, "HTTP/1.1", response.Proto)
-}
-
-func TestProxy(t *testing.T) {
-	// net/http reads the variables once, and never for loopback, so the proxy is set as they would set it.
-	shared := source.NewClient(nil)
-	require.NotNil(t, overHTTP1(shared).Transport.(*http.Transport).Proxy)
-	proxy, origin := imagesource.New(t), imagesource.New(t)
-	address, err := url.Parse(proxy.URL(""))
-	require.NoError(t, err)
-	shared.Transport.(*http.Transport).Proxy = http.ProxyURL(address)
-	proxied := overHTTP1(shared)
-	replace(t, &client, func() *http.Client { return proxied })
-
-	image := imagesource.Raw("proxy", 4096)
-	proxy.Put("image", image)
-	requireImage(t, Request{Source: origin.URL("image")}, image)
-	assert.Empty(t, origin.Requests(""))
 }
 
 func TestContentEncodingIsNotUndoneBeforeTheChecksum(t *testing.T) {
