@@ -59,6 +59,13 @@ func Fetch(ctx context.Context, client *http.Client, policy retry.Policy, url st
 	}
 	retrying := *client
 	retrying.Transport = &retry.Transport{Next: client.Transport, Policy: policy, Limit: MaxText}
+	// Keys, checksums and definitions are trusted for where they come from, and nothing else verifies them.
+	retrying.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
+		if earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https" {
+			return fmt.Errorf("it redirects to %s, which has no TLS; use that address if you trust the network", Redact(next.URL.String()))
+		}
+		return checkRedirect(next, earlier)
+	}
 	response, err := retrying.Do(request)
 	if err != nil {
 		return nil, Cause(err)

@@ -82,3 +82,12 @@ func TestAPrivateAuthorityMustBeNamed(t *testing.T) {
 	_, err = Fetch(t.Context(), NewClient(authority), retry.Default, server.URL)
 	assert.NoError(t, err)
 }
+
+func TestTextAskedForOverTLSNeverComesWithout(t *testing.T) {
+	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	defer plain.Close()
+	server := httptest.NewTLSServer(http.RedirectHandler(plain.URL+"/keys?sig=s", http.StatusFound))
+	defer server.Close()
+	_, err := Fetch(t.Context(), server.Client(), retry.Default, server.URL)
+	assert.EqualError(t, err, "it redirects to "+plain.URL+"/keys, which has no TLS; use that address if you trust the network")
+}
