@@ -10,6 +10,9 @@ fi
 
 if [ "$port" != 22 ] && command -v semanage >/dev/null; then
   semanage port -a -t ssh_port_t -p tcp "$port" || semanage port -m -t ssh_port_t -p tcp "$port"
+elif [ "$port" != 22 ] && command -v semodule >/dev/null; then
+  # Many images enforce SELinux and lack semanage, and sshd could not listen.
+  echo '(allow sshd_t port_type (tcp_socket (name_bind)))' >"${ours%.conf}.cil" && semodule -i "${ours%.conf}.cil"
 fi
 if [ "$port" != 22 ] && systemctl is-active --quiet firewalld; then
   firewall-cmd --permanent --add-port="$port/tcp" && firewall-cmd --add-port="$port/tcp"

@@ -91,10 +91,10 @@ func TestClientFiles(t *testing.T) {
 }
 
 // runApplySSHD runs the script where the programs that would change this machine only record their arguments.
-func runApplySSHD(t *testing.T, imageConfig, port string) (config, calls string) {
+func runApplySSHD(t *testing.T, imageConfig, port, selinuxTool string) (config, calls string) {
 	folder := t.TempDir()
 	path := func(name string) string { return filepath.Join(folder, name) }
-	for _, program := range []string{"systemctl", "semanage", "firewall-cmd"} {
+	for _, program := range []string{"systemctl", selinuxTool, "firewall-cmd"} {
 		require.NoError(t, os.WriteFile(path(program), []byte("#!/bin/sh\necho "+program+` "$@" >>calls`), 0o700))
 	}
 	for _, program := range []string{"grep", "sed", "cat"} {
@@ -117,13 +117,20 @@ func runApplySSHD(t *testing.T, imageConfig, port string) (config, calls string)
 }
 
 func TestSettingsReachAnSSHDThatIncludesNothing(t *testing.T) {
-	config, calls := runApplySSHD(t, "UsePAM yes", "2222")
+	config, calls := runApplySSHD(t, "UsePAM yes", "2222", "semanage")
 	assert.Equal(t, "Port 1\nUsePAM yes\nMatch User a\n  MaxSessions 0\n", config)
 	assert.Contains(t, calls, "semanage port -a -t ssh_port_t -p tcp 2222\n")
 	assert.True(t, strings.HasSuffix(calls, "systemctl restart ssh\n"), calls)
 
 	const including = "Include /etc/ssh/sshd_config.d/*.conf\nUsePAM yes\n"
-	config, calls = runApplySSHD(t, including, "22")
+	config, calls = runApplySSHD(t, including, "22", "semanage")
 	assert.Equal(t, including, config)
 	assert.NotContains(t, calls, "semanage")
+}
+
+func TestSELinuxAdmitsThePortWithoutSemanage(t *testing.T) {
+	_, calls := runApplySSHD(t, "", "2222", "semodule")
+	assert.True(t, strings.HasPrefix(calls, "semodule -i ours.cil\n"), calls)
+	_, calls = runApplySSHD(t, "", "22", "semodule")
+	assert.NotContains(t, calls, "semodule")
 }
