@@ -58,8 +58,7 @@ func build(c *component.Context, p *plan, out *BastionStack) error {
 
 // name returns a resource's name in OpenStack.
 func (b *builder) name(suffix string) pulumi.StringPtrInput {
-	alias := aliasOf(b.c)
-	prefix := b.args.NamePrefix.Or(alias[max(0, len(alias)-longestPrefix):])
+	prefix := prefixOf(b.c, b.args)
 	return input.StringPtr(input.Derive(prefix.V+suffix, prefix))
 }
 

@@ -33,8 +33,8 @@ type plan struct {
 	server  serverPlan
 }
 
-// makePlan goes from the inputs alone to the cloud, and last to what the stack remembers, which changes only in a
-// run without problems.
+// makePlan goes from the inputs alone to the cloud, and last to what the stack remembers, which stops changing at
+// the first problem.
 func makePlan(c *component.Context, args *Args) *plan {
 	args.check(c.Problems)
 	p := &plan{args: args, team: planTeam(args, c.Problems)}
@@ -51,9 +51,17 @@ func makePlan(c *component.Context, args *Args) *plan {
 		return p
 	}
 	p.network = planNetwork(c, session, args)
-	access.AddGithub(c, p.team.holders, p.team.keys, args.GithubURL, generationOf(args.Generation))
-	p.server = planServer(c, session, args, p.team)
+	running := runningServer(c, session, args)
+	running.AddGithub(c, p.team.holders, p.team.keys, args.GithubURL, generationOf(args.Generation))
+	p.server = planServer(c, session, args, p.team, running)
+	claim(c, p.network.heldAddress, prefixOf(c, args))
 	return p
+}
+
+// prefixOf returns the server's name in OpenStack, with which the other names begin.
+func prefixOf(c *component.Context, args *Args) input.Value[string] {
+	alias := aliasOf(c)
+	return args.NamePrefix.Or(alias[max(0, len(alias)-longestPrefix):])
 }
 
 func generationOf(number input.Value[int]) input.Value[string] {

@@ -17,6 +17,7 @@ type networkPlan struct {
 	externalID, externalName      input.Value[string]
 	routerID, networkID, subnetID input.Value[string]
 	floatingIP                    input.Value[string]
+	heldAddress                   input.Value[floatingips.FloatingIP]
 	securityGroupIDs              input.Value[[]string]
 }
 
@@ -53,12 +54,11 @@ func planNetwork(c *component.Context, session *cloud.Session, args *Args) netwo
 		externalID.Path = args.ExternalNetwork.Path
 		external = component.LookUp(c, session, c.Problems, externalID, neutron.ExternalNetwork)
 	}
-	claim(c, address)
 
 	return networkPlan{
 		externalID: field(external.V.ID, external), externalName: field(external.V.Name, external),
 		routerID: field(router.V.ID, router), networkID: field(subnet.V.NetworkID, subnet), subnetID: field(subnet.V.ID, subnet),
-		floatingIP:       field(address.V.FloatingIP, address),
+		floatingIP: field(address.V.FloatingIP, address), heldAddress: address,
 		securityGroupIDs: input.Derive(firewall.Sorted(groupIDs), groups...),
 	}
 }
@@ -94,18 +94,25 @@ func onlyExternalNetwork(c *component.Context, session *cloud.Session, args *Arg
 
 // claim refuses a floating IP that serves another port, which Neutron would move without a word.
 // Once the bastion has taken it, that port is its own.
-func claim(c *component.Context, address input.Value[floatingips.FloatingIP]) {
+func claim(c *component.Context, address input.Value[floatingips.FloatingIP], ownName input.Value[string]) {
 	if !address.Set {
 		return
 	}
 	free := field(address.V.FloatingIP, address)
-	free.Set = address.V.PortID == ""
+	// The child that allocated it would leave the program, and its deletion releases the address.
+	allocatedHere := address.Known() && ownName.Known() && address.V.Description == ownName.V
+	free.Set = address.V.PortID == "" && !allocatedHere
 	claimed := remember.Once(c, remember.Decision[string]{
 		Name:  "floating-ip-claim",
 		Key:   input.Derive(remember.Key{"id": address.V.ID}, address),
 		Fresh: free,
 	})
-	if !claimed.Set {
+	switch {
+	case claimed.Set:
+	case allocatedHere:
+		c.Problems.Addf(address.Path, "%s is the address that this bastion allocated, and naming it here would release it; "+
+			"remove floatingIp, and it stays. If an earlier bastion left it behind, clear its description", free)
+	default:
 		c.Problems.Addf(address.Path, "%s is in use by the port %s; detach it there first, or choose another address", free, address.V.PortID)
 	}
 }

@@ -38,12 +38,13 @@ type serverPlanner struct {
 	c       *component.Context
 	args    *Args
 	team    team
+	running access.Server
 	hostKey input.Value[sshkeys.HostKey]
 	serverPlan
 }
 
-func planServer(c *component.Context, session *cloud.Session, args *Args, t team) serverPlan {
-	s := &serverPlanner{c: c, args: args, team: t, serverPlan: serverPlan{session: session}}
+func planServer(c *component.Context, session *cloud.Session, args *Args, t team, running access.Server) serverPlan {
+	s := &serverPlanner{c: c, args: args, team: t, running: running, serverPlan: serverPlan{session: session}}
 	if len(t.holders) == 0 {
 		s.team = team{holders: []access.Holder{{}}, sudo: []input.Value[bool]{{}}, keys: []access.Keys{{All: input.Unknown[[]sshkeys.Key]()}}}
 	}
@@ -51,7 +52,7 @@ func planServer(c *component.Context, session *cloud.Session, args *Args, t team
 	if args.CreateKeyPair {
 		s.keyPairKey = s.team.keyPairKey(c.Problems)
 	}
-	s.hostKey = access.HostKey(c, "host-key", generationOf(args.HostKeyGeneration))
+	s.hostKey = running.HostKey(c, "host-key", generationOf(args.HostKeyGeneration))
 	s.publicHostKey = input.Derive(s.hostKey.V.Public, s.hostKey)
 	s.publicHostKey.Secret = false
 
@@ -101,6 +102,8 @@ func (s *serverPlanner) decideBoot(flavor input.Value[flavors.Flavor], flavorFai
 	var failures problem.List
 	failures.Add("", flavorFailures.Err())
 	image := component.LookUp(s.c, s.session, &failures, args.Image, (*cloud.Session).FindImage)
+	// Nova would refuse a wrong zone only after the old server had gone.
+	component.LookUp(s.c, s.session, &failures, args.AvailabilityZone, findZone)
 	fresh := input.Derive(boot{}, image, flavor, args.BootVolumeSize, args.BootVolumeType)
 	if fresh.Known() && image.Set && flavor.Set {
 		fresh.V = planBoot(flavor.V, image.V, args.BootVolumeSize.V, args.BootVolumeType.V, &failures)
@@ -111,7 +114,7 @@ func (s *serverPlanner) decideBoot(flavor input.Value[flavors.Flavor], flavorFai
 
 	digest := s.digest()
 	started := remember.Once(s.c, remember.Decision[boot]{
-		Name: "boot", Fresh: fresh, Renew: failed != "",
+		Name: "boot", Fresh: fresh, Renew: failed != "", UsedBy: string(s.running),
 		Key: input.Derive(remember.Key{
 			"image": args.Image.V, "generation": args.Generation.V, "accountsAndUserData": digest.V,
 			"bootVolumeSize": args.BootVolumeSize.V, "bootVolumeType": args.BootVolumeType.V,
@@ -211,5 +214,7 @@ func (s *serverPlanner) decideUserData(started input.Value[boot]) {
 		Name:  "user-data",
 		Key:   input.Derive(remember.Key{"launch": launch.V, "user": administrator.V}, launch, administrator),
 		Fresh: input.Derive(text, launch, administrator, input.Meta{Secret: true}),
+
+		UsedBy: string(s.running),
 	})
 }

@@ -22,6 +22,11 @@ type keysByUser map[string][]sshkeys.Key
 // AddGithub adds the keys of the holders' GitHub users to keys. They are remembered until the generation or the list
 // of accounts and users changes, so that nobody's new laptop replaces a server. See [remember.Once] for when to call it.
 func AddGithub(c *component.Context, holders []Holder, keys []Keys, githubURL, generation input.Value[string]) {
+	Server("").AddGithub(c, holders, keys, githubURL, generation)
+}
+
+// AddGithub is [AddGithub] for one server.
+func (s Server) AddGithub(c *component.Context, holders []Holder, keys []Keys, githubURL, generation input.Value[string]) {
 	accounts, users := map[string][]string{}, map[string]input.Value[string]{}
 	origins := []input.Origin{githubURL}
 	for _, holder := range holders {
@@ -60,7 +65,7 @@ func AddGithub(c *component.Context, holders []Holder, keys []Keys, githubURL, g
 	kept := remember.Once(c, remember.Decision[keysByUser]{
 		Name:  "github-keys",
 		Key:   input.Derive(remember.Key{"server": server, "accounts": accounts, "generation": generation.V}, append(origins, generation)...),
-		Fresh: fresh,
+		Fresh: fresh, UsedBy: string(s),
 	})
 
 	for _, name := range slices.Sorted(maps.Keys(users)) {

@@ -47,19 +47,24 @@ func refused(problems *problem.List, place string, err error) bool {
 	return err != nil
 }
 
+// A Server is the ID of the running server that new keys replace, or empty. See UsedBy in [remember.Decision].
+type Server string
+
 type storedHostKey struct {
 	Private string      `json:"private"`
 	Public  sshkeys.Key `json:"public"`
 }
 
 // HostKey returns the secret host key that the child of this name keeps. A preview does not know a new one.
-func HostKey(c *component.Context, name string, generation input.Value[string]) input.Value[sshkeys.HostKey] {
+func (s Server) HostKey(c *component.Context, name string, generation input.Value[string]) input.Value[sshkeys.HostKey] {
 	made, err := sshkeys.NewHostKey()
 	c.Problems.Add("", err)
 	kept := remember.Once(c, remember.Decision[storedHostKey]{
 		Name:  name,
 		Key:   input.Derive(remember.Key{"generation": generation.V}, generation),
 		Fresh: input.Derive(storedHostKey(made), input.Meta{Unknown: c.DryRun(), Secret: true}),
+
+		UsedBy: string(s),
 	})
 	return input.Derive(sshkeys.HostKey(kept.V), kept)
 }

@@ -34,6 +34,10 @@ type MemoryArgs struct {
 	Key   string `pulumi:"key"`
 	Value string `pulumi:"value"`
 	Renew bool   `pulumi:"renew,optional"`
+
+	UsedBy       *string `pulumi:"usedBy,optional"`
+	EarlierKey   *string `pulumi:"earlierKey,optional"`
+	EarlierValue *string `pulumi:"earlierValue,optional"`
 }
 
 // Annotate describes the fields.
@@ -41,6 +45,9 @@ func (a *MemoryArgs) Annotate(n infer.Annotator) {
 	n.Describe(&a.Key, "What the value was decided from.")
 	n.Describe(&a.Value, "The value, which is taken only with a new key. If it is empty, the earlier key and value stay.")
 	n.Describe(&a.Renew, "Take the value even though the key is the same.")
+	n.Describe(&a.UsedBy, "The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.")
+	n.Describe(&a.EarlierKey, "The key that `usedBy` was built from. The resource sets it.")
+	n.Describe(&a.EarlierValue, "The value that `usedBy` was built from. The resource sets it.")
 }
 
 // Check decides between the offered value and the remembered one.
@@ -51,17 +58,27 @@ func (Memory) Check(ctx context.Context, request infer.CheckRequest) (infer.Chec
 
 func choose(remembered, offered property.Map) property.Map {
 	renew := offered.Get("renew").IsBool() && offered.Get("renew").AsBool()
-	offered = offered.Delete("renew")
+	usedBy := offered.Get("usedBy")
+	offered = offered.Delete("renew", "usedBy", "earlierKey", "earlierValue")
 	key, value, kept := offered.Get("key"), offered.Get("value"), remembered.Get("value")
+	recall := func(old property.Value) property.Value { return old.WithSecret(old.Secret() || value.Secret()) }
+	// The run that took the remembered key ended before it had replaced anything.
+	unfinished := text(usedBy) != "" && text(usedBy) == text(remembered.Get("usedBy"))
 	switch {
 	case text(kept) == "" || key.IsComputed():
 		return offered
 	case text(key) == text(remembered.Get("key")) && !renew:
-		return offered.Set("value", kept.WithSecret(kept.Secret() || value.Secret()))
+		return remembered.Set("key", key).Set("value", recall(kept))
+	case unfinished && text(key) == text(remembered.Get("earlierKey")) && !renew:
+		return offered.Set("value", recall(remembered.Get("earlierValue")))
 	case text(value) == "" && !value.IsComputed():
 		return remembered
+	case text(usedBy) == "" || renew:
+		return offered
+	case unfinished:
+		return remembered.Set("key", key).Set("value", value)
 	}
-	return offered
+	return offered.Set("usedBy", usedBy).Set("earlierKey", remembered.Get("key")).Set("earlierValue", kept)
 }
 
 func text(value property.Value) string {

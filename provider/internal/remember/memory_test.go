@@ -19,7 +19,12 @@ func TestChoose(t *testing.T) {
 	}
 	secret := func(m property.Map) property.Map { return m.Set("value", m.Get("value").WithSecret(true)) }
 	renewing := func(m property.Map) property.Map { return m.Set("renew", property.New(true)) }
+	on := func(server string, m property.Map) property.Map { return m.Set("usedBy", property.New(server)) }
+	after := func(earlier, m property.Map) property.Map {
+		return m.Set("earlierKey", earlier.Get("key")).Set("earlierValue", earlier.Get("value"))
+	}
 	old := pair("a", "old")
+	changed := on("s1", after(secret(old), pair("b", "new")))
 	for name, c := range map[string]struct{ remembered, offered, want property.Map }{
 		"the first value is taken":         {property.Map{}, pair("a", "new"), pair("a", "new")},
 		"an empty memory holds nothing":    {pair("a", ""), pair("a", "new"), pair("a", "new")},
@@ -34,6 +39,15 @@ func TestChoose(t *testing.T) {
 		"renewing with none loses nothing": {old, renewing(pair("a", "")), old},
 		"a secret stays one":               {secret(old), pair("a", ""), secret(old)},
 		"a value can become secret":        {old, secret(pair("a", "new")), secret(old)},
+
+		"a server alone changes nothing":      {old, on("s1", pair("a", "new")), old},
+		"a change keeps what the server has":  {secret(old), on("s1", pair("b", "new")), changed},
+		"so does a second one":                {changed, on("s1", pair("c", "x")), on("s1", after(secret(old), pair("c", "x")))},
+		"going back finds it":                 {changed, on("s1", pair("a", "x")), secret(old)},
+		"also when its source has gone":       {changed, on("s1", pair("a", "")), secret(old)},
+		"not once the server has gone":        {changed, pair("a", "x"), pair("a", "x")},
+		"nor once it was replaced":            {changed, on("s2", pair("a", "x")), on("s2", after(pair("b", "new"), pair("a", "x")))},
+		"the run after a replacement is idle": {changed, on("s2", pair("b", "x")), changed},
 	} {
 		assert.Equal(t, c.want.AsMap(), choose(c.remembered, c.offered).AsMap(), name)
 	}

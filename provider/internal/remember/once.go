@@ -23,6 +23,9 @@ type Decision[T any] struct {
 	Fresh input.Value[T]
 	// Renew decides again although the key is the same.
 	Renew bool
+	// UsedBy is the ID of the server that a new decision replaces, if it exists. A decision is saved before the run
+	// has come that far; until that server has gone, going back to its key brings its value back.
+	UsedBy string
 }
 
 type memoryState struct {
@@ -66,6 +69,9 @@ func once[T any](c *component.Context, decision Decision[T]) (decided input.Valu
 
 	var memory memoryState
 	inputs := map[string]any{"key": key, "value": offer, "renew": decision.Renew}
+	if decision.UsedBy != "" {
+		inputs["usedBy"] = decision.UsedBy
+	}
 	if err := c.RegisterOwn(Token, c.Child(decision.Name), inputs, &memory); err != nil {
 		return decided, err
 	}

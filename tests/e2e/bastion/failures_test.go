@@ -44,7 +44,8 @@ func TestMistakesComeAtOnceBeforeTheFirstResource(t *testing.T) {
 			`githubUsers[0]: ` + github.url + ` has no user "nobody"`, `githubUsers[1]: "keyless" has no SSH keys`,
 			"users[0].name: ", "users[0]: this account has no key", `securityGroups[0]: security group "web" not found`,
 		}},
-		{"preview", object{"image": "demanding"}, []string{
+		{"preview", object{"image": "demanding", "availabilityZone": "nowa"}, []string{
+			`availabilityZone: availability zone "nowa" not found; did you mean "nova"?`,
 			"flavor: it has 128 MiB of RAM, but the image needs 512", "flavor: its disk has 1 GiB, but the image needs 20",
 		}},
 		{"preview", object{"userData": "#!/bin/sh\n" + strings.Repeat("true\n", 10_000), "image": "demandng", "externalNetwork": "public"}, []string{

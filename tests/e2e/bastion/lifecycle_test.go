@@ -69,12 +69,12 @@ func TestABastionThroughItsLife(t *testing.T) {
 	}{
 		{"is built", l.isBuilt},
 		{"stays while its sources move on", func(step *testing.T) { l.staysWhileSourcesMoveOn(t, step) }},
+		{"stays when a change is taken back", l.staysWhenAChangeIsTakenBack},
 		{"drift is found and mended", l.driftIsFoundAndMended},
 		{"new keys replace the server on the current build", l.newKeysReplaceTheServer},
 		{"generation takes GitHub's current keys", l.generationTakesCurrentKeys},
 		{"another image replaces the server", func(step *testing.T) { l.anotherImageReplacesTheServer(t, step) }},
 		{"hostKeyGeneration makes a new host key", l.hostKeyGenerationMakesANewKey},
-		{"an alias renames it", l.anAliasRenamesIt},
 	} {
 		if !t.Run(step.name, step.run) {
 			return
@@ -110,6 +110,7 @@ func (l *life) replaced(t *testing.T, stack *cli.Stack, flags ...string) (before
 		assert.Regexp(t, ":(Instance|Memory)$", change.Type)
 	}
 	assert.Equal(t, []string{"delete-replaced", "replace", "create-replacement"}, result.Ops(":Instance"))
+	assert.NotContains(t, stack.State(), "PRIVATE KEY")
 	before = l.settled(t)
 	assert.NotEqual(t, before["serverId"], l.outputs["serverId"])
 	for _, output := range []string{"publicIp", "privateIp", "portId"} {
@@ -207,6 +208,20 @@ func (l *life) staysWhileSourcesMoveOn(whole, t *testing.T) {
 	assert.ElementsMatch(t, []string{"IPv4 tcp 2222-2222 0.0.0.0/0", "IPv6 tcp 2222-2222 2001:db8::/48"}, ingressOf(t, l.demo, l.outputs.String("securityGroupId")))
 }
 
+// The sources have moved on, so anything that was decided again would replace the server.
+func (l *life) staysWhenAChangeIsTakenBack(t *testing.T) {
+	stack := l.stack.With(t)
+	stack.Program(program(t, object{"gate": bastion(with(l.inputs, object{"generation": 7, "hostKeyGeneration": 7, "floatingIp": l.outputs["publicIp"]}))}))
+	refused := stack.Try("up", "--diff")
+	assert.Error(t, refused.Err)
+	assert.Contains(t, refused.Output, "naming it here would release it")
+	decisions := []string{"update gate-boot", "update gate-github-keys", "update gate-host-key", "update gate-user-data"}
+	assert.Subset(t, changed(refused), decisions)
+	assert.NotContains(t, refused.Output+stack.State(), "PRIVATE KEY")
+
+	assert.Equal(t, append([]string{"delete gate-floating-ip-claim"}, decisions...), changed(l.change(t, nil).Up()))
+}
+
 func (l *life) driftIsFoundAndMended(t *testing.T) {
 	stack, group := l.stack.With(t), l.outputs.String("securityGroupId")
 	declared := ingressOf(t, l.demo, group)
@@ -254,20 +269,4 @@ func (l *life) anotherImageReplacesTheServer(whole, t *testing.T) {
 func (l *life) hostKeyGenerationMakesANewKey(t *testing.T) {
 	assert.NotEqual(t, l.replaced(t, l.change(t, object{"hostKeyGeneration": 1}))["knownHosts"], l.outputs["knownHosts"])
 	assert.Contains(t, l.outputs["knownHosts"], configOf(t, serverOf(t, l.outputs)).HostKeys["ed25519_public"])
-}
-
-func (l *life) anAliasRenamesIt(t *testing.T) {
-	stack := l.stack.With(t)
-	alias := "urn:pulumi:" + stack.Name + "::test::openstackx:index:BastionStack::gate"
-	stack.Program(program(t, object{"door": with(bastion(l.inputs), object{"options": object{"aliases": list{alias}}})}))
-	for _, change := range stack.Up().Changes {
-		assert.Equal(t, "update", change.Op, change.Name)
-	}
-	before := l.outputs
-	l.outputs = stack.Outputs().Object("door")
-	for _, output := range []string{"serverId", "publicIp", "networkId"} {
-		assert.Equal(t, before[output], l.outputs[output])
-	}
-	assert.Equal(t, strings.Fields(before.String("knownHosts"))[1:], strings.Fields(l.outputs.String("knownHosts"))[1:])
-	assert.Equal(t, "test-"+stack.Name+"-door", serverOf(t, l.outputs)["name"])
 }

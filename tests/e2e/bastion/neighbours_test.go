@@ -20,7 +20,7 @@ func TestBastionsShareAStackAProjectAndWhatExists(t *testing.T) {
 
 	// The inner bastion's subnet and group are unknown in the first preview.
 	first := cli.YAML(t, demo, program(t, object{
-		"gate": bastion(with(inputs, object{"namePrefix": awkward})),
+		"gate": bastion(with(inputs, object{"namePrefix": awkward, "availabilityZone": "nova"})),
 		"inner": bastion(with(inputs, object{
 			"subnet": "${gate.subnetId}", "securityGroups": list{"${gate.targetSecurityGroupId}"}, "assignFloatingIp": false,
 			"allowedCidrs": list{"${gate.privateIp}"}, "user": "no", "userData": object{"fn::secret": script},
@@ -60,14 +60,6 @@ func TestBastionsShareAStackAProjectAndWhatExists(t *testing.T) {
 	assert.Equal(t, []string{"IPv4 tcp 22-22 192.0.2.77/32"}, ingressOf(t, demo, other.String("securityGroupId")))
 	keyPair := lab.Do(t, demo.Compute, "GET", "os-keypairs/"+other.String("keyPairName"), nil).Object("keypair")
 	assert.Equal(t, inputs["sshPublicKeys"], list{keyPair["public_key"]})
-
-	// Another range means another subnet, port and server, behind the same address.
-	second.Program(program(t, object{"gate": bastion(with(joining, object{"floatingIp": held["id"], "cidr": "10.8.0.0/28"}))}))
-	second.Up()
-	second.ExpectNoChanges()
-	moved := second.Outputs().Object("gate")
-	assert.Equal(t, other["knownHosts"], moved["knownHosts"])
-	assert.Regexp(t, `^10\.8\.0\.`, floatingIPOf(t, demo, moved.String("publicIp"))["fixed_ip_address"])
 
 	second.Destroy()
 	assert.Nil(t, floatingIPOf(t, demo, held.String("floating_ip_address"))["port_id"])
