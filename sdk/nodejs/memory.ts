@@ -45,6 +45,14 @@ export class Memory extends pulumi.CustomResource {
     }
 
     /**
+     * The key that `usedBy` was built from. The resource sets it.
+     */
+    declare public readonly earlierKey: pulumi.Output<string | undefined>;
+    /**
+     * The value that `usedBy` was built from. The resource sets it.
+     */
+    declare public readonly earlierValue: pulumi.Output<string | undefined>;
+    /**
      * What the value was decided from.
      */
     declare public readonly key: pulumi.Output<string>;
@@ -52,6 +60,10 @@ export class Memory extends pulumi.CustomResource {
      * Take the value even though the key is the same.
      */
     declare public readonly renew: pulumi.Output<boolean | undefined>;
+    /**
+     * The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+     */
+    declare public readonly usedBy: pulumi.Output<string | undefined>;
     /**
      * The value, which is taken only with a new key. If it is empty, the earlier key and value stay.
      */
@@ -74,12 +86,18 @@ export class Memory extends pulumi.CustomResource {
             if (args?.value === undefined && !opts.urn) {
                 throw new Error("Missing required property 'value'");
             }
+            resourceInputs["earlierKey"] = args?.earlierKey;
+            resourceInputs["earlierValue"] = args?.earlierValue;
             resourceInputs["key"] = args?.key;
             resourceInputs["renew"] = args?.renew;
+            resourceInputs["usedBy"] = args?.usedBy;
             resourceInputs["value"] = args?.value;
         } else {
+            resourceInputs["earlierKey"] = undefined /*out*/;
+            resourceInputs["earlierValue"] = undefined /*out*/;
             resourceInputs["key"] = undefined /*out*/;
             resourceInputs["renew"] = undefined /*out*/;
+            resourceInputs["usedBy"] = undefined /*out*/;
             resourceInputs["value"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
@@ -92,6 +110,14 @@ export class Memory extends pulumi.CustomResource {
  */
 export interface MemoryArgs {
     /**
+     * The key that `usedBy` was built from. The resource sets it.
+     */
+    earlierKey?: pulumi.Input<string | undefined>;
+    /**
+     * The value that `usedBy` was built from. The resource sets it.
+     */
+    earlierValue?: pulumi.Input<string | undefined>;
+    /**
      * What the value was decided from.
      */
     key: pulumi.Input<string>;
@@ -99,6 +125,10 @@ export interface MemoryArgs {
      * Take the value even though the key is the same.
      */
     renew?: pulumi.Input<boolean | undefined>;
+    /**
+     * The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+     */
+    usedBy?: pulumi.Input<string | undefined>;
     /**
      * The value, which is taken only with a new key. If it is empty, the earlier key and value stay.
      */

@@ -69,10 +69,6 @@ export class OrcCredentials extends pulumi.CustomResource {
      */
     declare public readonly context: pulumi.Output<string | undefined>;
     /**
-     * A random mark on the Secret, so that a replaced resource does not delete its successor's.
-     */
-    declare public /*out*/ readonly instance: pulumi.Output<string>;
-    /**
      * A kubeconfig's text or path. Default: `KUBECONFIG`, then `~/.kube/config`.
      */
     declare public readonly kubeconfig: pulumi.Output<string | undefined>;
@@ -81,7 +77,7 @@ export class OrcCredentials extends pulumi.CustomResource {
      */
     declare public readonly namespace: pulumi.Output<string>;
     /**
-     * Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+     * The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
      */
     declare public readonly owner: pulumi.Output<string>;
     /**
@@ -121,7 +117,6 @@ export class OrcCredentials extends pulumi.CustomResource {
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["owner"] = args?.owner;
             resourceInputs["clusterId"] = undefined /*out*/;
-            resourceInputs["instance"] = undefined /*out*/;
             resourceInputs["secretName"] = undefined /*out*/;
         } else {
             resourceInputs["caCert"] = undefined /*out*/;
@@ -130,7 +125,6 @@ export class OrcCredentials extends pulumi.CustomResource {
             resourceInputs["cluster"] = undefined /*out*/;
             resourceInputs["clusterId"] = undefined /*out*/;
             resourceInputs["context"] = undefined /*out*/;
-            resourceInputs["instance"] = undefined /*out*/;
             resourceInputs["kubeconfig"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;
             resourceInputs["owner"] = undefined /*out*/;
@@ -176,7 +170,7 @@ export interface OrcCredentialsArgs {
      */
     namespace: pulumi.Input<string>;
     /**
-     * Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+     * The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
      */
     owner: pulumi.Input<string>;
 }

@@ -16,10 +16,16 @@ import (
 type Memory struct {
 	pulumi.CustomResourceState
 
+	// The key that `usedBy` was built from. The resource sets it.
+	EarlierKey pulumi.StringPtrOutput `pulumi:"earlierKey"`
+	// The value that `usedBy` was built from. The resource sets it.
+	EarlierValue pulumi.StringPtrOutput `pulumi:"earlierValue"`
 	// What the value was decided from.
 	Key pulumi.StringOutput `pulumi:"key"`
 	// Take the value even though the key is the same.
 	Renew pulumi.BoolPtrOutput `pulumi:"renew"`
+	// The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+	UsedBy pulumi.StringPtrOutput `pulumi:"usedBy"`
 	// The value, which is taken only with a new key. If it is empty, the earlier key and value stay.
 	Value pulumi.StringOutput `pulumi:"value"`
 }
@@ -76,20 +82,32 @@ func MemoryExists(ctx *pulumi.Context,
 }
 
 type memoryArgs struct {
+	// The key that `usedBy` was built from. The resource sets it.
+	EarlierKey *string `pulumi:"earlierKey"`
+	// The value that `usedBy` was built from. The resource sets it.
+	EarlierValue *string `pulumi:"earlierValue"`
 	// What the value was decided from.
 	Key string `pulumi:"key"`
 	// Take the value even though the key is the same.
 	Renew *bool `pulumi:"renew"`
+	// The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+	UsedBy *string `pulumi:"usedBy"`
 	// The value, which is taken only with a new key. If it is empty, the earlier key and value stay.
 	Value string `pulumi:"value"`
 }
 
 // The set of arguments for constructing a Memory resource.
 type MemoryArgs struct {
+	// The key that `usedBy` was built from. The resource sets it.
+	EarlierKey pulumi.StringPtrInput
+	// The value that `usedBy` was built from. The resource sets it.
+	EarlierValue pulumi.StringPtrInput
 	// What the value was decided from.
 	Key pulumi.StringInput
 	// Take the value even though the key is the same.
 	Renew pulumi.BoolPtrInput
+	// The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+	UsedBy pulumi.StringPtrInput
 	// The value, which is taken only with a new key. If it is empty, the earlier key and value stay.
 	Value pulumi.StringInput
 }
@@ -181,6 +199,16 @@ func (o MemoryOutput) ToMemoryOutputWithContext(ctx context.Context) MemoryOutpu
 	return o
 }
 
+// The key that `usedBy` was built from. The resource sets it.
+func (o MemoryOutput) EarlierKey() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Memory) pulumi.StringPtrOutput { return v.EarlierKey }).(pulumi.StringPtrOutput)
+}
+
+// The value that `usedBy` was built from. The resource sets it.
+func (o MemoryOutput) EarlierValue() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Memory) pulumi.StringPtrOutput { return v.EarlierValue }).(pulumi.StringPtrOutput)
+}
+
 // What the value was decided from.
 func (o MemoryOutput) Key() pulumi.StringOutput {
 	return o.ApplyT(func(v *Memory) pulumi.StringOutput { return v.Key }).(pulumi.StringOutput)
@@ -189,6 +217,11 @@ func (o MemoryOutput) Key() pulumi.StringOutput {
 // Take the value even though the key is the same.
 func (o MemoryOutput) Renew() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Memory) pulumi.BoolPtrOutput { return v.Renew }).(pulumi.BoolPtrOutput)
+}
+
+// The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+func (o MemoryOutput) UsedBy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Memory) pulumi.StringPtrOutput { return v.UsedBy }).(pulumi.StringPtrOutput)
 }
 
 // The value, which is taken only with a new key. If it is empty, the earlier key and value stay.

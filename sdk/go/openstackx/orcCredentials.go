@@ -28,13 +28,11 @@ type OrcCredentials struct {
 	ClusterId pulumi.StringOutput `pulumi:"clusterId"`
 	// The kubeconfig's context to use, in place of its current one.
 	Context pulumi.StringPtrOutput `pulumi:"context"`
-	// A random mark on the Secret, so that a replaced resource does not delete its successor's.
-	Instance pulumi.StringOutput `pulumi:"instance"`
 	// A kubeconfig's text or path. Default: `KUBECONFIG`, then `~/.kube/config`.
 	Kubeconfig pulumi.StringPtrOutput `pulumi:"kubeconfig"`
 	// The Secret's namespace. It is made if missing, and then stays.
 	Namespace pulumi.StringOutput `pulumi:"namespace"`
-	// Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+	// The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
 	Owner pulumi.StringOutput `pulumi:"owner"`
 	// The Secret's name.
 	SecretName pulumi.StringOutput `pulumi:"secretName"`
@@ -123,7 +121,7 @@ type orcCredentialsArgs struct {
 	Kubeconfig *string `pulumi:"kubeconfig"`
 	// The Secret's namespace. It is made if missing, and then stays.
 	Namespace string `pulumi:"namespace"`
-	// Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+	// The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
 	Owner string `pulumi:"owner"`
 }
 
@@ -143,7 +141,7 @@ type OrcCredentialsArgs struct {
 	Kubeconfig pulumi.StringPtrInput
 	// The Secret's namespace. It is made if missing, and then stays.
 	Namespace pulumi.StringInput
-	// Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+	// The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
 	Owner pulumi.StringInput
 }
 
@@ -264,11 +262,6 @@ func (o OrcCredentialsOutput) Context() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *OrcCredentials) pulumi.StringPtrOutput { return v.Context }).(pulumi.StringPtrOutput)
 }
 
-// A random mark on the Secret, so that a replaced resource does not delete its successor's.
-func (o OrcCredentialsOutput) Instance() pulumi.StringOutput {
-	return o.ApplyT(func(v *OrcCredentials) pulumi.StringOutput { return v.Instance }).(pulumi.StringOutput)
-}
-
 // A kubeconfig's text or path. Default: `KUBECONFIG`, then `~/.kube/config`.
 func (o OrcCredentialsOutput) Kubeconfig() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *OrcCredentials) pulumi.StringPtrOutput { return v.Kubeconfig }).(pulumi.StringPtrOutput)
@@ -279,7 +272,7 @@ func (o OrcCredentialsOutput) Namespace() pulumi.StringOutput {
 	return o.ApplyT(func(v *OrcCredentials) pulumi.StringOutput { return v.Namespace }).(pulumi.StringOutput)
 }
 
-// Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+// The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
 func (o OrcCredentialsOutput) Owner() pulumi.StringOutput {
 	return o.ApplyT(func(v *OrcCredentials) pulumi.StringOutput { return v.Owner }).(pulumi.StringOutput)
 }

@@ -21,18 +21,30 @@ class MemoryArgs:
     def __init__(__self__, *,
                  key: pulumi.Input[_builtins.str],
                  value: pulumi.Input[_builtins.str],
-                 renew: pulumi.Input[Optional[_builtins.bool]] = None):
+                 earlier_key: pulumi.Input[Optional[_builtins.str]] = None,
+                 earlier_value: pulumi.Input[Optional[_builtins.str]] = None,
+                 renew: pulumi.Input[Optional[_builtins.bool]] = None,
+                 used_by: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a Memory resource.
 
         :param pulumi.Input[_builtins.str] key: What the value was decided from.
         :param pulumi.Input[_builtins.str] value: The value, which is taken only with a new key. If it is empty, the earlier key and value stay.
+        :param pulumi.Input[_builtins.str] earlier_key: The key that `usedBy` was built from. The resource sets it.
+        :param pulumi.Input[_builtins.str] earlier_value: The value that `usedBy` was built from. The resource sets it.
         :param pulumi.Input[_builtins.bool] renew: Take the value even though the key is the same.
+        :param pulumi.Input[_builtins.str] used_by: The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
         """
         pulumi.set(__self__, "key", key)
         pulumi.set(__self__, "value", value)
+        if earlier_key is not None:
+            pulumi.set(__self__, "earlier_key", earlier_key)
+        if earlier_value is not None:
+            pulumi.set(__self__, "earlier_value", earlier_value)
         if renew is not None:
             pulumi.set(__self__, "renew", renew)
+        if used_by is not None:
+            pulumi.set(__self__, "used_by", used_by)
 
     @_builtins.property
     @pulumi.getter
@@ -59,6 +71,30 @@ class MemoryArgs:
         pulumi.set(self, "value", value)
 
     @_builtins.property
+    @pulumi.getter(name="earlierKey")
+    def earlier_key(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The key that `usedBy` was built from. The resource sets it.
+        """
+        return pulumi.get(self, "earlier_key")
+
+    @earlier_key.setter
+    def earlier_key(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "earlier_key", value)
+
+    @_builtins.property
+    @pulumi.getter(name="earlierValue")
+    def earlier_value(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The value that `usedBy` was built from. The resource sets it.
+        """
+        return pulumi.get(self, "earlier_value")
+
+    @earlier_value.setter
+    def earlier_value(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "earlier_value", value)
+
+    @_builtins.property
     @pulumi.getter
     def renew(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
@@ -70,6 +106,18 @@ class MemoryArgs:
     def renew(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "renew", value)
 
+    @_builtins.property
+    @pulumi.getter(name="usedBy")
+    def used_by(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+        """
+        return pulumi.get(self, "used_by")
+
+    @used_by.setter
+    def used_by(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "used_by", value)
+
 
 @pulumi.type_token("openstackx:index:Memory")
 class Memory(pulumi.CustomResource):
@@ -77,8 +125,11 @@ class Memory(pulumi.CustomResource):
     def __init__(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 earlier_key: pulumi.Input[Optional[_builtins.str]] = None,
+                 earlier_value: pulumi.Input[Optional[_builtins.str]] = None,
                  key: pulumi.Input[Optional[_builtins.str]] = None,
                  renew: pulumi.Input[Optional[_builtins.bool]] = None,
+                 used_by: pulumi.Input[Optional[_builtins.str]] = None,
                  value: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         """
@@ -86,8 +137,11 @@ class Memory(pulumi.CustomResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
+        :param pulumi.Input[_builtins.str] earlier_key: The key that `usedBy` was built from. The resource sets it.
+        :param pulumi.Input[_builtins.str] earlier_value: The value that `usedBy` was built from. The resource sets it.
         :param pulumi.Input[_builtins.str] key: What the value was decided from.
         :param pulumi.Input[_builtins.bool] renew: Take the value even though the key is the same.
+        :param pulumi.Input[_builtins.str] used_by: The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
         :param pulumi.Input[_builtins.str] value: The value, which is taken only with a new key. If it is empty, the earlier key and value stay.
         """
         ...
@@ -114,8 +168,11 @@ class Memory(pulumi.CustomResource):
     def _internal_init(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 earlier_key: pulumi.Input[Optional[_builtins.str]] = None,
+                 earlier_value: pulumi.Input[Optional[_builtins.str]] = None,
                  key: pulumi.Input[Optional[_builtins.str]] = None,
                  renew: pulumi.Input[Optional[_builtins.bool]] = None,
+                 used_by: pulumi.Input[Optional[_builtins.str]] = None,
                  value: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
@@ -126,10 +183,13 @@ class Memory(pulumi.CustomResource):
                 raise TypeError('__props__ is only valid when passed in combination with a valid opts.id to get an existing resource')
             __props__ = MemoryArgs.__new__(MemoryArgs)
 
+            __props__.__dict__["earlier_key"] = earlier_key
+            __props__.__dict__["earlier_value"] = earlier_value
             if key is None and not opts.urn:
                 raise TypeError("Missing required property 'key'")
             __props__.__dict__["key"] = key
             __props__.__dict__["renew"] = renew
+            __props__.__dict__["used_by"] = used_by
             if value is None and not opts.urn:
                 raise TypeError("Missing required property 'value'")
             __props__.__dict__["value"] = value
@@ -155,8 +215,11 @@ class Memory(pulumi.CustomResource):
 
         __props__ = MemoryArgs.__new__(MemoryArgs)
 
+        __props__.__dict__["earlier_key"] = None
+        __props__.__dict__["earlier_value"] = None
         __props__.__dict__["key"] = None
         __props__.__dict__["renew"] = None
+        __props__.__dict__["used_by"] = None
         __props__.__dict__["value"] = None
         return Memory(resource_name, opts=opts, __props__=__props__)
 
@@ -165,6 +228,22 @@ class Memory(pulumi.CustomResource):
             opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
         __props__: dict = {}
         return pulumi.runtime.exists_resource(None, 'openstackx:index:Memory', id, __props__, opts or pulumi.ResourceOptions())
+
+    @_builtins.property
+    @pulumi.getter(name="earlierKey")
+    def earlier_key(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The key that `usedBy` was built from. The resource sets it.
+        """
+        return pulumi.get(self, "earlier_key")
+
+    @_builtins.property
+    @pulumi.getter(name="earlierValue")
+    def earlier_value(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The value that `usedBy` was built from. The resource sets it.
+        """
+        return pulumi.get(self, "earlier_value")
 
     @_builtins.property
     @pulumi.getter
@@ -181,6 +260,14 @@ class Memory(pulumi.CustomResource):
         Take the value even though the key is the same.
         """
         return pulumi.get(self, "renew")
+
+    @_builtins.property
+    @pulumi.getter(name="usedBy")
+    def used_by(self) -> pulumi.Output[Optional[_builtins.str]]:
+        """
+        The ID of what was built from the value, and is replaced with it. While it stays the same, a new key can be taken back.
+        """
+        return pulumi.get(self, "used_by")
 
     @_builtins.property
     @pulumi.getter

@@ -33,7 +33,7 @@ class OrcCredentialsArgs:
         :param pulumi.Input[_builtins.str] cloud_name: The cloud in `cloudsYaml` to sign in to.
         :param pulumi.Input[_builtins.str] clouds_yaml: The text of clouds.yaml, exactly as ORC gets it.
         :param pulumi.Input[_builtins.str] namespace: The Secret's namespace. It is made if missing, and then stays.
-        :param pulumi.Input[_builtins.str] owner: Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+        :param pulumi.Input[_builtins.str] owner: The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
         :param pulumi.Input[_builtins.str] ca_cert: The authority of the cloud's certificates, as PEM text.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig's cluster to use, in place of the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig's context to use, in place of its current one.
@@ -92,7 +92,7 @@ class OrcCredentialsArgs:
     @pulumi.getter
     def owner(self) -> pulumi.Input[_builtins.str]:
         """
-        Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+        The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
         """
         return pulumi.get(self, "owner")
 
@@ -176,7 +176,7 @@ class OrcCredentials(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] context: The kubeconfig's context to use, in place of its current one.
         :param pulumi.Input[_builtins.str] kubeconfig: A kubeconfig's text or path. Default: `KUBECONFIG`, then `~/.kube/config`.
         :param pulumi.Input[_builtins.str] namespace: The Secret's namespace. It is made if missing, and then stays.
-        :param pulumi.Input[_builtins.str] owner: Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+        :param pulumi.Input[_builtins.str] owner: The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
         """
         ...
     @overload
@@ -236,7 +236,6 @@ class OrcCredentials(pulumi.CustomResource):
                 raise TypeError("Missing required property 'owner'")
             __props__.__dict__["owner"] = owner
             __props__.__dict__["cluster_id"] = None
-            __props__.__dict__["instance"] = None
             __props__.__dict__["secret_name"] = None
         secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["cloudsYaml", "kubeconfig"])
         opts = pulumi.ResourceOptions.merge(opts, secret_opts)
@@ -268,7 +267,6 @@ class OrcCredentials(pulumi.CustomResource):
         __props__.__dict__["cluster"] = None
         __props__.__dict__["cluster_id"] = None
         __props__.__dict__["context"] = None
-        __props__.__dict__["instance"] = None
         __props__.__dict__["kubeconfig"] = None
         __props__.__dict__["namespace"] = None
         __props__.__dict__["owner"] = None
@@ -331,14 +329,6 @@ class OrcCredentials(pulumi.CustomResource):
 
     @_builtins.property
     @pulumi.getter
-    def instance(self) -> pulumi.Output[_builtins.str]:
-        """
-        A random mark on the Secret, so that a replaced resource does not delete its successor's.
-        """
-        return pulumi.get(self, "instance")
-
-    @_builtins.property
-    @pulumi.getter
     def kubeconfig(self) -> pulumi.Output[Optional[_builtins.str]]:
         """
         A kubeconfig's text or path. Default: `KUBECONFIG`, then `~/.kube/config`.
@@ -357,7 +347,7 @@ class OrcCredentials(pulumi.CustomResource):
     @pulumi.getter
     def owner(self) -> pulumi.Output[_builtins.str]:
         """
-        Goes into a new Secret's name, to keep it apart from other stacks' Secrets. A later change has no effect.
+        The stack and component, as a path. It goes into a new Secret's name. A later change has no effect.
         """
         return pulumi.get(self, "owner")
 
