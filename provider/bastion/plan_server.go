@@ -211,8 +211,12 @@ func (s *serverPlanner) decideUserData(started input.Value[boot]) {
 	text, _, err := g.Render()
 	s.c.Problems.Add(s.args.UserData.Path, err)
 	s.userData = remember.Once(s.c, remember.Decision[string]{
-		Name:  "user-data",
-		Key:   input.Derive(remember.Key{"launch": launch.V, "user": administrator.V}, launch, administrator),
+		Name: "user-data",
+		// What the launch is made from, so that a preview shows why the server is replaced.
+		Key: input.Derive(remember.Key{
+			"disk": started.V.disk(), "inPlaceOf": started.V.InPlaceOf, "generation": s.args.Generation.V,
+			"accountsAndUserData": digest.V, "user": administrator.V,
+		}, launch, administrator),
 		Fresh: input.Derive(text, launch, administrator, input.Meta{Secret: true}),
 
 		UsedBy: string(s.running),
