@@ -13,6 +13,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/images/series"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/orc"
+	"github.com/openstackx/pulumi-openstackx/provider/shelloperator"
 )
 
 // Name is the Pulumi package's name.
@@ -25,7 +26,7 @@ const module = "github.com/openstackx/pulumi-openstackx"
 
 // packagesWithTypes all map to the module "index", so that moving a Go type renames nothing in users' state.
 var packagesWithTypes = []tokens.ModuleName{
-	"bastion", "catalog", "cloud", "conformance", "flavors", "images", "kube", "orc", "orcobjects", "scs", "series", "sshkeys",
+	"bastion", "catalog", "cloud", "conformance", "flavors", "images", "kube", "orc", "orcobjects", "scs", "series", "shelloperator", "sshkeys",
 }
 
 // languages tunes the SDKs. It is part of the schema, so `pulumi package add` generates the same code as we do.
@@ -58,7 +59,7 @@ func New() (p.Provider, error) {
 		WithLanguageMap(languages()).
 		WithModuleMap(modules).
 		WithConfig(infer.Config(&Config{}))
-	for _, offer := range []component.Offer{bastion.Offer, conformance.Offer, flavors.Offer, images.Offer, series.Offer, orc.Offer} {
+	for _, offer := range []component.Offer{bastion.Offer, conformance.Offer, flavors.Offer, images.Offer, series.Offer, orc.Offer, shelloperator.Offer} {
 		builder = builder.WithComponents(offer.Components...).WithResources(offer.Resources...).WithFunctions(offer.Functions...)
 	}
 	provider, err := builder.Build()

@@ -95,6 +95,21 @@ export type SecurityRules = import("./securityRules").SecurityRules;
 export const SecurityRules: typeof import("./securityRules").SecurityRules = null as any;
 utilities.lazyLoad(exports, ["SecurityRules"], () => require("./securityRules"));
 
+export { ShellOperatorArgs } from "./shellOperator";
+export type ShellOperator = import("./shellOperator").ShellOperator;
+export const ShellOperator: typeof import("./shellOperator").ShellOperator = null as any;
+utilities.lazyLoad(exports, ["ShellOperator"], () => require("./shellOperator"));
+
+export { ShellOperatorDefinitionArgs } from "./shellOperatorDefinition";
+export type ShellOperatorDefinition = import("./shellOperatorDefinition").ShellOperatorDefinition;
+export const ShellOperatorDefinition: typeof import("./shellOperatorDefinition").ShellOperatorDefinition = null as any;
+utilities.lazyLoad(exports, ["ShellOperatorDefinition"], () => require("./shellOperatorDefinition"));
+
+export { ShellOperatorNamespaceArgs } from "./shellOperatorNamespace";
+export type ShellOperatorNamespace = import("./shellOperatorNamespace").ShellOperatorNamespace;
+export const ShellOperatorNamespace: typeof import("./shellOperatorNamespace").ShellOperatorNamespace = null as any;
+utilities.lazyLoad(exports, ["ShellOperatorNamespace"], () => require("./shellOperatorNamespace"));
+
 
 // Export enums:
 export * from "./types/enums";
@@ -142,6 +157,12 @@ const _module = {
                 return new PortSecurityGroups(name, <any>undefined, { urn })
             case "openstackx:index:SecurityRules":
                 return new SecurityRules(name, <any>undefined, { urn })
+            case "openstackx:index:ShellOperator":
+                return new ShellOperator(name, <any>undefined, { urn })
+            case "openstackx:index:ShellOperatorDefinition":
+                return new ShellOperatorDefinition(name, <any>undefined, { urn })
+            case "openstackx:index:ShellOperatorNamespace":
+                return new ShellOperatorNamespace(name, <any>undefined, { urn })
             default:
                 throw new Error(`unknown resource type ${type}`);
         }

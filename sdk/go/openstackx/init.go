@@ -51,6 +51,12 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &PortSecurityGroups{}
 	case "openstackx:index:SecurityRules":
 		r = &SecurityRules{}
+	case "openstackx:index:ShellOperator":
+		r = &ShellOperator{}
+	case "openstackx:index:ShellOperatorDefinition":
+		r = &ShellOperatorDefinition{}
+	case "openstackx:index:ShellOperatorNamespace":
+		r = &ShellOperatorNamespace{}
 	default:
 		return nil, fmt.Errorf("unknown resource type: %s", typ)
 	}

@@ -2776,6 +2776,387 @@ func (o OsismImageOverridesPtrOutput) Visibility() ImageVisibilityPtrOutput {
 	}).(ImageVisibilityPtrOutput)
 }
 
+// A file, a folder or a text that a ShellOperator's hooks share.
+type ShellOperatorFile struct {
+	// A file's text, in place of `path`.
+	Content *string `pulumi:"content"`
+	// The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+	Name *string `pulumi:"name"`
+	// A file, or a folder with all below it but hidden files.
+	Path *string `pulumi:"path"`
+}
+
+// ShellOperatorFileInput is an input type that accepts ShellOperatorFileArgs and ShellOperatorFileOutput values.
+// You can construct a concrete instance of `ShellOperatorFileInput` via:
+//
+//	ShellOperatorFileArgs{...}
+type ShellOperatorFileInput interface {
+	pulumi.Input
+
+	ToShellOperatorFileOutput() ShellOperatorFileOutput
+	ToShellOperatorFileOutputWithContext(context.Context) ShellOperatorFileOutput
+}
+
+// A file, a folder or a text that a ShellOperator's hooks share.
+type ShellOperatorFileArgs struct {
+	// A file's text, in place of `path`.
+	Content *string `pulumi:"content"`
+	// The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+	Name *string `pulumi:"name"`
+	// A file, or a folder with all below it but hidden files.
+	Path *string `pulumi:"path"`
+}
+
+func (ShellOperatorFileArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ShellOperatorFile)(nil)).Elem()
+}
+
+func (i ShellOperatorFileArgs) ToShellOperatorFileOutput() ShellOperatorFileOutput {
+	return i.ToShellOperatorFileOutputWithContext(context.Background())
+}
+
+func (i ShellOperatorFileArgs) ToShellOperatorFileOutputWithContext(ctx context.Context) ShellOperatorFileOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ShellOperatorFileOutput)
+}
+
+// ShellOperatorFileArrayInput is an input type that accepts ShellOperatorFileArray and ShellOperatorFileArrayOutput values.
+// You can construct a concrete instance of `ShellOperatorFileArrayInput` via:
+//
+//	ShellOperatorFileArray{ ShellOperatorFileArgs{...} }
+type ShellOperatorFileArrayInput interface {
+	pulumi.Input
+
+	ToShellOperatorFileArrayOutput() ShellOperatorFileArrayOutput
+	ToShellOperatorFileArrayOutputWithContext(context.Context) ShellOperatorFileArrayOutput
+}
+
+type ShellOperatorFileArray []ShellOperatorFileInput
+
+func (ShellOperatorFileArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ShellOperatorFile)(nil)).Elem()
+}
+
+func (i ShellOperatorFileArray) ToShellOperatorFileArrayOutput() ShellOperatorFileArrayOutput {
+	return i.ToShellOperatorFileArrayOutputWithContext(context.Background())
+}
+
+func (i ShellOperatorFileArray) ToShellOperatorFileArrayOutputWithContext(ctx context.Context) ShellOperatorFileArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ShellOperatorFileArrayOutput)
+}
+
+// A file, a folder or a text that a ShellOperator's hooks share.
+type ShellOperatorFileOutput struct{ *pulumi.OutputState }
+
+func (ShellOperatorFileOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ShellOperatorFile)(nil)).Elem()
+}
+
+func (o ShellOperatorFileOutput) ToShellOperatorFileOutput() ShellOperatorFileOutput {
+	return o
+}
+
+func (o ShellOperatorFileOutput) ToShellOperatorFileOutputWithContext(ctx context.Context) ShellOperatorFileOutput {
+	return o
+}
+
+// A file's text, in place of `path`.
+func (o ShellOperatorFileOutput) Content() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ShellOperatorFile) *string { return v.Content }).(pulumi.StringPtrOutput)
+}
+
+// The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+func (o ShellOperatorFileOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ShellOperatorFile) *string { return v.Name }).(pulumi.StringPtrOutput)
+}
+
+// A file, or a folder with all below it but hidden files.
+func (o ShellOperatorFileOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ShellOperatorFile) *string { return v.Path }).(pulumi.StringPtrOutput)
+}
+
+type ShellOperatorFileArrayOutput struct{ *pulumi.OutputState }
+
+func (ShellOperatorFileArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ShellOperatorFile)(nil)).Elem()
+}
+
+func (o ShellOperatorFileArrayOutput) ToShellOperatorFileArrayOutput() ShellOperatorFileArrayOutput {
+	return o
+}
+
+func (o ShellOperatorFileArrayOutput) ToShellOperatorFileArrayOutputWithContext(ctx context.Context) ShellOperatorFileArrayOutput {
+	return o
+}
+
+func (o ShellOperatorFileArrayOutput) Index(i pulumi.IntInput) ShellOperatorFileOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ShellOperatorFile {
+		return vs[0].([]ShellOperatorFile)[vs[1].(int)]
+	}).(ShellOperatorFileOutput)
+}
+
+// A hook of a ShellOperator, or a folder of hooks.
+type ShellOperatorHook struct {
+	// What the hook prints for `--config`, as YAML or JSON. It is mounted beside the hook with `.yaml` added to its name.
+	Config *string `pulumi:"config"`
+	// A file's text, in place of `path`.
+	Content *string `pulumi:"content"`
+	// The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+	Name *string `pulumi:"name"`
+	// A file, or a folder with all below it but hidden files.
+	Path *string `pulumi:"path"`
+}
+
+// ShellOperatorHookInput is an input type that accepts ShellOperatorHookArgs and ShellOperatorHookOutput values.
+// You can construct a concrete instance of `ShellOperatorHookInput` via:
+//
+//	ShellOperatorHookArgs{...}
+type ShellOperatorHookInput interface {
+	pulumi.Input
+
+	ToShellOperatorHookOutput() ShellOperatorHookOutput
+	ToShellOperatorHookOutputWithContext(context.Context) ShellOperatorHookOutput
+}
+
+// A hook of a ShellOperator, or a folder of hooks.
+type ShellOperatorHookArgs struct {
+	// What the hook prints for `--config`, as YAML or JSON. It is mounted beside the hook with `.yaml` added to its name.
+	Config *string `pulumi:"config"`
+	// A file's text, in place of `path`.
+	Content *string `pulumi:"content"`
+	// The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+	Name *string `pulumi:"name"`
+	// A file, or a folder with all below it but hidden files.
+	Path *string `pulumi:"path"`
+}
+
+func (ShellOperatorHookArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ShellOperatorHook)(nil)).Elem()
+}
+
+func (i ShellOperatorHookArgs) ToShellOperatorHookOutput() ShellOperatorHookOutput {
+	return i.ToShellOperatorHookOutputWithContext(context.Background())
+}
+
+func (i ShellOperatorHookArgs) ToShellOperatorHookOutputWithContext(ctx context.Context) ShellOperatorHookOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ShellOperatorHookOutput)
+}
+
+// ShellOperatorHookArrayInput is an input type that accepts ShellOperatorHookArray and ShellOperatorHookArrayOutput values.
+// You can construct a concrete instance of `ShellOperatorHookArrayInput` via:
+//
+//	ShellOperatorHookArray{ ShellOperatorHookArgs{...} }
+type ShellOperatorHookArrayInput interface {
+	pulumi.Input
+
+	ToShellOperatorHookArrayOutput() ShellOperatorHookArrayOutput
+	ToShellOperatorHookArrayOutputWithContext(context.Context) ShellOperatorHookArrayOutput
+}
+
+type ShellOperatorHookArray []ShellOperatorHookInput
+
+func (ShellOperatorHookArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ShellOperatorHook)(nil)).Elem()
+}
+
+func (i ShellOperatorHookArray) ToShellOperatorHookArrayOutput() ShellOperatorHookArrayOutput {
+	return i.ToShellOperatorHookArrayOutputWithContext(context.Background())
+}
+
+func (i ShellOperatorHookArray) ToShellOperatorHookArrayOutputWithContext(ctx context.Context) ShellOperatorHookArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ShellOperatorHookArrayOutput)
+}
+
+// A hook of a ShellOperator, or a folder of hooks.
+type ShellOperatorHookOutput struct{ *pulumi.OutputState }
+
+func (ShellOperatorHookOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ShellOperatorHook)(nil)).Elem()
+}
+
+func (o ShellOperatorHookOutput) ToShellOperatorHookOutput() ShellOperatorHookOutput {
+	return o
+}
+
+func (o ShellOperatorHookOutput) ToShellOperatorHookOutputWithContext(ctx context.Context) ShellOperatorHookOutput {
+	return o
+}
+
+// What the hook prints for `--config`, as YAML or JSON. It is mounted beside the hook with `.yaml` added to its name.
+func (o ShellOperatorHookOutput) Config() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ShellOperatorHook) *string { return v.Config }).(pulumi.StringPtrOutput)
+}
+
+// A file's text, in place of `path`.
+func (o ShellOperatorHookOutput) Content() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ShellOperatorHook) *string { return v.Content }).(pulumi.StringPtrOutput)
+}
+
+// The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+func (o ShellOperatorHookOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ShellOperatorHook) *string { return v.Name }).(pulumi.StringPtrOutput)
+}
+
+// A file, or a folder with all below it but hidden files.
+func (o ShellOperatorHookOutput) Path() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ShellOperatorHook) *string { return v.Path }).(pulumi.StringPtrOutput)
+}
+
+type ShellOperatorHookArrayOutput struct{ *pulumi.OutputState }
+
+func (ShellOperatorHookArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ShellOperatorHook)(nil)).Elem()
+}
+
+func (o ShellOperatorHookArrayOutput) ToShellOperatorHookArrayOutput() ShellOperatorHookArrayOutput {
+	return o
+}
+
+func (o ShellOperatorHookArrayOutput) ToShellOperatorHookArrayOutputWithContext(ctx context.Context) ShellOperatorHookArrayOutput {
+	return o
+}
+
+func (o ShellOperatorHookArrayOutput) Index(i pulumi.IntInput) ShellOperatorHookOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ShellOperatorHook {
+		return vs[0].([]ShellOperatorHook)[vs[1].(int)]
+	}).(ShellOperatorHookOutput)
+}
+
+// Something that a ShellOperator's hooks may do.
+type ShellOperatorRule struct {
+	// Their API groups. Default: that of each resource, if it is built in or in `crds`.
+	ApiGroups []string `pulumi:"apiGroups"`
+	// Where the rule holds; `*` is the whole cluster. Default: the operator's namespace.
+	Namespaces []string `pulumi:"namespaces"`
+	// Only the objects of these names.
+	ResourceNames []string `pulumi:"resourceNames"`
+	// Resources in the plural, such as `deployments` or `deployments/scale`.
+	Resources []string `pulumi:"resources"`
+	// What may be done to them, such as `create` and `patch`.
+	Verbs []string `pulumi:"verbs"`
+}
+
+// ShellOperatorRuleInput is an input type that accepts ShellOperatorRuleArgs and ShellOperatorRuleOutput values.
+// You can construct a concrete instance of `ShellOperatorRuleInput` via:
+//
+//	ShellOperatorRuleArgs{...}
+type ShellOperatorRuleInput interface {
+	pulumi.Input
+
+	ToShellOperatorRuleOutput() ShellOperatorRuleOutput
+	ToShellOperatorRuleOutputWithContext(context.Context) ShellOperatorRuleOutput
+}
+
+// Something that a ShellOperator's hooks may do.
+type ShellOperatorRuleArgs struct {
+	// Their API groups. Default: that of each resource, if it is built in or in `crds`.
+	ApiGroups []string `pulumi:"apiGroups"`
+	// Where the rule holds; `*` is the whole cluster. Default: the operator's namespace.
+	Namespaces []string `pulumi:"namespaces"`
+	// Only the objects of these names.
+	ResourceNames []string `pulumi:"resourceNames"`
+	// Resources in the plural, such as `deployments` or `deployments/scale`.
+	Resources []string `pulumi:"resources"`
+	// What may be done to them, such as `create` and `patch`.
+	Verbs []string `pulumi:"verbs"`
+}
+
+func (ShellOperatorRuleArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ShellOperatorRule)(nil)).Elem()
+}
+
+func (i ShellOperatorRuleArgs) ToShellOperatorRuleOutput() ShellOperatorRuleOutput {
+	return i.ToShellOperatorRuleOutputWithContext(context.Background())
+}
+
+func (i ShellOperatorRuleArgs) ToShellOperatorRuleOutputWithContext(ctx context.Context) ShellOperatorRuleOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ShellOperatorRuleOutput)
+}
+
+// ShellOperatorRuleArrayInput is an input type that accepts ShellOperatorRuleArray and ShellOperatorRuleArrayOutput values.
+// You can construct a concrete instance of `ShellOperatorRuleArrayInput` via:
+//
+//	ShellOperatorRuleArray{ ShellOperatorRuleArgs{...} }
+type ShellOperatorRuleArrayInput interface {
+	pulumi.Input
+
+	ToShellOperatorRuleArrayOutput() ShellOperatorRuleArrayOutput
+	ToShellOperatorRuleArrayOutputWithContext(context.Context) ShellOperatorRuleArrayOutput
+}
+
+type ShellOperatorRuleArray []ShellOperatorRuleInput
+
+func (ShellOperatorRuleArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ShellOperatorRule)(nil)).Elem()
+}
+
+func (i ShellOperatorRuleArray) ToShellOperatorRuleArrayOutput() ShellOperatorRuleArrayOutput {
+	return i.ToShellOperatorRuleArrayOutputWithContext(context.Background())
+}
+
+func (i ShellOperatorRuleArray) ToShellOperatorRuleArrayOutputWithContext(ctx context.Context) ShellOperatorRuleArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ShellOperatorRuleArrayOutput)
+}
+
+// Something that a ShellOperator's hooks may do.
+type ShellOperatorRuleOutput struct{ *pulumi.OutputState }
+
+func (ShellOperatorRuleOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ShellOperatorRule)(nil)).Elem()
+}
+
+func (o ShellOperatorRuleOutput) ToShellOperatorRuleOutput() ShellOperatorRuleOutput {
+	return o
+}
+
+func (o ShellOperatorRuleOutput) ToShellOperatorRuleOutputWithContext(ctx context.Context) ShellOperatorRuleOutput {
+	return o
+}
+
+// Their API groups. Default: that of each resource, if it is built in or in `crds`.
+func (o ShellOperatorRuleOutput) ApiGroups() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ShellOperatorRule) []string { return v.ApiGroups }).(pulumi.StringArrayOutput)
+}
+
+// Where the rule holds; `*` is the whole cluster. Default: the operator's namespace.
+func (o ShellOperatorRuleOutput) Namespaces() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ShellOperatorRule) []string { return v.Namespaces }).(pulumi.StringArrayOutput)
+}
+
+// Only the objects of these names.
+func (o ShellOperatorRuleOutput) ResourceNames() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ShellOperatorRule) []string { return v.ResourceNames }).(pulumi.StringArrayOutput)
+}
+
+// Resources in the plural, such as `deployments` or `deployments/scale`.
+func (o ShellOperatorRuleOutput) Resources() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ShellOperatorRule) []string { return v.Resources }).(pulumi.StringArrayOutput)
+}
+
+// What may be done to them, such as `create` and `patch`.
+func (o ShellOperatorRuleOutput) Verbs() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v ShellOperatorRule) []string { return v.Verbs }).(pulumi.StringArrayOutput)
+}
+
+type ShellOperatorRuleArrayOutput struct{ *pulumi.OutputState }
+
+func (ShellOperatorRuleArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ShellOperatorRule)(nil)).Elem()
+}
+
+func (o ShellOperatorRuleArrayOutput) ToShellOperatorRuleArrayOutput() ShellOperatorRuleArrayOutput {
+	return o
+}
+
+func (o ShellOperatorRuleArrayOutput) ToShellOperatorRuleArrayOutputWithContext(ctx context.Context) ShellOperatorRuleArrayOutput {
+	return o
+}
+
+func (o ShellOperatorRuleArrayOutput) Index(i pulumi.IntInput) ShellOperatorRuleOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ShellOperatorRule {
+		return vs[0].([]ShellOperatorRule)[vs[1].(int)]
+	}).(ShellOperatorRuleOutput)
+}
+
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserInput)(nil)).Elem(), BastionUserArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserArrayInput)(nil)).Elem(), BastionUserArray{})
@@ -2810,6 +3191,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcProxyPtrInput)(nil)).Elem(), OrcProxyArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*OsismImageOverridesInput)(nil)).Elem(), OsismImageOverridesArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*OsismImageOverridesPtrInput)(nil)).Elem(), OsismImageOverridesArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorFileInput)(nil)).Elem(), ShellOperatorFileArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorFileArrayInput)(nil)).Elem(), ShellOperatorFileArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorHookInput)(nil)).Elem(), ShellOperatorHookArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorHookArrayInput)(nil)).Elem(), ShellOperatorHookArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorRuleInput)(nil)).Elem(), ShellOperatorRuleArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorRuleArrayInput)(nil)).Elem(), ShellOperatorRuleArray{})
 	pulumi.RegisterOutputType(BastionUserOutput{})
 	pulumi.RegisterOutputType(BastionUserArrayOutput{})
 	pulumi.RegisterOutputType(CatalogImageOutput{})
@@ -2843,4 +3230,10 @@ func init() {
 	pulumi.RegisterOutputType(OrcProxyPtrOutput{})
 	pulumi.RegisterOutputType(OsismImageOverridesOutput{})
 	pulumi.RegisterOutputType(OsismImageOverridesPtrOutput{})
+	pulumi.RegisterOutputType(ShellOperatorFileOutput{})
+	pulumi.RegisterOutputType(ShellOperatorFileArrayOutput{})
+	pulumi.RegisterOutputType(ShellOperatorHookOutput{})
+	pulumi.RegisterOutputType(ShellOperatorHookArrayOutput{})
+	pulumi.RegisterOutputType(ShellOperatorRuleOutput{})
+	pulumi.RegisterOutputType(ShellOperatorRuleArrayOutput{})
 }

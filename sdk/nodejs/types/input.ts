@@ -351,3 +351,69 @@ export interface OsismImageOverridesArgs {
      */
     visibility?: pulumi.Input<enums.ImageVisibility | undefined>;
 }
+
+/**
+ * A file, a folder or a text that a ShellOperator's hooks share.
+ */
+export interface ShellOperatorFileArgs {
+    /**
+     * A file's text, in place of `path`.
+     */
+    content?: string;
+    /**
+     * The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+     */
+    name?: string;
+    /**
+     * A file, or a folder with all below it but hidden files.
+     */
+    path?: string;
+}
+
+/**
+ * A hook of a ShellOperator, or a folder of hooks.
+ */
+export interface ShellOperatorHookArgs {
+    /**
+     * What the hook prints for `--config`, as YAML or JSON. It is mounted beside the hook with `.yaml` added to its name.
+     */
+    config?: string;
+    /**
+     * A file's text, in place of `path`.
+     */
+    content?: string;
+    /**
+     * The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+     */
+    name?: string;
+    /**
+     * A file, or a folder with all below it but hidden files.
+     */
+    path?: string;
+}
+
+/**
+ * Something that a ShellOperator's hooks may do.
+ */
+export interface ShellOperatorRuleArgs {
+    /**
+     * Their API groups. Default: that of each resource, if it is built in or in `crds`.
+     */
+    apiGroups?: string[];
+    /**
+     * Where the rule holds; `*` is the whole cluster. Default: the operator's namespace.
+     */
+    namespaces?: string[];
+    /**
+     * Only the objects of these names.
+     */
+    resourceNames?: string[];
+    /**
+     * Resources in the plural, such as `deployments` or `deployments/scale`.
+     */
+    resources: string[];
+    /**
+     * What may be done to them, such as `create` and `patch`.
+     */
+    verbs: string[];
+}

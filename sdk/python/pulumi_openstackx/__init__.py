@@ -25,6 +25,9 @@ from .parse_flavor_name import *
 from .port_security_groups import *
 from .provider import *
 from .security_rules import *
+from .shell_operator import *
+from .shell_operator_definition import *
+from .shell_operator_namespace import *
 from ._inputs import *
 from . import outputs
 
@@ -57,7 +60,10 @@ _utilities.register(
    "openstackx:index:OrcInstallation": "OrcInstallation",
    "openstackx:index:OrcObject": "OrcObject",
    "openstackx:index:PortSecurityGroups": "PortSecurityGroups",
-   "openstackx:index:SecurityRules": "SecurityRules"
+   "openstackx:index:SecurityRules": "SecurityRules",
+   "openstackx:index:ShellOperator": "ShellOperator",
+   "openstackx:index:ShellOperatorDefinition": "ShellOperatorDefinition",
+   "openstackx:index:ShellOperatorNamespace": "ShellOperatorNamespace"
   }
  }
 ]

@@ -38,6 +38,12 @@ __all__ = [
     'OrcProxyArgsDict',
     'OsismImageOverridesArgs',
     'OsismImageOverridesArgsDict',
+    'ShellOperatorFileArgs',
+    'ShellOperatorFileArgsDict',
+    'ShellOperatorHookArgs',
+    'ShellOperatorHookArgsDict',
+    'ShellOperatorRuleArgs',
+    'ShellOperatorRuleArgsDict',
 ]
 
 class BastionUserArgsDict(TypedDict):
@@ -1585,5 +1591,285 @@ class OsismImageOverridesArgs:
     @visibility.setter
     def visibility(self, value: pulumi.Input[Optional['ImageVisibility']]):
         pulumi.set(self, "visibility", value)
+
+
+class ShellOperatorFileArgsDict(TypedDict):
+    """
+    A file, a folder or a text that a ShellOperator's hooks share.
+    """
+    content: NotRequired[_builtins.str]
+    """
+    A file's text, in place of `path`.
+    """
+    name: NotRequired[_builtins.str]
+    """
+    The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+    """
+    path: NotRequired[_builtins.str]
+    """
+    A file, or a folder with all below it but hidden files.
+    """
+
+@pulumi.input_type
+class ShellOperatorFileArgs:
+    def __init__(__self__, *,
+                 content: Optional[_builtins.str] = None,
+                 name: Optional[_builtins.str] = None,
+                 path: Optional[_builtins.str] = None):
+        """
+        A file, a folder or a text that a ShellOperator's hooks share.
+
+        :param _builtins.str content: A file's text, in place of `path`.
+        :param _builtins.str name: The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+        :param _builtins.str path: A file, or a folder with all below it but hidden files.
+        """
+        if content is not None:
+            pulumi.set(__self__, "content", content)
+        if name is not None:
+            pulumi.set(__self__, "name", name)
+        if path is not None:
+            pulumi.set(__self__, "path", path)
+
+    @_builtins.property
+    @pulumi.getter
+    def content(self) -> Optional[_builtins.str]:
+        """
+        A file's text, in place of `path`.
+        """
+        return pulumi.get(self, "content")
+
+    @content.setter
+    def content(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "content", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> Optional[_builtins.str]:
+        """
+        The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def path(self) -> Optional[_builtins.str]:
+        """
+        A file, or a folder with all below it but hidden files.
+        """
+        return pulumi.get(self, "path")
+
+    @path.setter
+    def path(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "path", value)
+
+
+class ShellOperatorHookArgsDict(TypedDict):
+    """
+    A hook of a ShellOperator, or a folder of hooks.
+    """
+    config: NotRequired[_builtins.str]
+    """
+    What the hook prints for `--config`, as YAML or JSON. It is mounted beside the hook with `.yaml` added to its name.
+    """
+    content: NotRequired[_builtins.str]
+    """
+    A file's text, in place of `path`.
+    """
+    name: NotRequired[_builtins.str]
+    """
+    The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+    """
+    path: NotRequired[_builtins.str]
+    """
+    A file, or a folder with all below it but hidden files.
+    """
+
+@pulumi.input_type
+class ShellOperatorHookArgs:
+    def __init__(__self__, *,
+                 config: Optional[_builtins.str] = None,
+                 content: Optional[_builtins.str] = None,
+                 name: Optional[_builtins.str] = None,
+                 path: Optional[_builtins.str] = None):
+        """
+        A hook of a ShellOperator, or a folder of hooks.
+
+        :param _builtins.str config: What the hook prints for `--config`, as YAML or JSON. It is mounted beside the hook with `.yaml` added to its name.
+        :param _builtins.str content: A file's text, in place of `path`.
+        :param _builtins.str name: The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+        :param _builtins.str path: A file, or a folder with all below it but hidden files.
+        """
+        if config is not None:
+            pulumi.set(__self__, "config", config)
+        if content is not None:
+            pulumi.set(__self__, "content", content)
+        if name is not None:
+            pulumi.set(__self__, "name", name)
+        if path is not None:
+            pulumi.set(__self__, "path", path)
+
+    @_builtins.property
+    @pulumi.getter
+    def config(self) -> Optional[_builtins.str]:
+        """
+        What the hook prints for `--config`, as YAML or JSON. It is mounted beside the hook with `.yaml` added to its name.
+        """
+        return pulumi.get(self, "config")
+
+    @config.setter
+    def config(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "config", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def content(self) -> Optional[_builtins.str]:
+        """
+        A file's text, in place of `path`.
+        """
+        return pulumi.get(self, "content")
+
+    @content.setter
+    def content(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "content", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> Optional[_builtins.str]:
+        """
+        The file's name in the pod, which `content` needs. For a folder, a folder to put its files into.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def path(self) -> Optional[_builtins.str]:
+        """
+        A file, or a folder with all below it but hidden files.
+        """
+        return pulumi.get(self, "path")
+
+    @path.setter
+    def path(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "path", value)
+
+
+class ShellOperatorRuleArgsDict(TypedDict):
+    """
+    Something that a ShellOperator's hooks may do.
+    """
+    resources: Sequence[_builtins.str]
+    """
+    Resources in the plural, such as `deployments` or `deployments/scale`.
+    """
+    verbs: Sequence[_builtins.str]
+    """
+    What may be done to them, such as `create` and `patch`.
+    """
+    api_groups: NotRequired[Sequence[_builtins.str]]
+    """
+    Their API groups. Default: that of each resource, if it is built in or in `crds`.
+    """
+    namespaces: NotRequired[Sequence[_builtins.str]]
+    """
+    Where the rule holds; `*` is the whole cluster. Default: the operator's namespace.
+    """
+    resource_names: NotRequired[Sequence[_builtins.str]]
+    """
+    Only the objects of these names.
+    """
+
+@pulumi.input_type
+class ShellOperatorRuleArgs:
+    def __init__(__self__, *,
+                 resources: Sequence[_builtins.str],
+                 verbs: Sequence[_builtins.str],
+                 api_groups: Optional[Sequence[_builtins.str]] = None,
+                 namespaces: Optional[Sequence[_builtins.str]] = None,
+                 resource_names: Optional[Sequence[_builtins.str]] = None):
+        """
+        Something that a ShellOperator's hooks may do.
+
+        :param Sequence[_builtins.str] resources: Resources in the plural, such as `deployments` or `deployments/scale`.
+        :param Sequence[_builtins.str] verbs: What may be done to them, such as `create` and `patch`.
+        :param Sequence[_builtins.str] api_groups: Their API groups. Default: that of each resource, if it is built in or in `crds`.
+        :param Sequence[_builtins.str] namespaces: Where the rule holds; `*` is the whole cluster. Default: the operator's namespace.
+        :param Sequence[_builtins.str] resource_names: Only the objects of these names.
+        """
+        pulumi.set(__self__, "resources", resources)
+        pulumi.set(__self__, "verbs", verbs)
+        if api_groups is not None:
+            pulumi.set(__self__, "api_groups", api_groups)
+        if namespaces is not None:
+            pulumi.set(__self__, "namespaces", namespaces)
+        if resource_names is not None:
+            pulumi.set(__self__, "resource_names", resource_names)
+
+    @_builtins.property
+    @pulumi.getter
+    def resources(self) -> Sequence[_builtins.str]:
+        """
+        Resources in the plural, such as `deployments` or `deployments/scale`.
+        """
+        return pulumi.get(self, "resources")
+
+    @resources.setter
+    def resources(self, value: Sequence[_builtins.str]):
+        pulumi.set(self, "resources", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def verbs(self) -> Sequence[_builtins.str]:
+        """
+        What may be done to them, such as `create` and `patch`.
+        """
+        return pulumi.get(self, "verbs")
+
+    @verbs.setter
+    def verbs(self, value: Sequence[_builtins.str]):
+        pulumi.set(self, "verbs", value)
+
+    @_builtins.property
+    @pulumi.getter(name="apiGroups")
+    def api_groups(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        Their API groups. Default: that of each resource, if it is built in or in `crds`.
+        """
+        return pulumi.get(self, "api_groups")
+
+    @api_groups.setter
+    def api_groups(self, value: Optional[Sequence[_builtins.str]]):
+        pulumi.set(self, "api_groups", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def namespaces(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        Where the rule holds; `*` is the whole cluster. Default: the operator's namespace.
+        """
+        return pulumi.get(self, "namespaces")
+
+    @namespaces.setter
+    def namespaces(self, value: Optional[Sequence[_builtins.str]]):
+        pulumi.set(self, "namespaces", value)
+
+    @_builtins.property
+    @pulumi.getter(name="resourceNames")
+    def resource_names(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        Only the objects of these names.
+        """
+        return pulumi.get(self, "resource_names")
+
+    @resource_names.setter
+    def resource_names(self, value: Optional[Sequence[_builtins.str]]):
+        pulumi.set(self, "resource_names", value)
 
 

@@ -1,0 +1,7 @@
+apiVersion: example.org/v1
+kind: Redis
+metadata:
+  name: cache
+spec:
+  replicas: 2
+  memory: 256Mi

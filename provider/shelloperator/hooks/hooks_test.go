@@ -1,0 +1,183 @@
+package hooks
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
+)
+
+const script = "#!/bin/sh\n"
+
+func inFolderWith(t *testing.T, files map[string]string) {
+	t.Chdir(t.TempDir())
+	for name, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		require.NoError(t, os.WriteFile(name, []byte(content), 0o644))
+	}
+}
+
+func TestCollect(t *testing.T) {
+	inFolderWith(t, map[string]string{
+		"hooks/a.sh": "\ufeff#!/bin/sh\r\necho\r\n", "hooks/a.sh~": script, "hooks/.git/config": "", "hooks/README.md": "",
+		"hooks/deep/b": "\xff\xfe#\x00!\x00s\x00h\x00\r\x00\n\x00", "hooks/deep/lib/tool": script, "hooks/data.yml": script,
+		"one.sh": script, "one.sh.yaml": "", "shared/blob": "\x00\r\n",
+	})
+	var problems problem.List
+	files := Collect(t.Context(), []Source{{Path: "hooks"}, {Path: "one.sh", Name: "z.sh"}}, []Source{{Path: "shared"}}, &problems)
+	require.NoError(t, problems.Err())
+	var found []string
+	for _, f := range files {
+		found = append(found, fmt.Sprintf("%s %q hook=%t x=%t", f.Name, f.Content, f.IsHook(), f.Executable))
+	}
+	assert.Equal(t, []string{
+		`README.md "" hook=false x=false`, `a.sh "#!/bin/sh\necho\n" hook=true x=true`, `data.yml "#!/bin/sh\n" hook=false x=false`,
+		`deep/b "#!sh\n" hook=true x=true`, `deep/lib/tool "#!/bin/sh\n" hook=false x=true`, `lib/blob "\x00\r\n" hook=false x=false`,
+		`z.sh "#!/bin/sh\n" hook=true x=true`, `z.sh.yaml "" hook=false x=false`,
+	}, found)
+}
+
+func TestCollectRefuses(t *testing.T) {
+	inFolderWith(t, map[string]string{"docs/a.md": "", "loop/a.md": ""})
+	require.NoError(t, os.Symlink(".", "loop/again"))
+	require.NoError(t, os.Symlink(".", "loop/more"))
+	for message, sources := range map[string][]Source{
+		"either `path` or `content`": {{}},
+		"is needed with `content`":   {{Text: script}},
+		"must be a relative path":    {{Name: "../a", Text: script}},
+		"has no shebang":             {{Name: "a", Text: "\n" + script}},
+		"would not run":              {{Name: "lib/a", Text: script}},
+		"is taken by":                {{Name: "a", Text: script}, {Name: "./a", Text: script}},
+		"is also a folder":           {{Name: "a", Text: script}, {Name: "a/b", Text: script}},
+		"cannot be mounted":          {{Name: "a:b", Text: script}},
+		"Pulumi project's folder":    {{Path: "missing"}},
+		"there is no hook":           {{Path: "docs"}},
+		"is for one hook":            {{Path: "docs", Config: "x"}},
+		"more than 200":              {{Path: "loop"}},
+		"a ConfigMap holds":          {{Name: "a", Text: script + strings.Repeat("#", MaxBytes-len(script)+1)}},
+	} {
+		var problems problem.List
+		Collect(t.Context(), sources, nil, &problems)
+		assert.ErrorContains(t, problems.Err(), message)
+	}
+}
+
+func watchesOf(t testing.TB, body string, run bool) ([]Watch, error) {
+	reader := Reader{Env: map[string]string{"NS": "tools"}, Run: run, Problems: &problem.List{}}
+	files := []File{NewFile("hook", "hook", []byte(script+body)), NewFile("lib/kind", "kind", []byte("kind=Pod"))}
+	return reader.Watches(t.Context(), files), reader.Problems.Err()
+}
+
+const (
+	podsYAML = "configVersion: v1\nkubernetes:\n- kind: Pod\n  namespace: {nameSelector: {matchNames: [tools]}}\n"
+	podsJSON = `{"configVersion": "v1", "kubernetes": [{"kind": "Pod", "namespace": {"nameSelector": {"matchNames": ["tools"]}}}]}`
+)
+
+var spellings = map[string]string{
+	"here-document":   "cat <<EOF\n" + podsYAML + "EOF\nkubectl apply -f - <<EOF\nkind: Secret\nEOF\n",
+	"quoted":          "jq . <<<x\ncat << 'END' | cat\n" + podsJSON + "\nEND\n",
+	"tabs":            "\tcat <<-EOF\n\t" + strings.ReplaceAll(podsYAML, "\n", "\n\t") + "EOF\n",
+	"variable":        "cat <<EOF\n" + strings.ReplaceAll(podsYAML, "tools", "${NS}") + "EOF\n",
+	"echo":            "# it's configured here\necho '" + podsYAML + "'\n",
+	"echo of JSON":    "echo '" + podsJSON + "'\n",
+	"PowerShell":      "Write-Output @\"\n" + strings.ReplaceAll(podsYAML, "tools", "$env:NS") + "\"@\n",
+	"Python":          "\"\"\"A hook.\"\"\"\nprint(\"\"\"\\\n" + podsYAML + "\"\"\")\n",
+	"dictionary":      "print(json.dumps(" + podsJSON + "))\n",
+	"template string": "console.log(`\n" + podsYAML + "`)\n",
+}
+
+func TestBindingsAreReadFromTheText(t *testing.T) {
+	for name, body := range spellings {
+		watches, err := watchesOf(t, body, false)
+		require.NoError(t, err, name)
+		require.Len(t, watches, 1, name)
+		assert.Equal(t, Watch{Place: watches[0].Place, Kind: "Pod", Namespaces: []string{"tools"}}, watches[0], name)
+	}
+}
+
+func TestBindingsAreNeverGuessed(t *testing.T) {
+	for message, body := range map[string]string{
+		"as 0 of its literal texts":               `print(json.dumps({"configVersion": "v1", "kubernetes": [{"kind": Pod}]}))`,
+		"as 2 of its literal texts":               spellings["echo"] + spellings["tabs"],
+		`"$OTHER" decides the permissions`:        "cat <<EOF\n" + strings.ReplaceAll(podsYAML, "tools", "$OTHER") + "EOF\n",
+		`hook:6: matchNames: "$NS" decides the p`: "cat <<'EOF'\n" + strings.ReplaceAll(podsYAML, "tools", "$NS") + "EOF\n",
+	} {
+		_, err := watchesOf(t, body, false)
+		assert.ErrorContains(t, err, message)
+	}
+}
+
+func TestHooksRunOnlyWhenAsked(t *testing.T) {
+	t.Setenv("OS_PASSWORD", "private")
+	ran := filepath.Join(t.TempDir(), "ran")
+	body := "env >" + ran + "\n. $SHELL_OPERATOR_HOOKS_DIR/lib/kind\n" + `printf "%sVersion: v1\nkubernetes: [{kind: $kind}]\n" config`
+	_, err := watchesOf(t, body, false)
+	require.ErrorContains(t, err, "cannot tell its bindings")
+	require.NoFileExists(t, ran)
+
+	watches, err := watchesOf(t, body, true)
+	require.NoError(t, err)
+	assert.Equal(t, []Watch{{Place: "hook --config:2", Kind: "Pod"}}, watches)
+	env, err := os.ReadFile(ran)
+	require.NoError(t, err)
+	assert.Contains(t, string(env), "NS=tools")
+	assert.NotContains(t, string(env), "private")
+
+	_, err = watchesOf(t, "echo broken >&2; exit 3", true)
+	assert.ErrorContains(t, err, "exit status 3: broken")
+}
+
+func TestConfigurationsAreChecked(t *testing.T) {
+	for config, message := range map[string]string{
+		"onStartup: 1\nsettings: {executionBurst: 1}":                          "",
+		"schedule: [{crontab: '*/5 0-23 1,15 JAN ?'}, {crontab: '@every 1m'}]": "",
+		"schedule: [{crontab: $WHEN, allowFailure: true}]":                     "",
+		"kubernetes: [{name: a, kind: po, includeSnapshotsFrom: [a]}]":         "",
+		"kubernetes: [{kind: Pod, executeHookOnEvent: []}]":                    "",
+		"":                                    "declares no binding",
+		"kubernets: []":                       `did you mean "kubernetes"?`,
+		"kubernetes: []":                      "is empty",
+		"onStartup: first":                    "not a whole number",
+		"kubernetesValidating: [{name: a}]":   "webhooks need",
+		"schedule: [{crontab: '* * *'}]":      "has 3 fields",
+		"schedule: [{crontab: '0 24 * * *'}]": "runs from 0 to 23",
+		"kubernetes: [{name: a}]":             `"kind" is missing`,
+		"kubernetes: [{kind: Pod, apiVersion: apps}]":                                "not an API version",
+		"kubernetes: [{kind: Pod, nameSelector: [a]}]":                               "expected a mapping",
+		"kubernetes: [{kind: Pod, namespace: tools}]":                                "expected a mapping",
+		"kubernetes: [{kind: Pod, allowFailure: 'true'}]":                            "without quotes",
+		"kubernetes: [{kind: Pod, includeSnapshotsFrom: [b]}]":                       `is named "b"`,
+		"kubernetes: [{kind: Pod, labelSelector: {matchLabels: {a: true}}}]":         "put it in quotes",
+		"kubernetes: [{kind: Pod, fieldSelector: {matchExpressions: [{field: a}]}}]": `"operator" is missing`,
+	} {
+		var problems problem.List
+		parseConfig("hook", "configVersion: v1\n"+config, &problems)
+		if message == "" {
+			assert.NoError(t, problems.Err(), config)
+		} else {
+			assert.ErrorContains(t, problems.Err(), message, config)
+		}
+	}
+}
+
+func FuzzWatches(f *testing.F) {
+	for _, body := range spellings {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		watches, err := watchesOf(t, body, false)
+		for _, watch := range watches {
+			for _, namespace := range watch.Namespaces {
+				if err == nil {
+					assert.Regexp(t, labelForm, namespace)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,176 @@
+package shelloperator
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
+	"github.com/openstackx/pulumi-openstackx/provider/shelloperator/hooks"
+)
+
+const (
+	hooksFolder       = "/hooks"
+	namespaceVariable = "POD_NAMESPACE"
+	metricsPort       = 9115
+	nobody            = 65534
+)
+
+// ownVariables keep all that shell-operator writes in /tmp, so that it needs neither root nor a writable image.
+func ownVariables(namespace string) map[string]string {
+	return map[string]string{
+		namespaceVariable: namespace, hooks.FolderVariable: hooksFolder, "HOME": "/tmp",
+		"SHELL_OPERATOR_LISTEN_PORT": strconv.Itoa(metricsPort), "SHELL_OPERATOR_TMP_DIR": "/tmp/shell-operator",
+		"DEBUG_UNIX_SOCKET": "/tmp/shell-operator-debug.socket",
+	}
+}
+
+// mountedFiles are the ConfigMap and the pod's way to it.
+type mountedFiles struct {
+	object, volume object
+	mounts         []object
+}
+
+// configMap mounts each file by itself. In a whole volume they would be links, and shell-operator takes any link
+// for a hook, even `lib`. Such mounts never follow a change, so the ConfigMap is named after its content.
+func (p blueprint) configMap() (files mountedFiles) {
+	text, binary, digest := map[string]string{}, map[string]string{}, sha256.New()
+	var items []object
+	for _, file := range p.files {
+		key, mode := kubeapi.ObjectName(file.Name), 0o444
+		if file.Executable {
+			mode = 0o555
+		}
+		if file.Binary {
+			binary[key] = base64.StdEncoding.EncodeToString(file.Content)
+		} else {
+			text[key] = string(file.Content)
+		}
+		fmt.Fprintf(digest, "%q%q", file.Name, file.Content)
+		items = append(items, object{"key": key, "path": key, "mode": mode})
+		files.mounts = append(files.mounts, object{"name": "hooks", "mountPath": path.Join(hooksFolder, file.Name), "subPath": key, "readOnly": true})
+	}
+	name := fmt.Sprintf("%s-hooks-%x", p.Name, digest.Sum(nil)[:5])
+	files.volume = object{"name": "hooks", "configMap": object{"name": name, "items": items}}
+	files.object = object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": p.metadata(name, p.Namespace), "immutable": true}
+	for field, data := range map[string]map[string]string{"data": text, "binaryData": binary} {
+		if len(data) > 0 {
+			files.object[field] = data
+		}
+	}
+	return files
+}
+
+// verbatim keeps Kubernetes from reading $(NAME) and $$ in a variable or an argument.
+func verbatim(text string) string { return strings.ReplaceAll(text, "$", "$$") }
+
+func (p blueprint) environment(secret envSecret) (env []object) {
+	all := map[string]input.Value[string]{}
+	maps.Copy(all, p.Env)
+	for name, value := range ownVariables(p.Namespace) {
+		all[name] = input.Of(value)
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		variable := object{"name": name}
+		if value := all[name]; value.Secret {
+			variable["valueFrom"] = object{"secretKeyRef": object{"name": secret.name, "key": name}}
+		} else if value.Unknown || value.V != "" {
+			variable["value"] = input.Derive(verbatim(value.V), value)
+		}
+		env = append(env, variable)
+	}
+	return env
+}
+
+// afterSetup runs its first argument as a script, and then becomes the rest.
+const afterSetup = `export PATH="$HOME/bin:$PATH" && mkdir -p "$HOME/bin" && printf '%s\n' "$1" >/tmp/.setup && ` +
+	`chmod +x /tmp/.setup && /tmp/.setup && shift && exec "$@"`
+
+func (p blueprint) container(files mountedFiles, secret envSecret) object {
+	// shell-operator has no health endpoint. Its port opens once every hook's configuration has loaded.
+	probe := func(period, failures int) object {
+		return object{"httpGet": object{"path": "/metrics", "port": "metrics"}, "periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures}
+	}
+	security := object{"allowPrivilegeEscalation": false}
+	if !p.RunAsRoot {
+		security["readOnlyRootFilesystem"], security["capabilities"] = true, object{"drop": []string{"ALL"}}
+	}
+	container := object{
+		"name": "shell-operator", "image": p.Image.Or(defaultImage), "env": p.environment(secret), "securityContext": security,
+		"ports":        []object{{"name": "metrics", "containerPort": metricsPort}},
+		"volumeMounts": append([]object{{"name": "tmp", "mountPath": "/tmp"}}, files.mounts...),
+		"startupProbe": probe(2, 270), "readinessProbe": probe(10, 3), "livenessProbe": probe(20, 6),
+		"terminationMessagePolicy": "FallbackToLogsOnError",
+	}
+	if p.Requests.Set || p.Limits.Set {
+		container["resources"] = object{"requests": p.Requests, "limits": p.Limits}
+	}
+	if p.Setup != "" {
+		script := hooks.NewFile("", "", []byte(p.Setup))
+		if !script.Executable {
+			script.Content = append([]byte("#!/bin/sh -e\n"), script.Content...)
+		}
+		container["command"] = []string{"/sbin/tini", "--", "/bin/sh", "-c", verbatim(afterSetup), "setup"}
+		container["args"] = []string{verbatim(string(script.Content)), "/shell-operator", "start"}
+	}
+	var secrets []object
+	for _, name := range p.EnvFromSecrets {
+		secrets = append(secrets, object{"secretRef": object{"name": name}})
+	}
+	if secrets != nil {
+		container["envFrom"] = secrets
+	}
+	return container
+}
+
+func (p blueprint) deployment(files mountedFiles, secret envSecret) object {
+	security := object{"runAsNonRoot": true, "runAsUser": nobody, "runAsGroup": nobody}
+	if p.RunAsRoot {
+		security = object{"runAsUser": 0}
+	}
+	security["seccompProfile"] = object{"type": "RuntimeDefault"}
+	pod := object{
+		"serviceAccountName": p.Name, "securityContext": security, "nodeSelector": p.NodeSelector,
+		// A Service named shell-operator would otherwise set the program's own variables.
+		"enableServiceLinks": false,
+		// shell-operator gives itself 30 seconds to stop.
+		"terminationGracePeriodSeconds": 40,
+		"containers":                    []object{p.container(files, secret)},
+		"volumes":                       []object{{"name": "tmp", "emptyDir": object{}}, files.volume},
+	}
+	var pullSecrets []object
+	for _, name := range p.ImagePullSecrets {
+		pullSecrets = append(pullSecrets, object{"name": name})
+	}
+	if pullSecrets != nil {
+		pod["imagePullSecrets"] = pullSecrets
+	}
+	metadata := object{"labels": p.labels()}
+	if secret.uid != nil {
+		metadata["annotations"] = object{"openstackx/secret-uid": secret.uid}
+	}
+	return object{
+		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": p.metadata(p.Name, p.Namespace),
+		"spec": object{
+			// shell-operator elects no leader, so two pods would each run every hook.
+			"replicas": 1, "strategy": object{"type": "Recreate"},
+			"selector": object{"matchLabels": p.labels()},
+			"template": object{"metadata": metadata, "spec": pod},
+		},
+	}
+}
+
+func (p blueprint) serviceName() string { return p.Name + "-metrics" }
+
+func (p blueprint) service() object {
+	return object{
+		"apiVersion": "v1", "kind": "Service", "metadata": p.metadata(p.serviceName(), p.Namespace),
+		"spec": object{"selector": p.labels(), "ports": []object{{"name": "metrics", "port": metricsPort, "targetPort": "metrics"}}},
+	}
+}
