@@ -1,0 +1,33 @@
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The minor versions whose kubeadm is known to read kubeadm.k8s.io/v1beta4.
+const (
+	OldestMinor = 31
+	NewestMinor = 37
+)
+
+// A Version is a release of Kubernetes 1.
+type Version struct{ Minor, Patch int }
+
+var versionPattern = regexp.MustCompile(`^[vV]?1\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})$`)
+
+// ParseVersion reads 1.34.3 or v1.34.3.
+func ParseVersion(text string) (Version, error) {
+	parts := versionPattern.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return Version{}, errors.New("give a release with all three numbers, such as 1.34.3, so that a node added later gets the same one")
+	}
+	minor, _ := strconv.Atoi(parts[1])
+	patch, _ := strconv.Atoi(parts[2])
+	return Version{minor, patch}, nil
+}
+
+func (v Version) String() string { return fmt.Sprintf("1.%d.%d", v.Minor, v.Patch) }

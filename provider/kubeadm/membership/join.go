@@ -1,0 +1,99 @@
+package membership
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/guest"
+)
+
+// ErrNoAnswer is in the error of a wait during which the API was never ready.
+var ErrNoAnswer = errors.New("the API is not ready")
+
+// An Arrival is a node that is joining.
+type Arrival struct {
+	Name         string
+	ControlPlane bool
+	// Ready asks for more than that it has joined. No node is ready without a CNI.
+	Ready bool
+}
+
+// Await returns once the API is ready and the node has arrived, or when ctx ends.
+func (c *Cluster) Await(ctx context.Context, arrival Arrival) error {
+	answered := false
+	return c.until(ctx, func() error {
+		if err := c.api.Ready(ctx); err != nil && answered {
+			return fmt.Errorf("the API at %s is no longer ready: %w", c.URL, err)
+		} else if err != nil {
+			return fmt.Errorf("%w at %s: %w", ErrNoAnswer, c.URL, err)
+		}
+		answered = true
+		found, err := c.node(ctx, arrival.Name)
+		if err != nil {
+			return err
+		}
+		if found == nil {
+			return errors.New("its kubelet has not registered")
+		}
+		// kubeadm sets the label after the node has become a voting member of etcd.
+		if _, marked := found.Metadata.Labels[controlPlaneLabel]; arrival.ControlPlane && !marked {
+			return errors.New("it has not joined the control plane")
+		}
+		if ready := found.ready(); arrival.Ready && ready.Status != "True" {
+			return fmt.Errorf("it is not ready: %s", ready.Message)
+		}
+		return nil
+	})
+}
+
+// Marks are the labels and taints that the program gives a node.
+type Marks struct {
+	Labels map[string]string
+	Taints []guest.Taint
+}
+
+// Remark swaps a node's earlier marks for the wanted ones, and leaves those that others have set.
+func (c *Cluster) Remark(ctx context.Context, name string, earlier, wanted Marks) error {
+	if len(earlier.Labels)+len(earlier.Taints)+len(wanted.Labels)+len(wanted.Taints) == 0 {
+		return nil
+	}
+	labels := map[string]any{}
+	for key := range earlier.Labels {
+		labels[key] = nil
+	}
+	for key, value := range wanted.Labels {
+		labels[key] = value
+	}
+	return c.until(ctx, func() error {
+		found, err := c.node(ctx, name)
+		if err != nil {
+			return err
+		}
+		if found == nil {
+			return final{errors.New("the cluster has no such node; restart its kubelet, or replace its server")}
+		}
+		patch := map[string]any{"metadata": map[string]any{"labels": labels}}
+		if taints := retaint(found.Spec.Taints, earlier.Taints, wanted.Taints); !reflect.DeepEqual(taints, found.Spec.Taints) {
+			// The list is written whole, so the write must fail if a controller has changed it meanwhile.
+			patch["metadata"] = map[string]any{"labels": labels, "resourceVersion": found.Metadata.ResourceVersion}
+			patch["spec"] = map[string]any{"taints": taints}
+		}
+		return c.api.Patch(ctx, nodeRef(name), patch)
+	})
+}
+
+func retaint(live []map[string]any, earlier, wanted []guest.Taint) (taints []map[string]any) {
+	ours := slices.Concat(earlier, wanted)
+	for _, taint := range live {
+		if !slices.ContainsFunc(ours, func(t guest.Taint) bool { return t.Key == taint["key"] && t.Effect == taint["effect"] }) {
+			taints = append(taints, taint)
+		}
+	}
+	for _, taint := range wanted {
+		taints = append(taints, map[string]any{"key": taint.Key, "value": taint.Value, "effect": taint.Effect})
+	}
+	return taints
+}

@@ -1,0 +1,118 @@
+package rollout
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
+)
+
+// nodes reads keys such as c1 and w2. A ' marks the next generation, ? an unknown one and ! a stillborn server.
+func nodes(text string) (all []Node) {
+	for _, word := range strings.Fields(text) {
+		node := Node{Key: word[:2], ControlPlane: word[0] == 'c', Generation: "1", Stillborn: word[2:] == "!"}
+		if generation, marked := map[string]string{"'": "2", "?": ""}[word[2:]]; marked {
+			node.Generation = generation
+		}
+		all = append(all, node)
+	}
+	return all
+}
+
+var all = Powers{Wait: true, Drain: true}
+
+func TestPlan(t *testing.T) {
+	for _, c := range []struct {
+		name, wanted, existing string
+		powers                 Powers
+		want                   string
+	}{
+		{"a new cluster", "c1 c2 c3 w1", "", all, "found c1, add c2<c1, add c3<c2, add w1<c1"},
+		{"without waiting, all follow the founder", "c1 c2 c3 w1", "", Powers{}, "found c1, add c2<c1, add c3<c1, add w1<c1"},
+		{"growing", "c1 w1 w2 w3", "c1 w1", Powers{}, "keep c1, keep w1, add w2, add w3"},
+		{"a lost first node joins", "c1 c2 c3", "c2 c3", all, "add c1, keep c2<c1, keep c3<c2"},
+		{"a founder that never started founds again", "c1 w1", "c1!", all, "found c1, add w1<c1"},
+		{"a stillborn first node of a running cluster joins", "c1 c2 c3", "c1! c2 c3", all, "add c1, keep c2<c1, keep c3<c2"},
+		{"a roll", "c1' c2' c3' w1' w2' w3'", "c1 c2 c3 w1 w2", all,
+			"replace c1, replace c2<c1, replace c3<c2, add w3<c1, replace w1<c3<w3, replace w2<w1"},
+		{"a roll goes on where it stopped", "c1' c2' c3'", "c1' c3", all, "keep c1, add c2<c1, replace c3<c2"},
+		{"one pool rolls beside a single control-plane node", "c1 w1' w2'", "c1 w1 w2", all, "keep c1, replace w1<c1, replace w2<w1"},
+		{"an unknown generation", "c1?", "c1", all, "keep c1"},
+		{"workers go without a drain", "c1", "c1 w1", Powers{}, "keep c1"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var problems problem.List
+			var said []string
+			for _, step := range Plan(nodes(c.wanted), nodes(c.existing), c.powers, &problems) {
+				verb := []string{"keep", "add", "replace"}[step.Action]
+				if step.Founds {
+					verb = "found"
+				}
+				said = append(said, verb+" "+strings.Join(append([]string{step.Key}, step.After...), "<"))
+			}
+			require.NoError(t, problems.Err())
+			assert.Equal(t, c.want, strings.Join(said, ", "))
+		})
+	}
+}
+
+func TestWhatWouldHarmTheClusterIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		wanted, existing string
+		powers           Powers
+		want             string
+	}{
+		{"c1'", "c1", all, "generation: it would replace c1"},
+		{"c1' c2' c3'", "c1", all, "generation: it would replace c1"},
+		{"c1' c2' c3'", "c1 c2 c3!", all, "generation: it would replace c1"},
+		{"c1 w1' w2'", "c1 w1 w2", Powers{Drain: true}, "needs `waitForReady` and `drain`"},
+		{"c1' c2' c3'", "c1 c2 c3", Powers{Wait: true}, "needs `waitForReady` and `drain`"},
+		{"c1", "c1 c2 c3", Powers{Wait: true}, "controlPlane.count: a control-plane node must leave etcd"},
+		{"c1 w1", "w1", all, "none of its servers exists any more"},
+	} {
+		var problems problem.List
+		Plan(nodes(c.wanted), nodes(c.existing), c.powers, &problems)
+		assert.ErrorContains(t, problems.Err(), c.want, "%s from %s", c.wanted, c.existing)
+	}
+}
+
+func TestNoPlanFoundsASecondClusterOrReplacesTwoNodesAtOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var wanted, existing string
+		for kind, count := range []int{1 + 2*random.IntN(3), random.IntN(5)} {
+			for number := 1; number <= 5; number++ {
+				key := fmt.Sprint(" ", "cw"[kind:kind+1], number)
+				if number <= count {
+					wanted += key + "'"
+				}
+				existing += []string{"", key, key + "'", key + "'", key + "!"}[random.IntN(5)]
+			}
+		}
+		var problems problem.List
+		steps := Plan(nodes(wanted), nodes(existing), Powers{random.IntN(4) > 0, random.IntN(4) > 0}, &problems)
+		if problems.Len() > 0 {
+			continue
+		}
+		before := map[string][]string{}
+		var replaced []string
+		for _, step := range steps {
+			require.False(t, step.Founds && len(Started(nodes(existing))) > 0, existing)
+			before[step.Key] = []string{}
+			for _, key := range step.After {
+				require.Contains(t, before, key, "steps come in order")
+				before[step.Key] = slices.Concat(before[step.Key], before[key], []string{key})
+			}
+			if step.Action == Replace {
+				require.Subset(t, before[step.Key], replaced, "%s from %s", wanted, existing)
+				replaced = append(replaced, step.Key)
+			}
+		}
+	}
+}
