@@ -10,6 +10,11 @@ export type BastionStack = import("./bastionStack").BastionStack;
 export const BastionStack: typeof import("./bastionStack").BastionStack = null as any;
 utilities.lazyLoad(exports, ["BastionStack"], () => require("./bastionStack"));
 
+export { CheckCloudArgs, CheckCloudResult, CheckCloudOutputArgs } from "./checkCloud";
+export const checkCloud: typeof import("./checkCloud").checkCloud = null as any;
+export const checkCloudOutput: typeof import("./checkCloud").checkCloudOutput = null as any;
+utilities.lazyLoad(exports, ["checkCloud","checkCloudOutput"], () => require("./checkCloud"));
+
 export { CheckConformanceArgs, CheckConformanceResult, CheckConformanceOutputArgs } from "./checkConformance";
 export const checkConformance: typeof import("./checkConformance").checkConformance = null as any;
 export const checkConformanceOutput: typeof import("./checkConformance").checkConformanceOutput = null as any;
@@ -49,6 +54,21 @@ export { ImageSeriesArgs } from "./imageSeries";
 export type ImageSeries = import("./imageSeries").ImageSeries;
 export const ImageSeries: typeof import("./imageSeries").ImageSeries = null as any;
 utilities.lazyLoad(exports, ["ImageSeries"], () => require("./imageSeries"));
+
+export { KubeadmClusterArgs } from "./kubeadmCluster";
+export type KubeadmCluster = import("./kubeadmCluster").KubeadmCluster;
+export const KubeadmCluster: typeof import("./kubeadmCluster").KubeadmCluster = null as any;
+utilities.lazyLoad(exports, ["KubeadmCluster"], () => require("./kubeadmCluster"));
+
+export { KubeadmNodeArgs } from "./kubeadmNode";
+export type KubeadmNode = import("./kubeadmNode").KubeadmNode;
+export const KubeadmNode: typeof import("./kubeadmNode").KubeadmNode = null as any;
+utilities.lazyLoad(exports, ["KubeadmNode"], () => require("./kubeadmNode"));
+
+export { KubeadmServerGroupArgs } from "./kubeadmServerGroup";
+export type KubeadmServerGroup = import("./kubeadmServerGroup").KubeadmServerGroup;
+export const KubeadmServerGroup: typeof import("./kubeadmServerGroup").KubeadmServerGroup = null as any;
+utilities.lazyLoad(exports, ["KubeadmServerGroup"], () => require("./kubeadmServerGroup"));
 
 export { MemoryArgs } from "./memory";
 export type Memory = import("./memory").Memory;
@@ -143,6 +163,12 @@ const _module = {
                 return new ImageMark(name, <any>undefined, { urn })
             case "openstackx:index:ImageSeries":
                 return new ImageSeries(name, <any>undefined, { urn })
+            case "openstackx:index:KubeadmCluster":
+                return new KubeadmCluster(name, <any>undefined, { urn })
+            case "openstackx:index:KubeadmNode":
+                return new KubeadmNode(name, <any>undefined, { urn })
+            case "openstackx:index:KubeadmServerGroup":
+                return new KubeadmServerGroup(name, <any>undefined, { urn })
             case "openstackx:index:Memory":
                 return new Memory(name, <any>undefined, { urn })
             case "openstackx:index:OrcBootstrap":

@@ -37,6 +37,12 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &ImageMark{}
 	case "openstackx:index:ImageSeries":
 		r = &ImageSeries{}
+	case "openstackx:index:KubeadmCluster":
+		r = &KubeadmCluster{}
+	case "openstackx:index:KubeadmNode":
+		r = &KubeadmNode{}
+	case "openstackx:index:KubeadmServerGroup":
+		r = &KubeadmServerGroup{}
 	case "openstackx:index:Memory":
 		r = &Memory{}
 	case "openstackx:index:OrcBootstrap":

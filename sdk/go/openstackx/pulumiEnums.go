@@ -886,6 +886,343 @@ func (in *imageVisibilityPtr) ToImageVisibilityPtrOutputWithContext(ctx context.
 	return pulumi.ToOutputWithContext(ctx, in).(ImageVisibilityPtrOutput)
 }
 
+type KubeadmCni string
+
+const (
+	// Calico over IP in IP, with network policies.
+	KubeadmCniCalico = KubeadmCni("calico")
+	// Flannel over VXLAN, without network policies.
+	KubeadmCniFlannel = KubeadmCni("flannel")
+	// Install your own with the kubeconfig. Nodes may send each other anything.
+	KubeadmCniNone = KubeadmCni("none")
+)
+
+func (KubeadmCni) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmCni)(nil)).Elem()
+}
+
+func (e KubeadmCni) ToKubeadmCniOutput() KubeadmCniOutput {
+	return pulumi.ToOutput(e).(KubeadmCniOutput)
+}
+
+func (e KubeadmCni) ToKubeadmCniOutputWithContext(ctx context.Context) KubeadmCniOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(KubeadmCniOutput)
+}
+
+func (e KubeadmCni) ToKubeadmCniPtrOutput() KubeadmCniPtrOutput {
+	return e.ToKubeadmCniPtrOutputWithContext(context.Background())
+}
+
+func (e KubeadmCni) ToKubeadmCniPtrOutputWithContext(ctx context.Context) KubeadmCniPtrOutput {
+	return KubeadmCni(e).ToKubeadmCniOutputWithContext(ctx).ToKubeadmCniPtrOutputWithContext(ctx)
+}
+
+func (e KubeadmCni) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e KubeadmCni) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e KubeadmCni) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e KubeadmCni) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type KubeadmCniOutput struct{ *pulumi.OutputState }
+
+func (KubeadmCniOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmCni)(nil)).Elem()
+}
+
+func (o KubeadmCniOutput) ToKubeadmCniOutput() KubeadmCniOutput {
+	return o
+}
+
+func (o KubeadmCniOutput) ToKubeadmCniOutputWithContext(ctx context.Context) KubeadmCniOutput {
+	return o
+}
+
+func (o KubeadmCniOutput) ToKubeadmCniPtrOutput() KubeadmCniPtrOutput {
+	return o.ToKubeadmCniPtrOutputWithContext(context.Background())
+}
+
+func (o KubeadmCniOutput) ToKubeadmCniPtrOutputWithContext(ctx context.Context) KubeadmCniPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v KubeadmCni) *KubeadmCni {
+		return &v
+	}).(KubeadmCniPtrOutput)
+}
+
+func (o KubeadmCniOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o KubeadmCniOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e KubeadmCni) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o KubeadmCniOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o KubeadmCniOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e KubeadmCni) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type KubeadmCniPtrOutput struct{ *pulumi.OutputState }
+
+func (KubeadmCniPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**KubeadmCni)(nil)).Elem()
+}
+
+func (o KubeadmCniPtrOutput) ToKubeadmCniPtrOutput() KubeadmCniPtrOutput {
+	return o
+}
+
+func (o KubeadmCniPtrOutput) ToKubeadmCniPtrOutputWithContext(ctx context.Context) KubeadmCniPtrOutput {
+	return o
+}
+
+func (o KubeadmCniPtrOutput) Elem() KubeadmCniOutput {
+	return o.ApplyT(func(v *KubeadmCni) KubeadmCni {
+		if v != nil {
+			return *v
+		}
+		var ret KubeadmCni
+		return ret
+	}).(KubeadmCniOutput)
+}
+
+func (o KubeadmCniPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o KubeadmCniPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *KubeadmCni) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// KubeadmCniInput is an input type that accepts values of the KubeadmCni enum
+// A concrete instance of `KubeadmCniInput` can be one of the following:
+//
+//	KubeadmCniCalico
+//	KubeadmCniFlannel
+//	KubeadmCniNone
+type KubeadmCniInput interface {
+	pulumi.Input
+
+	ToKubeadmCniOutput() KubeadmCniOutput
+	ToKubeadmCniOutputWithContext(context.Context) KubeadmCniOutput
+}
+
+var kubeadmCniPtrType = reflect.TypeOf((**KubeadmCni)(nil)).Elem()
+
+type KubeadmCniPtrInput interface {
+	pulumi.Input
+
+	ToKubeadmCniPtrOutput() KubeadmCniPtrOutput
+	ToKubeadmCniPtrOutputWithContext(context.Context) KubeadmCniPtrOutput
+}
+
+type kubeadmCniPtr string
+
+func KubeadmCniPtr(v string) KubeadmCniPtrInput {
+	return (*kubeadmCniPtr)(&v)
+}
+
+func (*kubeadmCniPtr) ElementType() reflect.Type {
+	return kubeadmCniPtrType
+}
+
+func (in *kubeadmCniPtr) ToKubeadmCniPtrOutput() KubeadmCniPtrOutput {
+	return pulumi.ToOutput(in).(KubeadmCniPtrOutput)
+}
+
+func (in *kubeadmCniPtr) ToKubeadmCniPtrOutputWithContext(ctx context.Context) KubeadmCniPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(KubeadmCniPtrOutput)
+}
+
+type KubeadmSpread string
+
+const (
+	// On different hosts where Nova has them.
+	KubeadmSpreadSoft = KubeadmSpread("soft")
+	// On different hosts, or the update fails.
+	KubeadmSpreadStrict = KubeadmSpread("strict")
+)
+
+func (KubeadmSpread) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmSpread)(nil)).Elem()
+}
+
+func (e KubeadmSpread) ToKubeadmSpreadOutput() KubeadmSpreadOutput {
+	return pulumi.ToOutput(e).(KubeadmSpreadOutput)
+}
+
+func (e KubeadmSpread) ToKubeadmSpreadOutputWithContext(ctx context.Context) KubeadmSpreadOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(KubeadmSpreadOutput)
+}
+
+func (e KubeadmSpread) ToKubeadmSpreadPtrOutput() KubeadmSpreadPtrOutput {
+	return e.ToKubeadmSpreadPtrOutputWithContext(context.Background())
+}
+
+func (e KubeadmSpread) ToKubeadmSpreadPtrOutputWithContext(ctx context.Context) KubeadmSpreadPtrOutput {
+	return KubeadmSpread(e).ToKubeadmSpreadOutputWithContext(ctx).ToKubeadmSpreadPtrOutputWithContext(ctx)
+}
+
+func (e KubeadmSpread) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e KubeadmSpread) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e KubeadmSpread) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e KubeadmSpread) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type KubeadmSpreadOutput struct{ *pulumi.OutputState }
+
+func (KubeadmSpreadOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmSpread)(nil)).Elem()
+}
+
+func (o KubeadmSpreadOutput) ToKubeadmSpreadOutput() KubeadmSpreadOutput {
+	return o
+}
+
+func (o KubeadmSpreadOutput) ToKubeadmSpreadOutputWithContext(ctx context.Context) KubeadmSpreadOutput {
+	return o
+}
+
+func (o KubeadmSpreadOutput) ToKubeadmSpreadPtrOutput() KubeadmSpreadPtrOutput {
+	return o.ToKubeadmSpreadPtrOutputWithContext(context.Background())
+}
+
+func (o KubeadmSpreadOutput) ToKubeadmSpreadPtrOutputWithContext(ctx context.Context) KubeadmSpreadPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v KubeadmSpread) *KubeadmSpread {
+		return &v
+	}).(KubeadmSpreadPtrOutput)
+}
+
+func (o KubeadmSpreadOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o KubeadmSpreadOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e KubeadmSpread) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o KubeadmSpreadOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o KubeadmSpreadOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e KubeadmSpread) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type KubeadmSpreadPtrOutput struct{ *pulumi.OutputState }
+
+func (KubeadmSpreadPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**KubeadmSpread)(nil)).Elem()
+}
+
+func (o KubeadmSpreadPtrOutput) ToKubeadmSpreadPtrOutput() KubeadmSpreadPtrOutput {
+	return o
+}
+
+func (o KubeadmSpreadPtrOutput) ToKubeadmSpreadPtrOutputWithContext(ctx context.Context) KubeadmSpreadPtrOutput {
+	return o
+}
+
+func (o KubeadmSpreadPtrOutput) Elem() KubeadmSpreadOutput {
+	return o.ApplyT(func(v *KubeadmSpread) KubeadmSpread {
+		if v != nil {
+			return *v
+		}
+		var ret KubeadmSpread
+		return ret
+	}).(KubeadmSpreadOutput)
+}
+
+func (o KubeadmSpreadPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o KubeadmSpreadPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *KubeadmSpread) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// KubeadmSpreadInput is an input type that accepts values of the KubeadmSpread enum
+// A concrete instance of `KubeadmSpreadInput` can be one of the following:
+//
+//	KubeadmSpreadSoft
+//	KubeadmSpreadStrict
+type KubeadmSpreadInput interface {
+	pulumi.Input
+
+	ToKubeadmSpreadOutput() KubeadmSpreadOutput
+	ToKubeadmSpreadOutputWithContext(context.Context) KubeadmSpreadOutput
+}
+
+var kubeadmSpreadPtrType = reflect.TypeOf((**KubeadmSpread)(nil)).Elem()
+
+type KubeadmSpreadPtrInput interface {
+	pulumi.Input
+
+	ToKubeadmSpreadPtrOutput() KubeadmSpreadPtrOutput
+	ToKubeadmSpreadPtrOutputWithContext(context.Context) KubeadmSpreadPtrOutput
+}
+
+type kubeadmSpreadPtr string
+
+func KubeadmSpreadPtr(v string) KubeadmSpreadPtrInput {
+	return (*kubeadmSpreadPtr)(&v)
+}
+
+func (*kubeadmSpreadPtr) ElementType() reflect.Type {
+	return kubeadmSpreadPtrType
+}
+
+func (in *kubeadmSpreadPtr) ToKubeadmSpreadPtrOutput() KubeadmSpreadPtrOutput {
+	return pulumi.ToOutput(in).(KubeadmSpreadPtrOutput)
+}
+
+func (in *kubeadmSpreadPtr) ToKubeadmSpreadPtrOutputWithContext(ctx context.Context) KubeadmSpreadPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(KubeadmSpreadPtrOutput)
+}
+
 type OnDelete string
 
 const (
@@ -1235,6 +1572,10 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageTransferPtrInput)(nil)).Elem(), ImageTransfer("stream"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageVisibilityInput)(nil)).Elem(), ImageVisibility("private"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageVisibilityPtrInput)(nil)).Elem(), ImageVisibility("private"))
+	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmCniInput)(nil)).Elem(), KubeadmCni("calico"))
+	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmCniPtrInput)(nil)).Elem(), KubeadmCni("calico"))
+	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmSpreadInput)(nil)).Elem(), KubeadmSpread("soft"))
+	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmSpreadPtrInput)(nil)).Elem(), KubeadmSpread("soft"))
 	pulumi.RegisterInputType(reflect.TypeOf((*OnDeleteInput)(nil)).Elem(), OnDelete("delete"))
 	pulumi.RegisterInputType(reflect.TypeOf((*OnDeletePtrInput)(nil)).Elem(), OnDelete("delete"))
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcEndpointTypeInput)(nil)).Elem(), OrcEndpointType("public"))
@@ -1249,6 +1590,10 @@ func init() {
 	pulumi.RegisterOutputType(ImageTransferPtrOutput{})
 	pulumi.RegisterOutputType(ImageVisibilityOutput{})
 	pulumi.RegisterOutputType(ImageVisibilityPtrOutput{})
+	pulumi.RegisterOutputType(KubeadmCniOutput{})
+	pulumi.RegisterOutputType(KubeadmCniPtrOutput{})
+	pulumi.RegisterOutputType(KubeadmSpreadOutput{})
+	pulumi.RegisterOutputType(KubeadmSpreadPtrOutput{})
 	pulumi.RegisterOutputType(OnDeleteOutput{})
 	pulumi.RegisterOutputType(OnDeletePtrOutput{})
 	pulumi.RegisterOutputType(OrcEndpointTypeOutput{})

@@ -529,6 +529,484 @@ func (o CatalogImageVersionArrayOutput) Index(i pulumi.IntInput) CatalogImageVer
 	}).(CatalogImageVersionOutput)
 }
 
+// Servers of one kind that a deployment would add.
+type CloudCheckPool struct {
+	// The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+	BootVolumeSize *int `pulumi:"bootVolumeSize"`
+	// How many.
+	Count int `pulumi:"count"`
+	// Their flavor, by name or ID.
+	Flavor string `pulumi:"flavor"`
+	// Another image than the deployment's.
+	Image *string `pulumi:"image"`
+}
+
+// CloudCheckPoolInput is an input type that accepts CloudCheckPoolArgs and CloudCheckPoolOutput values.
+// You can construct a concrete instance of `CloudCheckPoolInput` via:
+//
+//	CloudCheckPoolArgs{...}
+type CloudCheckPoolInput interface {
+	pulumi.Input
+
+	ToCloudCheckPoolOutput() CloudCheckPoolOutput
+	ToCloudCheckPoolOutputWithContext(context.Context) CloudCheckPoolOutput
+}
+
+// Servers of one kind that a deployment would add.
+type CloudCheckPoolArgs struct {
+	// The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+	BootVolumeSize pulumi.IntPtrInput `pulumi:"bootVolumeSize"`
+	// How many.
+	Count pulumi.IntInput `pulumi:"count"`
+	// Their flavor, by name or ID.
+	Flavor pulumi.StringInput `pulumi:"flavor"`
+	// Another image than the deployment's.
+	Image pulumi.StringPtrInput `pulumi:"image"`
+}
+
+func (CloudCheckPoolArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*CloudCheckPool)(nil)).Elem()
+}
+
+func (i CloudCheckPoolArgs) ToCloudCheckPoolOutput() CloudCheckPoolOutput {
+	return i.ToCloudCheckPoolOutputWithContext(context.Background())
+}
+
+func (i CloudCheckPoolArgs) ToCloudCheckPoolOutputWithContext(ctx context.Context) CloudCheckPoolOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckPoolOutput)
+}
+
+func (i CloudCheckPoolArgs) ToCloudCheckPoolPtrOutput() CloudCheckPoolPtrOutput {
+	return i.ToCloudCheckPoolPtrOutputWithContext(context.Background())
+}
+
+func (i CloudCheckPoolArgs) ToCloudCheckPoolPtrOutputWithContext(ctx context.Context) CloudCheckPoolPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckPoolOutput).ToCloudCheckPoolPtrOutputWithContext(ctx)
+}
+
+// CloudCheckPoolPtrInput is an input type that accepts CloudCheckPoolArgs, CloudCheckPoolPtr and CloudCheckPoolPtrOutput values.
+// You can construct a concrete instance of `CloudCheckPoolPtrInput` via:
+//
+//	        CloudCheckPoolArgs{...}
+//
+//	or:
+//
+//	        nil
+type CloudCheckPoolPtrInput interface {
+	pulumi.Input
+
+	ToCloudCheckPoolPtrOutput() CloudCheckPoolPtrOutput
+	ToCloudCheckPoolPtrOutputWithContext(context.Context) CloudCheckPoolPtrOutput
+}
+
+type cloudCheckPoolPtrType CloudCheckPoolArgs
+
+func CloudCheckPoolPtr(v *CloudCheckPoolArgs) CloudCheckPoolPtrInput {
+	return (*cloudCheckPoolPtrType)(v)
+}
+
+func (*cloudCheckPoolPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**CloudCheckPool)(nil)).Elem()
+}
+
+func (i *cloudCheckPoolPtrType) ToCloudCheckPoolPtrOutput() CloudCheckPoolPtrOutput {
+	return i.ToCloudCheckPoolPtrOutputWithContext(context.Background())
+}
+
+func (i *cloudCheckPoolPtrType) ToCloudCheckPoolPtrOutputWithContext(ctx context.Context) CloudCheckPoolPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckPoolPtrOutput)
+}
+
+// CloudCheckPoolArrayInput is an input type that accepts CloudCheckPoolArray and CloudCheckPoolArrayOutput values.
+// You can construct a concrete instance of `CloudCheckPoolArrayInput` via:
+//
+//	CloudCheckPoolArray{ CloudCheckPoolArgs{...} }
+type CloudCheckPoolArrayInput interface {
+	pulumi.Input
+
+	ToCloudCheckPoolArrayOutput() CloudCheckPoolArrayOutput
+	ToCloudCheckPoolArrayOutputWithContext(context.Context) CloudCheckPoolArrayOutput
+}
+
+type CloudCheckPoolArray []CloudCheckPoolInput
+
+func (CloudCheckPoolArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CloudCheckPool)(nil)).Elem()
+}
+
+func (i CloudCheckPoolArray) ToCloudCheckPoolArrayOutput() CloudCheckPoolArrayOutput {
+	return i.ToCloudCheckPoolArrayOutputWithContext(context.Background())
+}
+
+func (i CloudCheckPoolArray) ToCloudCheckPoolArrayOutputWithContext(ctx context.Context) CloudCheckPoolArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckPoolArrayOutput)
+}
+
+// Servers of one kind that a deployment would add.
+type CloudCheckPoolOutput struct{ *pulumi.OutputState }
+
+func (CloudCheckPoolOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*CloudCheckPool)(nil)).Elem()
+}
+
+func (o CloudCheckPoolOutput) ToCloudCheckPoolOutput() CloudCheckPoolOutput {
+	return o
+}
+
+func (o CloudCheckPoolOutput) ToCloudCheckPoolOutputWithContext(ctx context.Context) CloudCheckPoolOutput {
+	return o
+}
+
+func (o CloudCheckPoolOutput) ToCloudCheckPoolPtrOutput() CloudCheckPoolPtrOutput {
+	return o.ToCloudCheckPoolPtrOutputWithContext(context.Background())
+}
+
+func (o CloudCheckPoolOutput) ToCloudCheckPoolPtrOutputWithContext(ctx context.Context) CloudCheckPoolPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v CloudCheckPool) *CloudCheckPool {
+		return &v
+	}).(CloudCheckPoolPtrOutput)
+}
+
+// The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+func (o CloudCheckPoolOutput) BootVolumeSize() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v CloudCheckPool) *int { return v.BootVolumeSize }).(pulumi.IntPtrOutput)
+}
+
+// How many.
+func (o CloudCheckPoolOutput) Count() pulumi.IntOutput {
+	return o.ApplyT(func(v CloudCheckPool) int { return v.Count }).(pulumi.IntOutput)
+}
+
+// Their flavor, by name or ID.
+func (o CloudCheckPoolOutput) Flavor() pulumi.StringOutput {
+	return o.ApplyT(func(v CloudCheckPool) string { return v.Flavor }).(pulumi.StringOutput)
+}
+
+// Another image than the deployment's.
+func (o CloudCheckPoolOutput) Image() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CloudCheckPool) *string { return v.Image }).(pulumi.StringPtrOutput)
+}
+
+type CloudCheckPoolPtrOutput struct{ *pulumi.OutputState }
+
+func (CloudCheckPoolPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**CloudCheckPool)(nil)).Elem()
+}
+
+func (o CloudCheckPoolPtrOutput) ToCloudCheckPoolPtrOutput() CloudCheckPoolPtrOutput {
+	return o
+}
+
+func (o CloudCheckPoolPtrOutput) ToCloudCheckPoolPtrOutputWithContext(ctx context.Context) CloudCheckPoolPtrOutput {
+	return o
+}
+
+func (o CloudCheckPoolPtrOutput) Elem() CloudCheckPoolOutput {
+	return o.ApplyT(func(v *CloudCheckPool) CloudCheckPool {
+		if v != nil {
+			return *v
+		}
+		var ret CloudCheckPool
+		return ret
+	}).(CloudCheckPoolOutput)
+}
+
+// The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+func (o CloudCheckPoolPtrOutput) BootVolumeSize() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *CloudCheckPool) *int {
+		if v == nil {
+			return nil
+		}
+		return v.BootVolumeSize
+	}).(pulumi.IntPtrOutput)
+}
+
+// How many.
+func (o CloudCheckPoolPtrOutput) Count() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *CloudCheckPool) *int {
+		if v == nil {
+			return nil
+		}
+		return &v.Count
+	}).(pulumi.IntPtrOutput)
+}
+
+// Their flavor, by name or ID.
+func (o CloudCheckPoolPtrOutput) Flavor() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *CloudCheckPool) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Flavor
+	}).(pulumi.StringPtrOutput)
+}
+
+// Another image than the deployment's.
+func (o CloudCheckPoolPtrOutput) Image() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *CloudCheckPool) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Image
+	}).(pulumi.StringPtrOutput)
+}
+
+type CloudCheckPoolArrayOutput struct{ *pulumi.OutputState }
+
+func (CloudCheckPoolArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CloudCheckPool)(nil)).Elem()
+}
+
+func (o CloudCheckPoolArrayOutput) ToCloudCheckPoolArrayOutput() CloudCheckPoolArrayOutput {
+	return o
+}
+
+func (o CloudCheckPoolArrayOutput) ToCloudCheckPoolArrayOutputWithContext(ctx context.Context) CloudCheckPoolArrayOutput {
+	return o
+}
+
+func (o CloudCheckPoolArrayOutput) Index(i pulumi.IntInput) CloudCheckPoolOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) CloudCheckPool {
+		return vs[0].([]CloudCheckPool)[vs[1].(int)]
+	}).(CloudCheckPoolOutput)
+}
+
+// One reason why a deployment would fail.
+type CloudCheckProblem struct {
+	// The cause and the fix.
+	Message string `pulumi:"message"`
+	// The argument at fault, such as `workers[0].flavor`, or `quota`.
+	Place string `pulumi:"place"`
+}
+
+// CloudCheckProblemInput is an input type that accepts CloudCheckProblemArgs and CloudCheckProblemOutput values.
+// You can construct a concrete instance of `CloudCheckProblemInput` via:
+//
+//	CloudCheckProblemArgs{...}
+type CloudCheckProblemInput interface {
+	pulumi.Input
+
+	ToCloudCheckProblemOutput() CloudCheckProblemOutput
+	ToCloudCheckProblemOutputWithContext(context.Context) CloudCheckProblemOutput
+}
+
+// One reason why a deployment would fail.
+type CloudCheckProblemArgs struct {
+	// The cause and the fix.
+	Message pulumi.StringInput `pulumi:"message"`
+	// The argument at fault, such as `workers[0].flavor`, or `quota`.
+	Place pulumi.StringInput `pulumi:"place"`
+}
+
+func (CloudCheckProblemArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*CloudCheckProblem)(nil)).Elem()
+}
+
+func (i CloudCheckProblemArgs) ToCloudCheckProblemOutput() CloudCheckProblemOutput {
+	return i.ToCloudCheckProblemOutputWithContext(context.Background())
+}
+
+func (i CloudCheckProblemArgs) ToCloudCheckProblemOutputWithContext(ctx context.Context) CloudCheckProblemOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckProblemOutput)
+}
+
+// CloudCheckProblemArrayInput is an input type that accepts CloudCheckProblemArray and CloudCheckProblemArrayOutput values.
+// You can construct a concrete instance of `CloudCheckProblemArrayInput` via:
+//
+//	CloudCheckProblemArray{ CloudCheckProblemArgs{...} }
+type CloudCheckProblemArrayInput interface {
+	pulumi.Input
+
+	ToCloudCheckProblemArrayOutput() CloudCheckProblemArrayOutput
+	ToCloudCheckProblemArrayOutputWithContext(context.Context) CloudCheckProblemArrayOutput
+}
+
+type CloudCheckProblemArray []CloudCheckProblemInput
+
+func (CloudCheckProblemArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CloudCheckProblem)(nil)).Elem()
+}
+
+func (i CloudCheckProblemArray) ToCloudCheckProblemArrayOutput() CloudCheckProblemArrayOutput {
+	return i.ToCloudCheckProblemArrayOutputWithContext(context.Background())
+}
+
+func (i CloudCheckProblemArray) ToCloudCheckProblemArrayOutputWithContext(ctx context.Context) CloudCheckProblemArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckProblemArrayOutput)
+}
+
+// One reason why a deployment would fail.
+type CloudCheckProblemOutput struct{ *pulumi.OutputState }
+
+func (CloudCheckProblemOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*CloudCheckProblem)(nil)).Elem()
+}
+
+func (o CloudCheckProblemOutput) ToCloudCheckProblemOutput() CloudCheckProblemOutput {
+	return o
+}
+
+func (o CloudCheckProblemOutput) ToCloudCheckProblemOutputWithContext(ctx context.Context) CloudCheckProblemOutput {
+	return o
+}
+
+// The cause and the fix.
+func (o CloudCheckProblemOutput) Message() pulumi.StringOutput {
+	return o.ApplyT(func(v CloudCheckProblem) string { return v.Message }).(pulumi.StringOutput)
+}
+
+// The argument at fault, such as `workers[0].flavor`, or `quota`.
+func (o CloudCheckProblemOutput) Place() pulumi.StringOutput {
+	return o.ApplyT(func(v CloudCheckProblem) string { return v.Place }).(pulumi.StringOutput)
+}
+
+type CloudCheckProblemArrayOutput struct{ *pulumi.OutputState }
+
+func (CloudCheckProblemArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CloudCheckProblem)(nil)).Elem()
+}
+
+func (o CloudCheckProblemArrayOutput) ToCloudCheckProblemArrayOutput() CloudCheckProblemArrayOutput {
+	return o
+}
+
+func (o CloudCheckProblemArrayOutput) ToCloudCheckProblemArrayOutputWithContext(ctx context.Context) CloudCheckProblemArrayOutput {
+	return o
+}
+
+func (o CloudCheckProblemArrayOutput) Index(i pulumi.IntInput) CloudCheckProblemOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) CloudCheckProblem {
+		return vs[0].([]CloudCheckProblem)[vs[1].(int)]
+	}).(CloudCheckProblemOutput)
+}
+
+// One quota of a project, and what a deployment would add to it.
+type CloudCheckQuota struct {
+	// The most that it may have, or -1 for no limit.
+	Limit int `pulumi:"limit"`
+	// What the deployment adds.
+	Needed int `pulumi:"needed"`
+	// Its name in `openstack quota show`, such as `cores`. `ram` is in MiB.
+	Resource string `pulumi:"resource"`
+	// What the project has now.
+	Used int `pulumi:"used"`
+}
+
+// CloudCheckQuotaInput is an input type that accepts CloudCheckQuotaArgs and CloudCheckQuotaOutput values.
+// You can construct a concrete instance of `CloudCheckQuotaInput` via:
+//
+//	CloudCheckQuotaArgs{...}
+type CloudCheckQuotaInput interface {
+	pulumi.Input
+
+	ToCloudCheckQuotaOutput() CloudCheckQuotaOutput
+	ToCloudCheckQuotaOutputWithContext(context.Context) CloudCheckQuotaOutput
+}
+
+// One quota of a project, and what a deployment would add to it.
+type CloudCheckQuotaArgs struct {
+	// The most that it may have, or -1 for no limit.
+	Limit pulumi.IntInput `pulumi:"limit"`
+	// What the deployment adds.
+	Needed pulumi.IntInput `pulumi:"needed"`
+	// Its name in `openstack quota show`, such as `cores`. `ram` is in MiB.
+	Resource pulumi.StringInput `pulumi:"resource"`
+	// What the project has now.
+	Used pulumi.IntInput `pulumi:"used"`
+}
+
+func (CloudCheckQuotaArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*CloudCheckQuota)(nil)).Elem()
+}
+
+func (i CloudCheckQuotaArgs) ToCloudCheckQuotaOutput() CloudCheckQuotaOutput {
+	return i.ToCloudCheckQuotaOutputWithContext(context.Background())
+}
+
+func (i CloudCheckQuotaArgs) ToCloudCheckQuotaOutputWithContext(ctx context.Context) CloudCheckQuotaOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckQuotaOutput)
+}
+
+// CloudCheckQuotaArrayInput is an input type that accepts CloudCheckQuotaArray and CloudCheckQuotaArrayOutput values.
+// You can construct a concrete instance of `CloudCheckQuotaArrayInput` via:
+//
+//	CloudCheckQuotaArray{ CloudCheckQuotaArgs{...} }
+type CloudCheckQuotaArrayInput interface {
+	pulumi.Input
+
+	ToCloudCheckQuotaArrayOutput() CloudCheckQuotaArrayOutput
+	ToCloudCheckQuotaArrayOutputWithContext(context.Context) CloudCheckQuotaArrayOutput
+}
+
+type CloudCheckQuotaArray []CloudCheckQuotaInput
+
+func (CloudCheckQuotaArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CloudCheckQuota)(nil)).Elem()
+}
+
+func (i CloudCheckQuotaArray) ToCloudCheckQuotaArrayOutput() CloudCheckQuotaArrayOutput {
+	return i.ToCloudCheckQuotaArrayOutputWithContext(context.Background())
+}
+
+func (i CloudCheckQuotaArray) ToCloudCheckQuotaArrayOutputWithContext(ctx context.Context) CloudCheckQuotaArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(CloudCheckQuotaArrayOutput)
+}
+
+// One quota of a project, and what a deployment would add to it.
+type CloudCheckQuotaOutput struct{ *pulumi.OutputState }
+
+func (CloudCheckQuotaOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*CloudCheckQuota)(nil)).Elem()
+}
+
+func (o CloudCheckQuotaOutput) ToCloudCheckQuotaOutput() CloudCheckQuotaOutput {
+	return o
+}
+
+func (o CloudCheckQuotaOutput) ToCloudCheckQuotaOutputWithContext(ctx context.Context) CloudCheckQuotaOutput {
+	return o
+}
+
+// The most that it may have, or -1 for no limit.
+func (o CloudCheckQuotaOutput) Limit() pulumi.IntOutput {
+	return o.ApplyT(func(v CloudCheckQuota) int { return v.Limit }).(pulumi.IntOutput)
+}
+
+// What the deployment adds.
+func (o CloudCheckQuotaOutput) Needed() pulumi.IntOutput {
+	return o.ApplyT(func(v CloudCheckQuota) int { return v.Needed }).(pulumi.IntOutput)
+}
+
+// Its name in `openstack quota show`, such as `cores`. `ram` is in MiB.
+func (o CloudCheckQuotaOutput) Resource() pulumi.StringOutput {
+	return o.ApplyT(func(v CloudCheckQuota) string { return v.Resource }).(pulumi.StringOutput)
+}
+
+// What the project has now.
+func (o CloudCheckQuotaOutput) Used() pulumi.IntOutput {
+	return o.ApplyT(func(v CloudCheckQuota) int { return v.Used }).(pulumi.IntOutput)
+}
+
+type CloudCheckQuotaArrayOutput struct{ *pulumi.OutputState }
+
+func (CloudCheckQuotaArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]CloudCheckQuota)(nil)).Elem()
+}
+
+func (o CloudCheckQuotaArrayOutput) ToCloudCheckQuotaArrayOutput() CloudCheckQuotaArrayOutput {
+	return o
+}
+
+func (o CloudCheckQuotaArrayOutput) ToCloudCheckQuotaArrayOutputWithContext(ctx context.Context) CloudCheckQuotaArrayOutput {
+	return o
+}
+
+func (o CloudCheckQuotaArrayOutput) Index(i pulumi.IntInput) CloudCheckQuotaOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) CloudCheckQuota {
+		return vs[0].([]CloudCheckQuota)[vs[1].(int)]
+	}).(CloudCheckQuotaOutput)
+}
+
 // One way in which a cloud departs from an SCS standard.
 type ConformanceFinding struct {
 	// What is wrong.
@@ -2223,6 +2701,305 @@ func (o ImageSeriesVersionArrayOutput) Index(i pulumi.IntInput) ImageSeriesVersi
 	}).(ImageSeriesVersionOutput)
 }
 
+// The servers that run a cluster's API and etcd.
+type KubeadmControlPlane struct {
+	// The zones, which the nodes take in turn. Default: Nova chooses.
+	AvailabilityZones []string `pulumi:"availabilityZones"`
+	// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+	BootVolumeSize *int `pulumi:"bootVolumeSize"`
+	// Boot from new volumes of this type. Default: the cloud's default type.
+	BootVolumeType *string `pulumi:"bootVolumeType"`
+	// How many servers: 1, 3 or 5.
+	Count int `pulumi:"count"`
+	// The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+	Flavor string `pulumi:"flavor"`
+	// Change this number to replace these nodes alone, one at a time.
+	Generation *int `pulumi:"generation"`
+	// Another image than the cluster's, by name or ID.
+	Image *string `pulumi:"image"`
+	// How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
+	Spread *KubeadmSpread `pulumi:"spread"`
+}
+
+// KubeadmControlPlaneInput is an input type that accepts KubeadmControlPlaneArgs and KubeadmControlPlaneOutput values.
+// You can construct a concrete instance of `KubeadmControlPlaneInput` via:
+//
+//	KubeadmControlPlaneArgs{...}
+type KubeadmControlPlaneInput interface {
+	pulumi.Input
+
+	ToKubeadmControlPlaneOutput() KubeadmControlPlaneOutput
+	ToKubeadmControlPlaneOutputWithContext(context.Context) KubeadmControlPlaneOutput
+}
+
+// The servers that run a cluster's API and etcd.
+type KubeadmControlPlaneArgs struct {
+	// The zones, which the nodes take in turn. Default: Nova chooses.
+	AvailabilityZones pulumi.StringArrayInput `pulumi:"availabilityZones"`
+	// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+	BootVolumeSize pulumi.IntPtrInput `pulumi:"bootVolumeSize"`
+	// Boot from new volumes of this type. Default: the cloud's default type.
+	BootVolumeType pulumi.StringPtrInput `pulumi:"bootVolumeType"`
+	// How many servers: 1, 3 or 5.
+	Count int `pulumi:"count"`
+	// The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+	Flavor pulumi.StringInput `pulumi:"flavor"`
+	// Change this number to replace these nodes alone, one at a time.
+	Generation pulumi.IntPtrInput `pulumi:"generation"`
+	// Another image than the cluster's, by name or ID.
+	Image pulumi.StringPtrInput `pulumi:"image"`
+	// How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
+	Spread KubeadmSpreadPtrInput `pulumi:"spread"`
+}
+
+func (KubeadmControlPlaneArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmControlPlane)(nil)).Elem()
+}
+
+func (i KubeadmControlPlaneArgs) ToKubeadmControlPlaneOutput() KubeadmControlPlaneOutput {
+	return i.ToKubeadmControlPlaneOutputWithContext(context.Background())
+}
+
+func (i KubeadmControlPlaneArgs) ToKubeadmControlPlaneOutputWithContext(ctx context.Context) KubeadmControlPlaneOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(KubeadmControlPlaneOutput)
+}
+
+// The servers that run a cluster's API and etcd.
+type KubeadmControlPlaneOutput struct{ *pulumi.OutputState }
+
+func (KubeadmControlPlaneOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmControlPlane)(nil)).Elem()
+}
+
+func (o KubeadmControlPlaneOutput) ToKubeadmControlPlaneOutput() KubeadmControlPlaneOutput {
+	return o
+}
+
+func (o KubeadmControlPlaneOutput) ToKubeadmControlPlaneOutputWithContext(ctx context.Context) KubeadmControlPlaneOutput {
+	return o
+}
+
+// The zones, which the nodes take in turn. Default: Nova chooses.
+func (o KubeadmControlPlaneOutput) AvailabilityZones() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) []string { return v.AvailabilityZones }).(pulumi.StringArrayOutput)
+}
+
+// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+func (o KubeadmControlPlaneOutput) BootVolumeSize() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) *int { return v.BootVolumeSize }).(pulumi.IntPtrOutput)
+}
+
+// Boot from new volumes of this type. Default: the cloud's default type.
+func (o KubeadmControlPlaneOutput) BootVolumeType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) *string { return v.BootVolumeType }).(pulumi.StringPtrOutput)
+}
+
+// How many servers: 1, 3 or 5.
+func (o KubeadmControlPlaneOutput) Count() pulumi.IntOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) int { return v.Count }).(pulumi.IntOutput)
+}
+
+// The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+func (o KubeadmControlPlaneOutput) Flavor() pulumi.StringOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) string { return v.Flavor }).(pulumi.StringOutput)
+}
+
+// Change this number to replace these nodes alone, one at a time.
+func (o KubeadmControlPlaneOutput) Generation() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) *int { return v.Generation }).(pulumi.IntPtrOutput)
+}
+
+// Another image than the cluster's, by name or ID.
+func (o KubeadmControlPlaneOutput) Image() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) *string { return v.Image }).(pulumi.StringPtrOutput)
+}
+
+// How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
+func (o KubeadmControlPlaneOutput) Spread() KubeadmSpreadPtrOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) *KubeadmSpread { return v.Spread }).(KubeadmSpreadPtrOutput)
+}
+
+// Worker nodes of one kind.
+type KubeadmWorkerPool struct {
+	// The zones, which the nodes take in turn. Default: Nova chooses.
+	AvailabilityZones []string `pulumi:"availabilityZones"`
+	// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+	BootVolumeSize *int `pulumi:"bootVolumeSize"`
+	// Boot from new volumes of this type. Default: the cloud's default type.
+	BootVolumeType *string `pulumi:"bootVolumeType"`
+	// How many servers. Lowering it removes those with the highest numbers.
+	Count int `pulumi:"count"`
+	// The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+	Flavor string `pulumi:"flavor"`
+	// Change this number to replace these nodes alone, one at a time.
+	Generation *int `pulumi:"generation"`
+	// Another image than the cluster's, by name or ID.
+	Image *string `pulumi:"image"`
+	// The nodes' Kubernetes labels.
+	Labels map[string]string `pulumi:"labels"`
+	// The pool's name, which is part of its nodes' names.
+	Name string `pulumi:"name"`
+	// The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.
+	Taints []string `pulumi:"taints"`
+}
+
+// KubeadmWorkerPoolInput is an input type that accepts KubeadmWorkerPoolArgs and KubeadmWorkerPoolOutput values.
+// You can construct a concrete instance of `KubeadmWorkerPoolInput` via:
+//
+//	KubeadmWorkerPoolArgs{...}
+type KubeadmWorkerPoolInput interface {
+	pulumi.Input
+
+	ToKubeadmWorkerPoolOutput() KubeadmWorkerPoolOutput
+	ToKubeadmWorkerPoolOutputWithContext(context.Context) KubeadmWorkerPoolOutput
+}
+
+// Worker nodes of one kind.
+type KubeadmWorkerPoolArgs struct {
+	// The zones, which the nodes take in turn. Default: Nova chooses.
+	AvailabilityZones pulumi.StringArrayInput `pulumi:"availabilityZones"`
+	// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+	BootVolumeSize pulumi.IntPtrInput `pulumi:"bootVolumeSize"`
+	// Boot from new volumes of this type. Default: the cloud's default type.
+	BootVolumeType pulumi.StringPtrInput `pulumi:"bootVolumeType"`
+	// How many servers. Lowering it removes those with the highest numbers.
+	Count int `pulumi:"count"`
+	// The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+	Flavor pulumi.StringInput `pulumi:"flavor"`
+	// Change this number to replace these nodes alone, one at a time.
+	Generation pulumi.IntPtrInput `pulumi:"generation"`
+	// Another image than the cluster's, by name or ID.
+	Image pulumi.StringPtrInput `pulumi:"image"`
+	// The nodes' Kubernetes labels.
+	Labels pulumi.StringMapInput `pulumi:"labels"`
+	// The pool's name, which is part of its nodes' names.
+	Name string `pulumi:"name"`
+	// The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.
+	Taints pulumi.StringArrayInput `pulumi:"taints"`
+}
+
+func (KubeadmWorkerPoolArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmWorkerPool)(nil)).Elem()
+}
+
+func (i KubeadmWorkerPoolArgs) ToKubeadmWorkerPoolOutput() KubeadmWorkerPoolOutput {
+	return i.ToKubeadmWorkerPoolOutputWithContext(context.Background())
+}
+
+func (i KubeadmWorkerPoolArgs) ToKubeadmWorkerPoolOutputWithContext(ctx context.Context) KubeadmWorkerPoolOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(KubeadmWorkerPoolOutput)
+}
+
+// KubeadmWorkerPoolArrayInput is an input type that accepts KubeadmWorkerPoolArray and KubeadmWorkerPoolArrayOutput values.
+// You can construct a concrete instance of `KubeadmWorkerPoolArrayInput` via:
+//
+//	KubeadmWorkerPoolArray{ KubeadmWorkerPoolArgs{...} }
+type KubeadmWorkerPoolArrayInput interface {
+	pulumi.Input
+
+	ToKubeadmWorkerPoolArrayOutput() KubeadmWorkerPoolArrayOutput
+	ToKubeadmWorkerPoolArrayOutputWithContext(context.Context) KubeadmWorkerPoolArrayOutput
+}
+
+type KubeadmWorkerPoolArray []KubeadmWorkerPoolInput
+
+func (KubeadmWorkerPoolArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]KubeadmWorkerPool)(nil)).Elem()
+}
+
+func (i KubeadmWorkerPoolArray) ToKubeadmWorkerPoolArrayOutput() KubeadmWorkerPoolArrayOutput {
+	return i.ToKubeadmWorkerPoolArrayOutputWithContext(context.Background())
+}
+
+func (i KubeadmWorkerPoolArray) ToKubeadmWorkerPoolArrayOutputWithContext(ctx context.Context) KubeadmWorkerPoolArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(KubeadmWorkerPoolArrayOutput)
+}
+
+// Worker nodes of one kind.
+type KubeadmWorkerPoolOutput struct{ *pulumi.OutputState }
+
+func (KubeadmWorkerPoolOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*KubeadmWorkerPool)(nil)).Elem()
+}
+
+func (o KubeadmWorkerPoolOutput) ToKubeadmWorkerPoolOutput() KubeadmWorkerPoolOutput {
+	return o
+}
+
+func (o KubeadmWorkerPoolOutput) ToKubeadmWorkerPoolOutputWithContext(ctx context.Context) KubeadmWorkerPoolOutput {
+	return o
+}
+
+// The zones, which the nodes take in turn. Default: Nova chooses.
+func (o KubeadmWorkerPoolOutput) AvailabilityZones() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) []string { return v.AvailabilityZones }).(pulumi.StringArrayOutput)
+}
+
+// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+func (o KubeadmWorkerPoolOutput) BootVolumeSize() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) *int { return v.BootVolumeSize }).(pulumi.IntPtrOutput)
+}
+
+// Boot from new volumes of this type. Default: the cloud's default type.
+func (o KubeadmWorkerPoolOutput) BootVolumeType() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) *string { return v.BootVolumeType }).(pulumi.StringPtrOutput)
+}
+
+// How many servers. Lowering it removes those with the highest numbers.
+func (o KubeadmWorkerPoolOutput) Count() pulumi.IntOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) int { return v.Count }).(pulumi.IntOutput)
+}
+
+// The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+func (o KubeadmWorkerPoolOutput) Flavor() pulumi.StringOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) string { return v.Flavor }).(pulumi.StringOutput)
+}
+
+// Change this number to replace these nodes alone, one at a time.
+func (o KubeadmWorkerPoolOutput) Generation() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) *int { return v.Generation }).(pulumi.IntPtrOutput)
+}
+
+// Another image than the cluster's, by name or ID.
+func (o KubeadmWorkerPoolOutput) Image() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) *string { return v.Image }).(pulumi.StringPtrOutput)
+}
+
+// The nodes' Kubernetes labels.
+func (o KubeadmWorkerPoolOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
+}
+
+// The pool's name, which is part of its nodes' names.
+func (o KubeadmWorkerPoolOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.
+func (o KubeadmWorkerPoolOutput) Taints() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) []string { return v.Taints }).(pulumi.StringArrayOutput)
+}
+
+type KubeadmWorkerPoolArrayOutput struct{ *pulumi.OutputState }
+
+func (KubeadmWorkerPoolArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]KubeadmWorkerPool)(nil)).Elem()
+}
+
+func (o KubeadmWorkerPoolArrayOutput) ToKubeadmWorkerPoolArrayOutput() KubeadmWorkerPoolArrayOutput {
+	return o
+}
+
+func (o KubeadmWorkerPoolArrayOutput) ToKubeadmWorkerPoolArrayOutputWithContext(ctx context.Context) KubeadmWorkerPoolArrayOutput {
+	return o
+}
+
+func (o KubeadmWorkerPoolArrayOutput) Index(i pulumi.IntInput) KubeadmWorkerPoolOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) KubeadmWorkerPool {
+		return vs[0].([]KubeadmWorkerPool)[vs[1].(int)]
+	}).(KubeadmWorkerPoolOutput)
+}
+
 // Where the OpenStack Resource Controller finds its credentials.
 type OrcCredentialsRef struct {
 	// The cloud's name in that file.
@@ -3164,6 +3941,13 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*CatalogImageArrayInput)(nil)).Elem(), CatalogImageArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*CatalogImageVersionInput)(nil)).Elem(), CatalogImageVersionArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*CatalogImageVersionArrayInput)(nil)).Elem(), CatalogImageVersionArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CloudCheckPoolInput)(nil)).Elem(), CloudCheckPoolArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CloudCheckPoolPtrInput)(nil)).Elem(), CloudCheckPoolArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CloudCheckPoolArrayInput)(nil)).Elem(), CloudCheckPoolArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CloudCheckProblemInput)(nil)).Elem(), CloudCheckProblemArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CloudCheckProblemArrayInput)(nil)).Elem(), CloudCheckProblemArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CloudCheckQuotaInput)(nil)).Elem(), CloudCheckQuotaArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*CloudCheckQuotaArrayInput)(nil)).Elem(), CloudCheckQuotaArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ConformanceFindingInput)(nil)).Elem(), ConformanceFindingArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ConformanceFindingArrayInput)(nil)).Elem(), ConformanceFindingArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*CurrentImageInput)(nil)).Elem(), CurrentImageArgs{})
@@ -3185,6 +3969,9 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesResolvedArrayInput)(nil)).Elem(), ImageSeriesResolvedArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesVersionInput)(nil)).Elem(), ImageSeriesVersionArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesVersionArrayInput)(nil)).Elem(), ImageSeriesVersionArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmControlPlaneInput)(nil)).Elem(), KubeadmControlPlaneArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmWorkerPoolInput)(nil)).Elem(), KubeadmWorkerPoolArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmWorkerPoolArrayInput)(nil)).Elem(), KubeadmWorkerPoolArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcCredentialsRefInput)(nil)).Elem(), OrcCredentialsRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcCredentialsRefPtrInput)(nil)).Elem(), OrcCredentialsRefArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcProxyInput)(nil)).Elem(), OrcProxyArgs{})
@@ -3203,6 +3990,13 @@ func init() {
 	pulumi.RegisterOutputType(CatalogImageArrayOutput{})
 	pulumi.RegisterOutputType(CatalogImageVersionOutput{})
 	pulumi.RegisterOutputType(CatalogImageVersionArrayOutput{})
+	pulumi.RegisterOutputType(CloudCheckPoolOutput{})
+	pulumi.RegisterOutputType(CloudCheckPoolPtrOutput{})
+	pulumi.RegisterOutputType(CloudCheckPoolArrayOutput{})
+	pulumi.RegisterOutputType(CloudCheckProblemOutput{})
+	pulumi.RegisterOutputType(CloudCheckProblemArrayOutput{})
+	pulumi.RegisterOutputType(CloudCheckQuotaOutput{})
+	pulumi.RegisterOutputType(CloudCheckQuotaArrayOutput{})
 	pulumi.RegisterOutputType(ConformanceFindingOutput{})
 	pulumi.RegisterOutputType(ConformanceFindingArrayOutput{})
 	pulumi.RegisterOutputType(CurrentImageOutput{})
@@ -3224,6 +4018,9 @@ func init() {
 	pulumi.RegisterOutputType(ImageSeriesResolvedArrayOutput{})
 	pulumi.RegisterOutputType(ImageSeriesVersionOutput{})
 	pulumi.RegisterOutputType(ImageSeriesVersionArrayOutput{})
+	pulumi.RegisterOutputType(KubeadmControlPlaneOutput{})
+	pulumi.RegisterOutputType(KubeadmWorkerPoolOutput{})
+	pulumi.RegisterOutputType(KubeadmWorkerPoolArrayOutput{})
 	pulumi.RegisterOutputType(OrcCredentialsRefOutput{})
 	pulumi.RegisterOutputType(OrcCredentialsRefPtrOutput{})
 	pulumi.RegisterOutputType(OrcProxyOutput{})

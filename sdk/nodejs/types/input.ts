@@ -133,6 +133,50 @@ export interface CatalogImageVersionArgs {
 }
 
 /**
+ * Servers of one kind that a deployment would add.
+ */
+export interface CloudCheckPool {
+    /**
+     * The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+     */
+    bootVolumeSize?: number;
+    /**
+     * How many.
+     */
+    count: number;
+    /**
+     * Their flavor, by name or ID.
+     */
+    flavor: string;
+    /**
+     * Another image than the deployment's.
+     */
+    image?: string;
+}
+
+/**
+ * Servers of one kind that a deployment would add.
+ */
+export interface CloudCheckPoolArgs {
+    /**
+     * The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+     */
+    bootVolumeSize?: pulumi.Input<number | undefined>;
+    /**
+     * How many.
+     */
+    count: pulumi.Input<number>;
+    /**
+     * Their flavor, by name or ID.
+     */
+    flavor: pulumi.Input<string>;
+    /**
+     * Another image than the deployment's.
+     */
+    image?: pulumi.Input<string | undefined>;
+}
+
+/**
  * What cannot change about a flavor.
  */
 export interface FlavorClaimArgs {
@@ -292,6 +336,90 @@ export interface ImageSeriesVersionArgs {
      * This version's visibility, in place of the series'.
      */
     visibility?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * The servers that run a cluster's API and etcd.
+ */
+export interface KubeadmControlPlaneArgs {
+    /**
+     * The zones, which the nodes take in turn. Default: Nova chooses.
+     */
+    availabilityZones?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+     */
+    bootVolumeSize?: pulumi.Input<number | undefined>;
+    /**
+     * Boot from new volumes of this type. Default: the cloud's default type.
+     */
+    bootVolumeType?: pulumi.Input<string | undefined>;
+    /**
+     * How many servers: 1, 3 or 5.
+     */
+    count: number;
+    /**
+     * The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+     */
+    flavor: pulumi.Input<string>;
+    /**
+     * Change this number to replace these nodes alone, one at a time.
+     */
+    generation?: pulumi.Input<number | undefined>;
+    /**
+     * Another image than the cluster's, by name or ID.
+     */
+    image?: pulumi.Input<string | undefined>;
+    /**
+     * How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
+     */
+    spread?: pulumi.Input<enums.KubeadmSpread | undefined>;
+}
+
+/**
+ * Worker nodes of one kind.
+ */
+export interface KubeadmWorkerPoolArgs {
+    /**
+     * The zones, which the nodes take in turn. Default: Nova chooses.
+     */
+    availabilityZones?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+     */
+    bootVolumeSize?: pulumi.Input<number | undefined>;
+    /**
+     * Boot from new volumes of this type. Default: the cloud's default type.
+     */
+    bootVolumeType?: pulumi.Input<string | undefined>;
+    /**
+     * How many servers. Lowering it removes those with the highest numbers.
+     */
+    count: number;
+    /**
+     * The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+     */
+    flavor: pulumi.Input<string>;
+    /**
+     * Change this number to replace these nodes alone, one at a time.
+     */
+    generation?: pulumi.Input<number | undefined>;
+    /**
+     * Another image than the cluster's, by name or ID.
+     */
+    image?: pulumi.Input<string | undefined>;
+    /**
+     * The nodes' Kubernetes labels.
+     */
+    labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The pool's name, which is part of its nodes' names.
+     */
+    name: string;
+    /**
+     * The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.
+     */
+    taints?: pulumi.Input<pulumi.Input<string>[] | undefined>;
 }
 
 /**

@@ -7,6 +7,42 @@ import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
 /**
+ * One reason why a deployment would fail.
+ */
+export interface CloudCheckProblem {
+    /**
+     * The cause and the fix.
+     */
+    message: string;
+    /**
+     * The argument at fault, such as `workers[0].flavor`, or `quota`.
+     */
+    place: string;
+}
+
+/**
+ * One quota of a project, and what a deployment would add to it.
+ */
+export interface CloudCheckQuota {
+    /**
+     * The most that it may have, or -1 for no limit.
+     */
+    limit: number;
+    /**
+     * What the deployment adds.
+     */
+    needed: number;
+    /**
+     * Its name in `openstack quota show`, such as `cores`. `ram` is in MiB.
+     */
+    resource: string;
+    /**
+     * What the project has now.
+     */
+    used: number;
+}
+
+/**
  * One way in which a cloud departs from an SCS standard.
  */
 export interface ConformanceFinding {

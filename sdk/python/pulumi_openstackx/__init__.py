@@ -8,6 +8,7 @@ import typing
 # Export this package's modules as members:
 from ._enums import *
 from .bastion_stack import *
+from .check_cloud import *
 from .check_conformance import *
 from .flavor_catalog import *
 from .flavor_claims import *
@@ -16,6 +17,9 @@ from .image_backend_guard import *
 from .image_catalog import *
 from .image_mark import *
 from .image_series import *
+from .kubeadm_cluster import *
+from .kubeadm_node import *
+from .kubeadm_server_group import *
 from .memory import *
 from .orc_bootstrap import *
 from .orc_credentials import *
@@ -54,6 +58,9 @@ _utilities.register(
    "openstackx:index:ImageCatalog": "ImageCatalog",
    "openstackx:index:ImageMark": "ImageMark",
    "openstackx:index:ImageSeries": "ImageSeries",
+   "openstackx:index:KubeadmCluster": "KubeadmCluster",
+   "openstackx:index:KubeadmNode": "KubeadmNode",
+   "openstackx:index:KubeadmServerGroup": "KubeadmServerGroup",
    "openstackx:index:Memory": "Memory",
    "openstackx:index:OrcBootstrap": "OrcBootstrap",
    "openstackx:index:OrcCredentials": "OrcCredentials",

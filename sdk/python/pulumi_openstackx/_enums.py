@@ -12,6 +12,8 @@ __all__ = [
     'ImageDiskFormat',
     'ImageTransfer',
     'ImageVisibility',
+    'KubeadmCni',
+    'KubeadmSpread',
     'OnDelete',
     'OrcEndpointType',
 ]
@@ -137,6 +139,34 @@ class ImageVisibility(_builtins.str, Enum):
     PUBLIC = "public"
     """
     Every project. It needs an administrator.
+    """
+
+
+@pulumi.type_token("openstackx:index:KubeadmCni")
+class KubeadmCni(_builtins.str, Enum):
+    CALICO = "calico"
+    """
+    Calico over IP in IP, with network policies.
+    """
+    FLANNEL = "flannel"
+    """
+    Flannel over VXLAN, without network policies.
+    """
+    NONE = "none"
+    """
+    Install your own with the kubeconfig. Nodes may send each other anything.
+    """
+
+
+@pulumi.type_token("openstackx:index:KubeadmSpread")
+class KubeadmSpread(_builtins.str, Enum):
+    SOFT = "soft"
+    """
+    On different hosts where Nova has them.
+    """
+    STRICT = "strict"
+    """
+    On different hosts, or the update fails.
     """
 
 

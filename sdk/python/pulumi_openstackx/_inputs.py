@@ -22,6 +22,8 @@ __all__ = [
     'CatalogImageArgsDict',
     'CatalogImageVersionArgs',
     'CatalogImageVersionArgsDict',
+    'CloudCheckPool',
+    'CloudCheckPoolDict',
     'FlavorClaimArgs',
     'FlavorClaimArgsDict',
     'FlavorDefinitionArgs',
@@ -32,6 +34,10 @@ __all__ = [
     'ImageSeriesResolvedArgsDict',
     'ImageSeriesVersionArgs',
     'ImageSeriesVersionArgsDict',
+    'KubeadmControlPlaneArgs',
+    'KubeadmControlPlaneArgsDict',
+    'KubeadmWorkerPoolArgs',
+    'KubeadmWorkerPoolArgsDict',
     'OrcCredentialsRefArgs',
     'OrcCredentialsRefArgsDict',
     'OrcProxyArgs',
@@ -623,6 +629,98 @@ class CatalogImageVersionArgs:
     @url.setter
     def url(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "url", value)
+
+
+class CloudCheckPoolDict(TypedDict):
+    """
+    Servers of one kind that a deployment would add.
+    """
+    count: _builtins.int
+    """
+    How many.
+    """
+    flavor: _builtins.str
+    """
+    Their flavor, by name or ID.
+    """
+    boot_volume_size: NotRequired[_builtins.int]
+    """
+    The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+    """
+    image: NotRequired[_builtins.str]
+    """
+    Another image than the deployment's.
+    """
+
+@pulumi.input_type
+class CloudCheckPool:
+    def __init__(__self__, *,
+                 count: _builtins.int,
+                 flavor: _builtins.str,
+                 boot_volume_size: Optional[_builtins.int] = None,
+                 image: Optional[_builtins.str] = None):
+        """
+        Servers of one kind that a deployment would add.
+
+        :param _builtins.int count: How many.
+        :param _builtins.str flavor: Their flavor, by name or ID.
+        :param _builtins.int boot_volume_size: The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+        :param _builtins.str image: Another image than the deployment's.
+        """
+        pulumi.set(__self__, "count", count)
+        pulumi.set(__self__, "flavor", flavor)
+        if boot_volume_size is not None:
+            pulumi.set(__self__, "boot_volume_size", boot_volume_size)
+        if image is not None:
+            pulumi.set(__self__, "image", image)
+
+    @_builtins.property
+    @pulumi.getter
+    def count(self) -> _builtins.int:
+        """
+        How many.
+        """
+        return pulumi.get(self, "count")
+
+    @count.setter
+    def count(self, value: _builtins.int):
+        pulumi.set(self, "count", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def flavor(self) -> _builtins.str:
+        """
+        Their flavor, by name or ID.
+        """
+        return pulumi.get(self, "flavor")
+
+    @flavor.setter
+    def flavor(self, value: _builtins.str):
+        pulumi.set(self, "flavor", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bootVolumeSize")
+    def boot_volume_size(self) -> Optional[_builtins.int]:
+        """
+        The GiB of each one's boot volume. Default: none, unless the flavor has no disk.
+        """
+        return pulumi.get(self, "boot_volume_size")
+
+    @boot_volume_size.setter
+    def boot_volume_size(self, value: Optional[_builtins.int]):
+        pulumi.set(self, "boot_volume_size", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def image(self) -> Optional[_builtins.str]:
+        """
+        Another image than the deployment's.
+        """
+        return pulumi.get(self, "image")
+
+    @image.setter
+    def image(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "image", value)
 
 
 class FlavorClaimArgsDict(TypedDict):
@@ -1352,6 +1450,389 @@ class ImageSeriesVersionArgs:
     @visibility.setter
     def visibility(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "visibility", value)
+
+
+class KubeadmControlPlaneArgsDict(TypedDict):
+    """
+    The servers that run a cluster's API and etcd.
+    """
+    count: _builtins.int
+    """
+    How many servers: 1, 3 or 5.
+    """
+    flavor: pulumi.Input[_builtins.str]
+    """
+    The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+    """
+    availability_zones: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    The zones, which the nodes take in turn. Default: Nova chooses.
+    """
+    boot_volume_size: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+    """
+    boot_volume_type: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Boot from new volumes of this type. Default: the cloud's default type.
+    """
+    generation: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    Change this number to replace these nodes alone, one at a time.
+    """
+    image: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Another image than the cluster's, by name or ID.
+    """
+    spread: NotRequired[pulumi.Input[Optional['KubeadmSpread']]]
+    """
+    How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
+    """
+
+@pulumi.input_type
+class KubeadmControlPlaneArgs:
+    def __init__(__self__, *,
+                 count: _builtins.int,
+                 flavor: pulumi.Input[_builtins.str],
+                 availability_zones: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 boot_volume_size: pulumi.Input[Optional[_builtins.int]] = None,
+                 boot_volume_type: pulumi.Input[Optional[_builtins.str]] = None,
+                 generation: pulumi.Input[Optional[_builtins.int]] = None,
+                 image: pulumi.Input[Optional[_builtins.str]] = None,
+                 spread: pulumi.Input[Optional['KubeadmSpread']] = None):
+        """
+        The servers that run a cluster's API and etcd.
+
+        :param _builtins.int count: How many servers: 1, 3 or 5.
+        :param pulumi.Input[_builtins.str] flavor: The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] availability_zones: The zones, which the nodes take in turn. Default: Nova chooses.
+        :param pulumi.Input[_builtins.int] boot_volume_size: Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+        :param pulumi.Input[_builtins.str] boot_volume_type: Boot from new volumes of this type. Default: the cloud's default type.
+        :param pulumi.Input[_builtins.int] generation: Change this number to replace these nodes alone, one at a time.
+        :param pulumi.Input[_builtins.str] image: Another image than the cluster's, by name or ID.
+        :param pulumi.Input['KubeadmSpread'] spread: How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
+        """
+        pulumi.set(__self__, "count", count)
+        pulumi.set(__self__, "flavor", flavor)
+        if availability_zones is not None:
+            pulumi.set(__self__, "availability_zones", availability_zones)
+        if boot_volume_size is not None:
+            pulumi.set(__self__, "boot_volume_size", boot_volume_size)
+        if boot_volume_type is not None:
+            pulumi.set(__self__, "boot_volume_type", boot_volume_type)
+        if generation is not None:
+            pulumi.set(__self__, "generation", generation)
+        if image is not None:
+            pulumi.set(__self__, "image", image)
+        if spread is not None:
+            pulumi.set(__self__, "spread", spread)
+
+    @_builtins.property
+    @pulumi.getter
+    def count(self) -> _builtins.int:
+        """
+        How many servers: 1, 3 or 5.
+        """
+        return pulumi.get(self, "count")
+
+    @count.setter
+    def count(self, value: _builtins.int):
+        pulumi.set(self, "count", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def flavor(self) -> pulumi.Input[_builtins.str]:
+        """
+        The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+        """
+        return pulumi.get(self, "flavor")
+
+    @flavor.setter
+    def flavor(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "flavor", value)
+
+    @_builtins.property
+    @pulumi.getter(name="availabilityZones")
+    def availability_zones(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The zones, which the nodes take in turn. Default: Nova chooses.
+        """
+        return pulumi.get(self, "availability_zones")
+
+    @availability_zones.setter
+    def availability_zones(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "availability_zones", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bootVolumeSize")
+    def boot_volume_size(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+        """
+        return pulumi.get(self, "boot_volume_size")
+
+    @boot_volume_size.setter
+    def boot_volume_size(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "boot_volume_size", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bootVolumeType")
+    def boot_volume_type(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Boot from new volumes of this type. Default: the cloud's default type.
+        """
+        return pulumi.get(self, "boot_volume_type")
+
+    @boot_volume_type.setter
+    def boot_volume_type(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "boot_volume_type", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def generation(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        Change this number to replace these nodes alone, one at a time.
+        """
+        return pulumi.get(self, "generation")
+
+    @generation.setter
+    def generation(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "generation", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def image(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Another image than the cluster's, by name or ID.
+        """
+        return pulumi.get(self, "image")
+
+    @image.setter
+    def image(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "image", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def spread(self) -> pulumi.Input[Optional['KubeadmSpread']]:
+        """
+        How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
+        """
+        return pulumi.get(self, "spread")
+
+    @spread.setter
+    def spread(self, value: pulumi.Input[Optional['KubeadmSpread']]):
+        pulumi.set(self, "spread", value)
+
+
+class KubeadmWorkerPoolArgsDict(TypedDict):
+    """
+    Worker nodes of one kind.
+    """
+    count: _builtins.int
+    """
+    How many servers. Lowering it removes those with the highest numbers.
+    """
+    flavor: pulumi.Input[_builtins.str]
+    """
+    The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+    """
+    name: _builtins.str
+    """
+    The pool's name, which is part of its nodes' names.
+    """
+    availability_zones: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    The zones, which the nodes take in turn. Default: Nova chooses.
+    """
+    boot_volume_size: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+    """
+    boot_volume_type: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Boot from new volumes of this type. Default: the cloud's default type.
+    """
+    generation: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    Change this number to replace these nodes alone, one at a time.
+    """
+    image: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Another image than the cluster's, by name or ID.
+    """
+    labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The nodes' Kubernetes labels.
+    """
+    taints: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.
+    """
+
+@pulumi.input_type
+class KubeadmWorkerPoolArgs:
+    def __init__(__self__, *,
+                 count: _builtins.int,
+                 flavor: pulumi.Input[_builtins.str],
+                 name: _builtins.str,
+                 availability_zones: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 boot_volume_size: pulumi.Input[Optional[_builtins.int]] = None,
+                 boot_volume_type: pulumi.Input[Optional[_builtins.str]] = None,
+                 generation: pulumi.Input[Optional[_builtins.int]] = None,
+                 image: pulumi.Input[Optional[_builtins.str]] = None,
+                 labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 taints: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None):
+        """
+        Worker nodes of one kind.
+
+        :param _builtins.int count: How many servers. Lowering it removes those with the highest numbers.
+        :param pulumi.Input[_builtins.str] flavor: The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+        :param _builtins.str name: The pool's name, which is part of its nodes' names.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] availability_zones: The zones, which the nodes take in turn. Default: Nova chooses.
+        :param pulumi.Input[_builtins.int] boot_volume_size: Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+        :param pulumi.Input[_builtins.str] boot_volume_type: Boot from new volumes of this type. Default: the cloud's default type.
+        :param pulumi.Input[_builtins.int] generation: Change this number to replace these nodes alone, one at a time.
+        :param pulumi.Input[_builtins.str] image: Another image than the cluster's, by name or ID.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: The nodes' Kubernetes labels.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] taints: The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.
+        """
+        pulumi.set(__self__, "count", count)
+        pulumi.set(__self__, "flavor", flavor)
+        pulumi.set(__self__, "name", name)
+        if availability_zones is not None:
+            pulumi.set(__self__, "availability_zones", availability_zones)
+        if boot_volume_size is not None:
+            pulumi.set(__self__, "boot_volume_size", boot_volume_size)
+        if boot_volume_type is not None:
+            pulumi.set(__self__, "boot_volume_type", boot_volume_type)
+        if generation is not None:
+            pulumi.set(__self__, "generation", generation)
+        if image is not None:
+            pulumi.set(__self__, "image", image)
+        if labels is not None:
+            pulumi.set(__self__, "labels", labels)
+        if taints is not None:
+            pulumi.set(__self__, "taints", taints)
+
+    @_builtins.property
+    @pulumi.getter
+    def count(self) -> _builtins.int:
+        """
+        How many servers. Lowering it removes those with the highest numbers.
+        """
+        return pulumi.get(self, "count")
+
+    @count.setter
+    def count(self, value: _builtins.int):
+        pulumi.set(self, "count", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def flavor(self) -> pulumi.Input[_builtins.str]:
+        """
+        The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
+        """
+        return pulumi.get(self, "flavor")
+
+    @flavor.setter
+    def flavor(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "flavor", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        The pool's name, which is part of its nodes' names.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: _builtins.str):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter(name="availabilityZones")
+    def availability_zones(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The zones, which the nodes take in turn. Default: Nova chooses.
+        """
+        return pulumi.get(self, "availability_zones")
+
+    @availability_zones.setter
+    def availability_zones(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "availability_zones", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bootVolumeSize")
+    def boot_volume_size(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
+        """
+        return pulumi.get(self, "boot_volume_size")
+
+    @boot_volume_size.setter
+    def boot_volume_size(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "boot_volume_size", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bootVolumeType")
+    def boot_volume_type(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Boot from new volumes of this type. Default: the cloud's default type.
+        """
+        return pulumi.get(self, "boot_volume_type")
+
+    @boot_volume_type.setter
+    def boot_volume_type(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "boot_volume_type", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def generation(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        Change this number to replace these nodes alone, one at a time.
+        """
+        return pulumi.get(self, "generation")
+
+    @generation.setter
+    def generation(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "generation", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def image(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Another image than the cluster's, by name or ID.
+        """
+        return pulumi.get(self, "image")
+
+    @image.setter
+    def image(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "image", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def labels(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The nodes' Kubernetes labels.
+        """
+        return pulumi.get(self, "labels")
+
+    @labels.setter
+    def labels(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "labels", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def taints(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.
+        """
+        return pulumi.get(self, "taints")
+
+    @taints.setter
+    def taints(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "taints", value)
 
 
 class OrcCredentialsRefArgsDict(TypedDict):

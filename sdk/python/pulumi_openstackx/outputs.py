@@ -16,6 +16,8 @@ from . import _utilities
 from ._enums import *
 
 __all__ = [
+    'CloudCheckProblem',
+    'CloudCheckQuota',
     'ConformanceFinding',
     'CurrentImage',
     'FlavorCPU',
@@ -28,6 +30,96 @@ __all__ = [
     'ImageSeriesVersion',
     'OrcCredentialsRef',
 ]
+
+@pulumi.output_type
+class CloudCheckProblem(dict):
+    """
+    One reason why a deployment would fail.
+    """
+    def __init__(__self__, *,
+                 message: _builtins.str,
+                 place: _builtins.str):
+        """
+        One reason why a deployment would fail.
+
+        :param _builtins.str message: The cause and the fix.
+        :param _builtins.str place: The argument at fault, such as `workers[0].flavor`, or `quota`.
+        """
+        pulumi.set(__self__, "message", message)
+        pulumi.set(__self__, "place", place)
+
+    @_builtins.property
+    @pulumi.getter
+    def message(self) -> _builtins.str:
+        """
+        The cause and the fix.
+        """
+        return pulumi.get(self, "message")
+
+    @_builtins.property
+    @pulumi.getter
+    def place(self) -> _builtins.str:
+        """
+        The argument at fault, such as `workers[0].flavor`, or `quota`.
+        """
+        return pulumi.get(self, "place")
+
+
+@pulumi.output_type
+class CloudCheckQuota(dict):
+    """
+    One quota of a project, and what a deployment would add to it.
+    """
+    def __init__(__self__, *,
+                 limit: _builtins.int,
+                 needed: _builtins.int,
+                 resource: _builtins.str,
+                 used: _builtins.int):
+        """
+        One quota of a project, and what a deployment would add to it.
+
+        :param _builtins.int limit: The most that it may have, or -1 for no limit.
+        :param _builtins.int needed: What the deployment adds.
+        :param _builtins.str resource: Its name in `openstack quota show`, such as `cores`. `ram` is in MiB.
+        :param _builtins.int used: What the project has now.
+        """
+        pulumi.set(__self__, "limit", limit)
+        pulumi.set(__self__, "needed", needed)
+        pulumi.set(__self__, "resource", resource)
+        pulumi.set(__self__, "used", used)
+
+    @_builtins.property
+    @pulumi.getter
+    def limit(self) -> _builtins.int:
+        """
+        The most that it may have, or -1 for no limit.
+        """
+        return pulumi.get(self, "limit")
+
+    @_builtins.property
+    @pulumi.getter
+    def needed(self) -> _builtins.int:
+        """
+        What the deployment adds.
+        """
+        return pulumi.get(self, "needed")
+
+    @_builtins.property
+    @pulumi.getter
+    def resource(self) -> _builtins.str:
+        """
+        Its name in `openstack quota show`, such as `cores`. `ram` is in MiB.
+        """
+        return pulumi.get(self, "resource")
+
+    @_builtins.property
+    @pulumi.getter
+    def used(self) -> _builtins.int:
+        """
+        What the project has now.
+        """
+        return pulumi.get(self, "used")
+
 
 @pulumi.output_type
 class ConformanceFinding(dict):

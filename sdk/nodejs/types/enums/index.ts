@@ -130,6 +130,36 @@ export const ImageVisibility = {
  */
 export type ImageVisibility = (typeof ImageVisibility)[keyof typeof ImageVisibility];
 
+export const KubeadmCni = {
+    /**
+     * Calico over IP in IP, with network policies.
+     */
+    Calico: "calico",
+    /**
+     * Flannel over VXLAN, without network policies.
+     */
+    Flannel: "flannel",
+    /**
+     * Install your own with the kubeconfig. Nodes may send each other anything.
+     */
+    None: "none",
+} as const;
+
+export type KubeadmCni = (typeof KubeadmCni)[keyof typeof KubeadmCni];
+
+export const KubeadmSpread = {
+    /**
+     * On different hosts where Nova has them.
+     */
+    Soft: "soft",
+    /**
+     * On different hosts, or the update fails.
+     */
+    Strict: "strict",
+} as const;
+
+export type KubeadmSpread = (typeof KubeadmSpread)[keyof typeof KubeadmSpread];
+
 export const OnDelete = {
     /**
      * Delete it from the cloud, unless it is in use.
