@@ -59,6 +59,26 @@ func TestMakeInstallAndPackageAdd(t *testing.T) {
 	user.deploy(t, version)
 }
 
+// Six cross builds would take most of an hour, so a stand-in for go notes what it is asked for.
+func TestDistBuildsEveryPlatformByDefault(t *testing.T) {
+	t.Parallel()
+	programs, folder := t.TempDir(), t.TempDir()
+	const standIn = `#!/bin/sh
+while [ "$1" != -o ]; do shift; done
+mkdir -p "$2" && echo "$GOOS-$GOARCH cgo=$CGO_ENABLED" >"$2/program"
+`
+	require.NoError(t, os.WriteFile(filepath.Join(programs, "go"), []byte(standIn), 0o755))
+	command := lab.Command(t, lab.Path("scripts/dist"), "plugin")
+	command.Env = append(command.Env, "PATH="+programs+":"+lab.Getenv(t, "PATH"), "DIST="+folder, "VERSION="+version, "PLATFORMS=")
+	sums := lab.Run(t, command)
+
+	for _, platform := range []string{"linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64", "windows-amd64", "windows-arm64"} {
+		archive := "pulumi-resource-openstackx-v" + version + "-" + platform + ".tar.gz"
+		assert.Contains(t, sums, archive)
+		assert.Equal(t, platform+" cgo=0\n", lab.Run(t, exec.Command("tar", "-xzOf", filepath.Join(folder, archive), "program")))
+	}
+}
+
 func TestDistRefusesWhatItCannotName(t *testing.T) {
 	t.Parallel()
 	for setting, message := range map[string]string{

@@ -81,6 +81,7 @@ func tunnelTo(t *testing.T, server *httptest.Server) string {
 func servePlaceholders(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		program, _, _ := strings.Cut(path.Base(r.URL.Path), "-v")
+		assert.NotEqual(t, "pulumi-resource-kubernetes", program, "a user of the OpenStack components needs no Kubernetes plugin")
 		compressed := gzip.NewWriter(w)
 		archive := tar.NewWriter(compressed)
 		assert.NoError(t, errors.Join(archive.WriteHeader(&tar.Header{Name: program, Mode: 0o755}), archive.Close(), compressed.Close()))

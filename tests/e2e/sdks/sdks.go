@@ -18,7 +18,7 @@ func Build(t testing.TB, part, version string) string {
 	t.Helper()
 	folder := t.TempDir()
 	command := lab.Command(t, lab.Path("scripts/dist"), part)
-	command.Env = append(command.Env, "DIST="+folder, "VERSION="+version, "PLATFORMS=")
+	command.Env = append(command.Env, "DIST="+folder, "VERSION="+version, "PLATFORMS=host")
 	lab.Run(t, command)
 	return Only(t, filepath.Join(folder, "pulumi*"))
 }
