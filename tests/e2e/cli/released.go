@@ -64,6 +64,12 @@ func (s *Stack) portable(export string) []byte {
 	for _, resource := range state.Object("deployment").Objects("resources") {
 		delete(resource, "sourcePosition")
 		delete(resource, "stackTrace")
+		// Kubernetes definitions' schemas are a megabyte, and changing one replaces nothing.
+		for _, side := range []string{"inputs", "outputs"} {
+			for _, version := range resource.Object(side).Object("spec").Objects("versions") {
+				delete(version.Object("schema"), "openAPIV3Schema")
+			}
+		}
 	}
 	text, err := json.MarshalIndent(state, "", " ")
 	require.NoError(s.t, err)

@@ -23,7 +23,10 @@ func TestOrc(t *testing.T) {
 	cloud, source := lab.NewProject(t, "admin"), imagesource.New(t)
 	disk := imagesource.Image(t, "qcow2", "cirros")
 	stack := cli.Copy(t, cloud, "examples/orc")
-	stack.Must("config", "set-all", "--plaintext", "manifest="+manifest(),
+	installer, err := os.ReadFile(manifest())
+	require.NoError(t, err)
+	stack.WriteFile("install.yaml", string(installer))
+	stack.Must("config", "set-all", "--plaintext", "manifest=install.yaml",
 		"--plaintext", "imageUrl="+source.Put("/cirros-0.6.3-x86_64-disk.img", disk), "--plaintext", "imageChecksum=sha256:"+imagesource.SHA256(disk))
 	var printed strings.Builder
 	secrets := []string{cloud.Password, "proxy-password"}
@@ -67,6 +70,7 @@ func TestOrc(t *testing.T) {
 
 	step("a second preview is clean", func(t *testing.T, stack *cli.Stack) {
 		printed.WriteString(stack.ExpectNoChanges().Output)
+		stack.ExpectUpgradeFrom("testdata/released-state.json")
 	})
 
 	step("a rotation keeps both IDs, and proxy and image reach the controller", func(t *testing.T, stack *cli.Stack) {
