@@ -65,6 +65,7 @@ func registerOrcObjects(c *component.Context, p prepared, outputs *FlavorCatalog
 	if err != nil {
 		return err
 	}
+	backend.AllowInUse = p.AllowInUse
 	ids, dependencies := pulumi.StringMap{}, input.Derive(0, p.origins()...).Deps
 	for _, flavor := range p.flavors {
 		resource := orcResource(flavor, c.Problems)

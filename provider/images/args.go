@@ -22,6 +22,7 @@ type Args struct {
 	ShowRetired    input.Value[bool]              `pulumi:"showRetired,optional"`
 	ScsWarnings    input.Value[bool]              `pulumi:"scsWarnings,optional"`
 	Backend        ImageBackend                   `pulumi:"backend,optional"`
+	AllowInUse     input.Value[bool]              `pulumi:"allowInUse,optional"`
 }
 
 // Annotate describes the inputs.
@@ -41,6 +42,7 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.ScsWarnings, "Warn of public and community images that would fail SCS-0102 or SCS-0104.")
 	n.SetDefault(&a.ScsWarnings, true)
 	n.Describe(&a.Backend, "The kind of resource behind each image. Default: `series`. Not together with `orc`.")
+	n.Describe(&a.AllowInUse, "Only with `orc`: replace and delete images without asking OpenStack what uses them.")
 }
 
 // CatalogImage is an entry of the images input.

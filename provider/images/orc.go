@@ -137,6 +137,7 @@ func (p *orcPlan) build(c *component.Context, outputs *ImageCatalog) (currentIma
 	if err != nil {
 		return nil, err
 	}
+	objects.AllowInUse = p.args.AllowInUse
 	afterGuard := input.Meta{Deps: []pulumi.Resource{guard}}
 	current := currentImages{}
 	for _, image := range p.images {

@@ -32,6 +32,9 @@ func checkSettings(args *Args, problems *problem.List) {
 	if len(args.Images) == 0 && len(args.OsismFiles) == 0 && problems.Len() == 0 {
 		problems.Addf("images", "the catalog is empty; give images or osismFiles. To let go of every image, remove the component")
 	}
+	if args.AllowInUse.Set && !args.Orc.Set {
+		problems.Addf("allowInUse", "has no effect without orc; remove it")
+	}
 	if args.Orc.Set && args.Backend != "" {
 		problems.Addf("backend", "cannot stand beside orc, which is a back end of its own; remove one")
 	}

@@ -81,6 +81,7 @@ func TestEachMistakeIsReportedOnceWithItsPlace(t *testing.T) {
 		{stock + "stores: [a], " + withFile(""), "a choice of stores"},
 		{stock + "osismFiles: [defs.yml], only: [Dormant]", "Dormant is disabled"},
 
+		{"allowInUse: true, " + withURL(""), "allowInUse: has no effect without orc"},
 		{orc + "backend: series, " + withURL(""), "backend: cannot stand beside orc"},
 		{orc + withFile(""), "images[0].file: ORC cannot express a local file"},
 		{orc + withURL("projects: [p]"), "sharing with projects"},

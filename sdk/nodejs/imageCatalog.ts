@@ -55,6 +55,7 @@ export class ImageCatalog extends pulumi.ComponentResource {
         if (!opts.id) {
             resourceInputs["adopt"] = args?.adopt;
             resourceInputs["adoptFrom"] = args?.adoptFrom;
+            resourceInputs["allowInUse"] = args?.allowInUse;
             resourceInputs["backend"] = args?.backend;
             resourceInputs["connections"] = args?.connections;
             resourceInputs["exclude"] = args?.exclude;
@@ -99,6 +100,10 @@ export interface ImageCatalogArgs {
      * Other stacks, as `project/stack`, whose images `adopt` may take over.
      */
     adoptFrom?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Only with `orc`: replace and delete images without asking OpenStack what uses them.
+     */
+    allowInUse?: pulumi.Input<boolean | undefined>;
     /**
      * The kind of resource behind each image. Default: `series`. Not together with `orc`.
      */

@@ -52,6 +52,10 @@ export class OrcObject extends pulumi.CustomResource {
      */
     declare public readonly adopt: pulumi.Output<boolean | undefined>;
     /**
+     * Delete the flavor or image without asking OpenStack what uses it.
+     */
+    declare public readonly allowInUse: pulumi.Output<boolean | undefined>;
+    /**
      * The cloud's name in that file.
      */
     declare public readonly cloudName: pulumi.Output<string>;
@@ -137,6 +141,7 @@ export class OrcObject extends pulumi.CustomResource {
                 throw new Error("Missing required property 'secretName'");
             }
             resourceInputs["adopt"] = args?.adopt;
+            resourceInputs["allowInUse"] = args?.allowInUse;
             resourceInputs["cloudName"] = args?.cloudName;
             resourceInputs["cluster"] = args?.cluster;
             resourceInputs["context"] = args?.context;
@@ -152,6 +157,7 @@ export class OrcObject extends pulumi.CustomResource {
             resourceInputs["openstackId"] = undefined /*out*/;
         } else {
             resourceInputs["adopt"] = undefined /*out*/;
+            resourceInputs["allowInUse"] = undefined /*out*/;
             resourceInputs["cloudName"] = undefined /*out*/;
             resourceInputs["cluster"] = undefined /*out*/;
             resourceInputs["clusterId"] = undefined /*out*/;
@@ -181,6 +187,10 @@ export interface OrcObjectArgs {
      * Let ORC take over what already exists under the same name.
      */
     adopt?: pulumi.Input<boolean | undefined>;
+    /**
+     * Delete the flavor or image without asking OpenStack what uses it.
+     */
+    allowInUse?: pulumi.Input<boolean | undefined>;
     /**
      * The cloud's name in that file.
      */

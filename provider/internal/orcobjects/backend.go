@@ -21,6 +21,9 @@ const Token = "openstackx:index:OrcObject"
 
 // A Backend registers one catalog's entries. It needs no OpenStack session.
 type Backend struct {
+	// AllowInUse lets entries be deleted without a look at what uses them.
+	AllowInUse input.Value[bool]
+
 	c           *component.Context
 	args        *catalog.Args
 	settings    kube.Settings
@@ -30,7 +33,7 @@ type Backend struct {
 // NewBackend is for a catalog's build step.
 func NewBackend(c *component.Context, args *catalog.Args) (*Backend, error) {
 	settings, err := kube.SettingsOf(c)
-	return &Backend{c, args, settings, pulumi.StringMap{}}, err
+	return &Backend{c: c, args: args, settings: settings, objectNames: pulumi.StringMap{}}, err
 }
 
 // Flavor registers an entry, and returns its ID in Nova.
@@ -68,10 +71,11 @@ func (b *Backend) register(kind, name string, resource input.Value[orcspec.Resou
 		Resource   input.Value[orcspec.Resource] `pulumi:"resource"`
 		Adopt      input.Value[bool]             `pulumi:"adopt"`
 		OnDelete   input.Value[catalog.OnDelete] `pulumi:"onDelete"`
+		AllowInUse input.Value[bool]             `pulumi:"allowInUse"`
 	}{
 		b.settings, kind, Owner(b.c),
 		input.Derive(orc.V.Namespace, orc), input.Derive(orc.V.SecretName, orc), input.Derive(orc.V.CloudName, orc),
-		resource, b.args.Adopt, b.args.Deletion(),
+		resource, b.args.Adopt, b.args.Deletion(), b.AllowInUse,
 	}
 	child := &struct {
 		pulumi.CustomResourceState

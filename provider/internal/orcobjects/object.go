@@ -46,6 +46,7 @@ type ObjectArgs struct {
 	Resource   map[string]any   `pulumi:"resource"`
 	Adopt      bool             `pulumi:"adopt,optional"`
 	OnDelete   catalog.OnDelete `pulumi:"onDelete"`
+	AllowInUse bool             `pulumi:"allowInUse,optional"`
 }
 
 // Annotate describes the inputs.
@@ -58,6 +59,7 @@ func (o *ObjectArgs) Annotate(a infer.Annotator) {
 	a.Describe(&o.Resource, "The object's `spec.resource`, with its `name`.")
 	a.Describe(&o.Adopt, "Let ORC take over what already exists under the same name.")
 	a.Describe(&o.OnDelete, "What deleting the object does in the cloud.")
+	a.Describe(&o.AllowInUse, "Delete the flavor or image without asking OpenStack what uses it.")
 }
 
 // ObjectState is an OrcObject's state.
@@ -104,7 +106,7 @@ func (OrcObject) Check(ctx context.Context, request infer.CheckRequest) (infer.C
 }
 
 // Diff replaces for what ORC cannot change.
-func (OrcObject) Diff(_ context.Context, request infer.DiffRequest[ObjectArgs, ObjectState]) (infer.DiffResponse, error) {
+func (OrcObject) Diff(ctx context.Context, request infer.DiffRequest[ObjectArgs, ObjectState]) (infer.DiffResponse, error) {
 	before, after := request.State.ObjectArgs, request.Inputs
 	changes := kube.Changes{}
 	changes.Connection(before.Connection, after.Connection)
@@ -114,6 +116,7 @@ func (OrcObject) Diff(_ context.Context, request infer.DiffRequest[ObjectArgs, O
 	changes.Compare("cloudName", before.CloudName, after.CloudName, p.Update)
 	changes.Compare("adopt", before.Adopt, after.Adopt, p.Update)
 	changes.Compare("onDelete", before.OnDelete, after.OnDelete, p.Update)
+	changes.Compare("allowInUse", before.AllowInUse, after.AllowInUse, p.Update)
 	if len(after.Resource) == 0 {
 		// The preview does not know it yet.
 		changes.Compare("resource", true, false, p.UpdateReplace)
@@ -130,10 +133,26 @@ func (OrcObject) Diff(_ context.Context, request infer.DiffRequest[ObjectArgs, O
 			changes.Compare("resource."+key, before.Resource[key], after.Resource[key], kind)
 		}
 	}
-	if fixed != nil && request.State.OpenstackID != "" && (before.OnDelete == catalog.Retain || after.OnDelete == catalog.Retain) {
+	if fixed == nil || request.State.OpenstackID == "" {
+		return changes.Response(true), nil
+	}
+	object := request.State.object()
+	if before.OnDelete == catalog.Retain || after.OnDelete == catalog.Retain {
 		return infer.DiffResponse{}, fmt.Errorf("ORC cannot change the %s of the %s, and `onDelete: retain` forbids replacing it; "+
 			"give the entry a new name, or first run `pulumi up` with only `onDelete: delete` changed",
-			strings.Join(slices.Compact(slices.Sorted(slices.Values(fixed))), ", "), request.State.object())
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(fixed))), ", "), object)
+	}
+	if err := checkUnprotected(object); err != nil {
+		return infer.DiffResponse{}, fmt.Errorf("this change needs a replacement, but %w", err)
+	}
+	if !before.AllowInUse {
+		// Delete asks too, but by then the engine has deleted what depends on the object.
+		switch err := checkUnused(ctx, object, request.State.OpenstackID); {
+		case errors.Is(err, errUndetermined): // as in a preview with read-only credentials
+			p.GetLogger(ctx).Warningf("the replacement may stop: %v", err)
+		case err != nil:
+			return infer.DiffResponse{}, fmt.Errorf("this change needs a replacement, but %w", err)
+		}
 	}
 	return changes.Response(true), nil
 }
@@ -223,12 +242,13 @@ func (OrcObject) Read(ctx context.Context, request infer.ReadRequest[ObjectArgs,
 	return infer.ReadResponse[ObjectArgs, ObjectState]{ID: request.ID, Inputs: inputs, State: state}, nil
 }
 
-// Delete waits until ORC has let the object go.
+// Delete waits until ORC has let the object go. It refuses to delete a flavor or image that is protected or in use.
 func (OrcObject) Delete(ctx context.Context, request infer.DeleteRequest[ObjectState]) (infer.DeleteResponse, error) {
 	client, err := request.State.Reconnect(ctx, request.State.ClusterID)
 	if err == nil {
-		object := request.State.object()
-		err = Controller(ctx, client).Remove(ctx, object, object.Retain)
+		controller, object := Controller(ctx, client), request.State.object()
+		controller.Guard = deletionGuard(controller, request.State.AllowInUse)
+		err = controller.Remove(ctx, object, object.Retain)
 	}
 	return infer.DeleteResponse{}, err
 }

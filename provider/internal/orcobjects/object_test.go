@@ -40,3 +40,18 @@ func TestOnlyWhatOrcCannotChangeReplaces(t *testing.T) {
 		assert.Equal(t, test.want, got, name)
 	}
 }
+
+func TestAProtectedImageIsNotReplaced(t *testing.T) {
+	image := func(format string, protected bool) ObjectArgs {
+		return ObjectArgs{Kind: "Image", OnDelete: catalog.Delete, AllowInUse: true, Resource: map[string]any{
+			"name": "a", "protected": protected, "content": map[string]any{"diskFormat": format},
+		}}
+	}
+	diff := func(after ObjectArgs) error {
+		state := ObjectState{ObjectArgs: image("raw", true), OpenstackID: "id"}
+		_, err := OrcObject{}.Diff(t.Context(), infer.DiffRequest[ObjectArgs, ObjectState]{State: state, Inputs: after})
+		return err
+	}
+	assert.ErrorContains(t, diff(image("qcow2", false)), "it is protected")
+	assert.NoError(t, diff(image("raw", false)))
+}

@@ -49,6 +49,8 @@ type imageCatalogArgs struct {
 	Adopt *bool `pulumi:"adopt"`
 	// Other stacks, as `project/stack`, whose images `adopt` may take over.
 	AdoptFrom []string `pulumi:"adoptFrom"`
+	// Only with `orc`: replace and delete images without asking OpenStack what uses them.
+	AllowInUse *bool `pulumi:"allowInUse"`
 	// The kind of resource behind each image. Default: `series`. Not together with `orc`.
 	Backend *ImageBackend `pulumi:"backend"`
 	// How many connections one download may use where the source serves ranges. 1 turns reading ahead off.
@@ -91,6 +93,8 @@ type ImageCatalogArgs struct {
 	Adopt pulumi.BoolPtrInput
 	// Other stacks, as `project/stack`, whose images `adopt` may take over.
 	AdoptFrom pulumi.StringArrayInput
+	// Only with `orc`: replace and delete images without asking OpenStack what uses them.
+	AllowInUse pulumi.BoolPtrInput
 	// The kind of resource behind each image. Default: `series`. Not together with `orc`.
 	Backend *ImageBackend
 	// How many connections one download may use where the source serves ranges. 1 turns reading ahead off.

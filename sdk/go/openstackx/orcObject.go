@@ -18,6 +18,8 @@ type OrcObject struct {
 
 	// Let ORC take over what already exists under the same name.
 	Adopt pulumi.BoolPtrOutput `pulumi:"adopt"`
+	// Delete the flavor or image without asking OpenStack what uses it.
+	AllowInUse pulumi.BoolPtrOutput `pulumi:"allowInUse"`
 	// The cloud's name in that file.
 	CloudName pulumi.StringOutput `pulumi:"cloudName"`
 	// The kubeconfig's cluster to use, in place of the context's.
@@ -122,6 +124,8 @@ func OrcObjectExists(ctx *pulumi.Context,
 type orcObjectArgs struct {
 	// Let ORC take over what already exists under the same name.
 	Adopt *bool `pulumi:"adopt"`
+	// Delete the flavor or image without asking OpenStack what uses it.
+	AllowInUse *bool `pulumi:"allowInUse"`
 	// The cloud's name in that file.
 	CloudName string `pulumi:"cloudName"`
 	// The kubeconfig's cluster to use, in place of the context's.
@@ -148,6 +152,8 @@ type orcObjectArgs struct {
 type OrcObjectArgs struct {
 	// Let ORC take over what already exists under the same name.
 	Adopt pulumi.BoolPtrInput
+	// Delete the flavor or image without asking OpenStack what uses it.
+	AllowInUse pulumi.BoolPtrInput
 	// The cloud's name in that file.
 	CloudName pulumi.StringInput
 	// The kubeconfig's cluster to use, in place of the context's.
@@ -260,6 +266,11 @@ func (o OrcObjectOutput) ToOrcObjectOutputWithContext(ctx context.Context) OrcOb
 // Let ORC take over what already exists under the same name.
 func (o OrcObjectOutput) Adopt() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *OrcObject) pulumi.BoolPtrOutput { return v.Adopt }).(pulumi.BoolPtrOutput)
+}
+
+// Delete the flavor or image without asking OpenStack what uses it.
+func (o OrcObjectOutput) AllowInUse() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *OrcObject) pulumi.BoolPtrOutput { return v.AllowInUse }).(pulumi.BoolPtrOutput)
 }
 
 // The cloud's name in that file.

@@ -24,6 +24,7 @@ class ImageCatalogArgs:
     def __init__(__self__, *,
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
                  adopt_from: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
@@ -46,6 +47,7 @@ class ImageCatalogArgs:
 
         :param pulumi.Input[_builtins.bool] adopt: Take over what already exists under the same name and matches, keeping its ID.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] adopt_from: Other stacks, as `project/stack`, whose images `adopt` may take over.
+        :param pulumi.Input[_builtins.bool] allow_in_use: Only with `orc`: replace and delete images without asking OpenStack what uses them.
         :param 'ImageBackend' backend: The kind of resource behind each image. Default: `series`. Not together with `orc`.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use where the source serves ranges. 1 turns reading ahead off.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
@@ -68,6 +70,8 @@ class ImageCatalogArgs:
             pulumi.set(__self__, "adopt", adopt)
         if adopt_from is not None:
             pulumi.set(__self__, "adopt_from", adopt_from)
+        if allow_in_use is not None:
+            pulumi.set(__self__, "allow_in_use", allow_in_use)
         if backend is not None:
             pulumi.set(__self__, "backend", backend)
         if connections is not None:
@@ -128,6 +132,18 @@ class ImageCatalogArgs:
     @adopt_from.setter
     def adopt_from(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
         pulumi.set(self, "adopt_from", value)
+
+    @_builtins.property
+    @pulumi.getter(name="allowInUse")
+    def allow_in_use(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Only with `orc`: replace and delete images without asking OpenStack what uses them.
+        """
+        return pulumi.get(self, "allow_in_use")
+
+    @allow_in_use.setter
+    def allow_in_use(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "allow_in_use", value)
 
     @_builtins.property
     @pulumi.getter
@@ -342,6 +358,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None,
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
                  adopt_from: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
@@ -367,6 +384,7 @@ class ImageCatalog(pulumi.ComponentResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.bool] adopt: Take over what already exists under the same name and matches, keeping its ID.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] adopt_from: Other stacks, as `project/stack`, whose images `adopt` may take over.
+        :param pulumi.Input[_builtins.bool] allow_in_use: Only with `orc`: replace and delete images without asking OpenStack what uses them.
         :param 'ImageBackend' backend: The kind of resource behind each image. Default: `series`. Not together with `orc`.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use where the source serves ranges. 1 turns reading ahead off.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
@@ -411,6 +429,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None,
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
                  adopt_from: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
@@ -441,6 +460,7 @@ class ImageCatalog(pulumi.ComponentResource):
 
             __props__.__dict__["adopt"] = adopt
             __props__.__dict__["adopt_from"] = adopt_from
+            __props__.__dict__["allow_in_use"] = allow_in_use
             __props__.__dict__["backend"] = backend
             __props__.__dict__["connections"] = connections
             __props__.__dict__["exclude"] = exclude

@@ -28,6 +28,7 @@ class OrcObjectArgs:
                  resource: pulumi.Input[Mapping[str, Any]],
                  secret_name: pulumi.Input[_builtins.str],
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
+                 allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  cluster: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[_builtins.str]] = None,
                  kubeconfig: pulumi.Input[Optional[_builtins.str]] = None):
@@ -42,6 +43,7 @@ class OrcObjectArgs:
         :param pulumi.Input[Mapping[str, Any]] resource: The object's `spec.resource`, with its `name`.
         :param pulumi.Input[_builtins.str] secret_name: The Secret that holds clouds.yaml.
         :param pulumi.Input[_builtins.bool] adopt: Let ORC take over what already exists under the same name.
+        :param pulumi.Input[_builtins.bool] allow_in_use: Delete the flavor or image without asking OpenStack what uses it.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig's cluster to use, in place of the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig's context to use, in place of its current one.
         :param pulumi.Input[_builtins.str] kubeconfig: A kubeconfig's text or path. Default: `KUBECONFIG`, then `~/.kube/config`.
@@ -55,6 +57,8 @@ class OrcObjectArgs:
         pulumi.set(__self__, "secret_name", secret_name)
         if adopt is not None:
             pulumi.set(__self__, "adopt", adopt)
+        if allow_in_use is not None:
+            pulumi.set(__self__, "allow_in_use", allow_in_use)
         if cluster is not None:
             pulumi.set(__self__, "cluster", cluster)
         if context is not None:
@@ -159,6 +163,18 @@ class OrcObjectArgs:
         pulumi.set(self, "adopt", value)
 
     @_builtins.property
+    @pulumi.getter(name="allowInUse")
+    def allow_in_use(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Delete the flavor or image without asking OpenStack what uses it.
+        """
+        return pulumi.get(self, "allow_in_use")
+
+    @allow_in_use.setter
+    def allow_in_use(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "allow_in_use", value)
+
+    @_builtins.property
     @pulumi.getter
     def cluster(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -202,6 +218,7 @@ class OrcObject(pulumi.CustomResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
+                 allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  cloud_name: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[_builtins.str]] = None,
@@ -219,6 +236,7 @@ class OrcObject(pulumi.CustomResource):
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.bool] adopt: Let ORC take over what already exists under the same name.
+        :param pulumi.Input[_builtins.bool] allow_in_use: Delete the flavor or image without asking OpenStack what uses it.
         :param pulumi.Input[_builtins.str] cloud_name: The cloud's name in that file.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig's cluster to use, in place of the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig's context to use, in place of its current one.
@@ -255,6 +273,7 @@ class OrcObject(pulumi.CustomResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
+                 allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  cloud_name: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[_builtins.str]] = None,
@@ -275,6 +294,7 @@ class OrcObject(pulumi.CustomResource):
             __props__ = OrcObjectArgs.__new__(OrcObjectArgs)
 
             __props__.__dict__["adopt"] = adopt
+            __props__.__dict__["allow_in_use"] = allow_in_use
             if cloud_name is None and not opts.urn:
                 raise TypeError("Missing required property 'cloud_name'")
             __props__.__dict__["cloud_name"] = cloud_name
@@ -327,6 +347,7 @@ class OrcObject(pulumi.CustomResource):
         __props__ = OrcObjectArgs.__new__(OrcObjectArgs)
 
         __props__.__dict__["adopt"] = None
+        __props__.__dict__["allow_in_use"] = None
         __props__.__dict__["cloud_name"] = None
         __props__.__dict__["cluster"] = None
         __props__.__dict__["cluster_id"] = None
@@ -355,6 +376,14 @@ class OrcObject(pulumi.CustomResource):
         Let ORC take over what already exists under the same name.
         """
         return pulumi.get(self, "adopt")
+
+    @_builtins.property
+    @pulumi.getter(name="allowInUse")
+    def allow_in_use(self) -> pulumi.Output[Optional[_builtins.bool]]:
+        """
+        Delete the flavor or image without asking OpenStack what uses it.
+        """
+        return pulumi.get(self, "allow_in_use")
 
     @_builtins.property
     @pulumi.getter(name="cloudName")

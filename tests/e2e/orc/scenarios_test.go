@@ -22,6 +22,7 @@ var scenarios = map[string]func(*testing.T){
 	"names that are taken":                   takenNames,
 	"changes, under an explicit provider":    changes,
 	"a change of back end":                   changeOfBackEnd,
+	"what is in use":                         inUse,
 }
 
 func givenCloudsYaml(t *testing.T) {
@@ -169,7 +170,7 @@ func changes(t *testing.T) {
 	// As Kubernetes names, these two would be the same.
 	upper := strings.ToUpper(lab.Unique("m1.x"))
 	lower, image := strings.ToLower(upper)+"_", lab.Unique("image")
-	program := func(namespace string, ram int, seed, tag string) string {
+	program := func(namespace string, ram int, seed, tag string, protected bool) string {
 		packed := imagesource.Compress(t, "xz", imagesource.Image(t, "qcow2", seed))
 		return fmt.Sprintf(`
 outputs: {flavors: "${flavors.ids}", images: "${images.ids}", objects: "${flavors.orcObjects}"}
@@ -188,10 +189,10 @@ resources:
   images:
     type: openstackx:ImageCatalog
     options: {providers: ["${cluster}"]}
-    properties: {orc: "${orc.credentialsRef}", images: [{name: %s, url: %q, checksum: %q, protected: true, tags: [%s]}]}
-`, namespace, upper, ram, lower, image, source.Put("/"+seed+".qcow2.xz", packed), imagesource.SHA256(packed), tag)
+    properties: {orc: "${orc.credentialsRef}", images: [{name: %s, url: %q, checksum: %q, protected: %t, tags: [%s]}]}
+`, namespace, upper, ram, lower, image, source.Put("/"+seed+".qcow2.xz", packed), imagesource.SHA256(packed), protected, tag)
 	}
-	stack := cli.YAML(t, cloud, program(first, 1024, "a", "old"))
+	stack := cli.YAML(t, cloud, program(first, 1024, "a", "old", false))
 	kubeconfig, err := os.ReadFile(lab.Getenv(t, "KUBECONFIG"))
 	require.NoError(t, err)
 	stack.WriteFile("kubeconfig", string(kubeconfig))
@@ -199,7 +200,7 @@ resources:
 	stack.Up()
 	before := stack.Outputs()
 
-	stack.Program(program(first, 2048, "b", "old"))
+	stack.Program(program(first, 2048, "b", "old", true))
 	assert.ElementsMatch(t, []string{"delete-replaced", "replace", "create-replacement", "delete-replaced", "replace", "create-replacement"}, stack.Up().Ops(":OrcObject"))
 	replaced := stack.Outputs()
 	assert.Equal(t, before["objects"], replaced["objects"])
@@ -212,7 +213,7 @@ resources:
 
 	// An object deleted by hand comes back, and neither another namespace nor a tag replaces anything.
 	kubectl(t, "delete", "flavor", "--namespace", first, before.Object("objects").String(upper))
-	stack.Program(program(second, 2048, "b", "new"))
+	stack.Program(program(second, 2048, "b", "new", true))
 	assert.ElementsMatch(t, []string{"create", "update", "update"}, stack.Up("--refresh").Ops(":OrcObject"))
 	moved := stack.Outputs()
 	assert.Equal(t, replaced["images"], moved["images"])
@@ -220,6 +221,10 @@ resources:
 	assert.Contains(t, imagesNamed(t, image)[0]["tags"], "new")
 	assert.Empty(t, inNamespace(t, first))
 
+	assert.Contains(t, stack.Fail("destroy"), "is not deleted, because it is protected")
+	assert.Equal(t, true, imagesNamed(t, image)[0]["protected"])
+	stack.Program(program(second, 2048, "b", "new", false))
+	stack.Up()
 	stack.Destroy()
 	assert.Empty(t, inNamespace(t, second))
 	assert.Empty(t, cloud.Contents(t))

@@ -51,6 +51,16 @@ func (c *Controller) lookUp(ctx context.Context, o Object, filter fields) (findi
 	return finding{!says(live, none), live.Status.ID, live.Status.Resource}, nil
 }
 
+// IsGone is true only if ORC says that OpenStack has nothing of o's kind with that ID.
+func (c *Controller) IsGone(ctx context.Context, o Object, id string) bool {
+	gone := func(live *Live) bool {
+		return strings.Contains(live.condition("Progressing").Message, "does not exist in OpenStack")
+	}
+	spec := fields{"managementPolicy": "unmanaged", "import": fields{"id": id}}
+	live, err := c.check(ctx, o, spec, func(live *Live) bool { return live.Status.Resource != nil || gone(live) })
+	return err == nil && gone(live)
+}
+
 // privateFlavorExists covers what lookUp cannot see. ORC lists private flavors only to take one over, so this has
 // it make a flavor of that name which matches no other, and delete it again: Nova refuses a name that is taken.
 func (c *Controller) privateFlavorExists(ctx context.Context, o Object) (bool, error) {

@@ -33,6 +33,8 @@ type Controller struct {
 	Patience Patience
 	// Status is told what ORC says while it works.
 	Status func(string)
+	// Guard, if set, is asked before ORC is made to delete the flavor or image with that ID.
+	Guard func(ctx context.Context, o Object, id string) error
 }
 
 // Patience is how long ORC may stay in a state before that counts as failure. ORC itself retries for ever.

@@ -32,6 +32,11 @@ func (c *Controller) Remove(ctx context.Context, o Object, retain bool) error {
 			return c.HandOver(ctx, o, other.Spec.Resource)
 		}
 	}
+	if c.Guard != nil && !retain && !live.terminating() {
+		if err := c.Guard(ctx, o, live.Status.ID); err != nil {
+			return err
+		}
+	}
 	spec := fields{"managedOptions": managedOptions(retain)}
 	if !retain && live.Spec.Resource["protected"] == true {
 		spec["resource"] = fields{"protected": false}
