@@ -126,7 +126,7 @@ func (b *builder) userData(n node, address input.Value[string]) (input.Value[str
 		window += time.Duration(len(b.nodes)) * (b.readyTimeout + b.drainTimeout)
 	}
 	var err error
-	userData.V, _, err = b.cluster(b.identity.V.Authorities, b.prefix.V, b.privateIP.V, b.publicIP.V).Render(own, b.now, window)
+	userData.V, _, err = b.cluster(b.identity.V, b.prefix.V, b.privateIP.V, b.publicIP.V).Render(own, b.now, window)
 	return userData, err
 }
 
@@ -135,7 +135,7 @@ func (b *builder) member(n node, server *compute.Instance, address input.Value[s
 	for _, taint := range n.pool.taints.V {
 		taints = append(taints, taint.String())
 	}
-	authorities := b.identity.V.Authorities
+	authorities := b.identity.V
 	inputs := map[string]any{
 		"name": b.name("-" + n.Key), "serverId": server.ID(), "address": address, "controlPlane": n.ControlPlane, "region": detached(b.Region),
 		"apiUrl":        detached(b.ownURL(b.privateIP, b.publicIP)),

@@ -20,7 +20,7 @@ type plan struct {
 	now  time.Time
 	keys access.Keys
 
-	identity input.Value[identity]
+	identity input.Value[pki.Authorities]
 	// mark and prefix are not secret, although the identity is.
 	mark, prefix input.Value[string]
 	admin        input.Value[pki.Pair]
@@ -53,9 +53,10 @@ func makePlan(c *component.Context, args *Args) *plan {
 	for _, warning := range p.checkUserData(fresh, c.Problems) {
 		c.Warnf("%s: %s", p.UserData.Path, warning)
 	}
-	if !signedIn || !p.recallIdentity(c, e, fresh) {
+	if !signedIn || !holdPlace(c, e) {
 		return p
 	}
+	p.recallIdentity(c, fresh)
 	if p.surveyed = e.session != nil; p.surveyed && p.mark.Known() {
 		if p.have, err = e.survey(p.mark.V); err != nil {
 			c.Problems.Add("", err)

@@ -23,40 +23,42 @@ const day = 24 * time.Hour
 // forever is the key of what is decided for the cluster's life.
 var forever = input.Of(remember.Key{})
 
-// An identity is a cluster's keys, and where it lives.
-type identity struct {
-	pki.Authorities
+// A place is where a cluster lives.
+type place struct {
 	ProjectID string `json:"projectId"`
 	Region    string `json:"region"`
 }
 
-// recallIdentity tells whether the cloud at hand is the place to look for the cluster.
-func (p *plan) recallIdentity(c *component.Context, e environment, authorities pki.Authorities) bool {
-	fresh := identity{Authorities: authorities}
+// holdPlace tells whether the cloud at hand is the one to look for the cluster in.
+func holdPlace(c *component.Context, e environment) bool {
+	here := input.Unknown[place]()
 	if e.session != nil {
-		fresh.ProjectID, fresh.Region = e.session.Token.Project.ID, e.session.Region
+		here = input.Of(place{e.session.Token.Project.ID, e.session.Region})
 	}
-	p.identity = remember.Once(c, remember.Decision[identity]{
-		Name: "authorities", Key: forever, Fresh: input.Derive(fresh, input.Meta{Unknown: c.DryRun(), Secret: true}),
-	})
-	// In a run with problems, a new cluster's identity is not stored, and marks nothing.
-	if p.mark = input.Unknown[string](); !p.identity.Known() {
-		return true
-	}
-	kept := p.identity.V
-	p.mark = input.Of(markOf(kept.ID()))
-	if end := kept.Created.Add(pki.AuthorityLifetime); end.Sub(p.now) < 365*day {
-		c.Warnf("the cluster's authorities expire on %s; move to a new cluster before then", end.Format(time.DateOnly))
-	}
+	kept := remember.Once(c, remember.Decision[place]{Name: "place", Key: forever, Fresh: here}).V
 	if e.session == nil {
 		return true
 	}
 	err := e.session.CheckProject(kept.ProjectID)
-	if kept.Region != "" && fresh.Region != "" && kept.Region != fresh.Region {
-		err = fmt.Errorf("the cluster is in the region %q and cannot move to %q; make a new cluster there", kept.Region, fresh.Region)
+	if kept.Region != "" && here.V.Region != "" && kept.Region != here.V.Region {
+		err = fmt.Errorf("the cluster is in the region %q and cannot move to %q; make a new cluster there", kept.Region, here.V.Region)
 	}
 	c.Problems.Add("", err)
 	return err == nil
+}
+
+// recallIdentity takes fresh authorities only for a new cluster. In a run with problems they are not stored, and mark nothing.
+func (p *plan) recallIdentity(c *component.Context, fresh pki.Authorities) {
+	p.identity = remember.Once(c, remember.Decision[pki.Authorities]{
+		Name: "authorities", Key: forever, Fresh: input.Derive(fresh, input.Meta{Unknown: c.DryRun(), Secret: true}),
+	})
+	if p.mark = input.Unknown[string](); !p.identity.Known() {
+		return
+	}
+	p.mark = input.Of(markOf(p.identity.V.ID()))
+	if end := p.identity.V.Created.Add(pki.AuthorityLifetime); end.Sub(p.now) < 365*day {
+		c.Warnf("the cluster's authorities expire on %s; move to a new cluster before then", end.Format(time.DateOnly))
+	}
 }
 
 func (p *plan) hasStarted() bool { return len(rollout.Started(p.have.nodes())) > 0 }

@@ -79,14 +79,7 @@ func TestANewGenerationRollsOneNodeAtATimeUnderOrcBootstrap(t *testing.T) {
 	}
 	assert.Equal(t, credentials, secrets())
 	assert.NotContains(t, c.Stack.ExpectNoChanges().Output, "keep their earlier")
-
-	// What is in the cluster must go while the cluster is still there.
-	var order []string
-	for _, change := range c.Stack.Destroy().Changes {
-		order = append(order, change.Type)
-	}
-	require.Contains(t, order, "openstackx:index:OrcBootstrap")
-	assert.Less(t, slices.Index(order, "openstackx:index:OrcBootstrap"), slices.Index(order, "openstack:compute/instance:Instance"))
+	c.Stack.Destroy()
 }
 
 func TestAControlPlaneLosesANodeAndShrinks(t *testing.T) {
@@ -165,6 +158,7 @@ func TestABadFirstDayAndAnUpgrade(t *testing.T) {
 func TestAnEndpointThatIsAnAddress(t *testing.T) {
 	for _, kind := range []string{"floating", "private"} {
 		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
 			c := guests.NewCluster(t)
 			delete(c.Inputs, "apiUrl")
 			c.Inputs["waitForReady"], c.Inputs["drain"], c.Inputs["tags"], c.Pool["count"] = false, false, []string{"team"}, 1
@@ -175,6 +169,7 @@ func TestAnEndpointThatIsAnAddress(t *testing.T) {
 				t.Cleanup(func() { lab.Do(t, c.Project.Network, "DELETE", "floatingips/"+held.String("id"), nil) })
 				c.Inputs["endpoint"] = held["floating_ip_address"]
 			}
+			c.Beside["inside"] = lab.Object{"type": "openstackx:index:Memory", "properties": lab.Object{"key": "", "value": "${k.kubeconfig}"}}
 			c.Saved().Up()
 			outputs := c.Stack.Outputs()
 			assert.Equal(t, c.Inputs["endpoint"], outputs[map[string]string{"floating": "publicIp", "private": "privateIp"}[kind]])
@@ -184,7 +179,7 @@ func TestAnEndpointThatIsAnAddress(t *testing.T) {
 
 			c.Pool["count"] = 0
 			assert.Contains(t, c.Saved().Up().Output, "the cluster still lists k-main-1")
-			c.Stack.Destroy()
+			assert.Equal(t, "inside", c.Stack.Destroy().Changes[0].Name, "what is made with the kubeconfig goes while the cluster is whole")
 		})
 	}
 }
