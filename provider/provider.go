@@ -9,6 +9,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/bastion"
 	"github.com/openstackx/pulumi-openstackx/provider/conformance"
 	"github.com/openstackx/pulumi-openstackx/provider/flavors"
+	"github.com/openstackx/pulumi-openstackx/provider/heat"
 	"github.com/openstackx/pulumi-openstackx/provider/images"
 	"github.com/openstackx/pulumi-openstackx/provider/images/series"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
@@ -27,7 +28,7 @@ const module = "github.com/openstackx/pulumi-openstackx"
 
 // packagesWithTypes all map to the module "index", so that moving a Go type renames nothing in users' state.
 var packagesWithTypes = []tokens.ModuleName{
-	"bastion", "catalog", "cloud", "conformance", "flavors", "images", "kube", "kubeadm", "orc", "orcobjects", "scs", "series", "shelloperator", "sshkeys",
+	"bastion", "catalog", "cloud", "conformance", "flavors", "heat", "images", "kube", "kubeadm", "orc", "orcobjects", "scs", "series", "shelloperator", "sshkeys",
 }
 
 // languages tunes the SDKs. It is part of the schema, so `pulumi package add` generates the same code as we do.
@@ -60,7 +61,7 @@ func New() (p.Provider, error) {
 		WithLanguageMap(languages()).
 		WithModuleMap(modules).
 		WithConfig(infer.Config(&Config{}))
-	for _, offer := range []component.Offer{bastion.Offer, conformance.Offer, flavors.Offer, images.Offer, series.Offer, kubeadm.Offer, orc.Offer, shelloperator.Offer} {
+	for _, offer := range []component.Offer{bastion.Offer, conformance.Offer, flavors.Offer, heat.Offer, images.Offer, series.Offer, kubeadm.Offer, orc.Offer, shelloperator.Offer} {
 		builder = builder.WithComponents(offer.Components...).WithResources(offer.Resources...).WithFunctions(offer.Functions...)
 	}
 	provider, err := builder.Build()

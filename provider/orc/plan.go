@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cacert"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/cloud"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
@@ -143,7 +144,7 @@ func ownCloud(c *component.Context, args *Args) input.Value[cloudsyaml.Cloud] {
 		c.Problems.Add("endpointType", err)
 	}
 	if login.CACertFile != "" && !args.CACert.Set {
-		own.CACert, err = cloudsyaml.Certificates(login.CACertFile)
+		own.CACert, err = cacert.Read(login.CACertFile)
 		c.Problems.Add("openstack:cacertFile", err)
 	}
 	if own.Insecure && !args.CACert.Set {
@@ -184,7 +185,7 @@ func seenFromCluster(base input.Value[cloudsyaml.Cloud], args *Args, problems *p
 	}
 	if args.CACert.Known() {
 		var err error
-		seen.CACert, err = cloudsyaml.Certificates(args.CACert.V)
+		seen.CACert, err = cacert.Read(args.CACert.V)
 		seen.Insecure = false
 		problems.Add("caCert", err)
 	}

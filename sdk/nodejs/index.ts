@@ -35,6 +35,21 @@ export type FlavorSpecs = import("./flavorSpecs").FlavorSpecs;
 export const FlavorSpecs: typeof import("./flavorSpecs").FlavorSpecs = null as any;
 utilities.lazyLoad(exports, ["FlavorSpecs"], () => require("./flavorSpecs"));
 
+export { HeatJobArgs } from "./heatJob";
+export type HeatJob = import("./heatJob").HeatJob;
+export const HeatJob: typeof import("./heatJob").HeatJob = null as any;
+utilities.lazyLoad(exports, ["HeatJob"], () => require("./heatJob"));
+
+export { HeatNamespaceArgs } from "./heatNamespace";
+export type HeatNamespace = import("./heatNamespace").HeatNamespace;
+export const HeatNamespace: typeof import("./heatNamespace").HeatNamespace = null as any;
+utilities.lazyLoad(exports, ["HeatNamespace"], () => require("./heatNamespace"));
+
+export { HeatServiceArgs } from "./heatService";
+export type HeatService = import("./heatService").HeatService;
+export const HeatService: typeof import("./heatService").HeatService = null as any;
+utilities.lazyLoad(exports, ["HeatService"], () => require("./heatService"));
+
 export { ImageBackendGuardArgs } from "./imageBackendGuard";
 export type ImageBackendGuard = import("./imageBackendGuard").ImageBackendGuard;
 export const ImageBackendGuard: typeof import("./imageBackendGuard").ImageBackendGuard = null as any;
@@ -155,6 +170,12 @@ const _module = {
                 return new FlavorClaims(name, <any>undefined, { urn })
             case "openstackx:index:FlavorSpecs":
                 return new FlavorSpecs(name, <any>undefined, { urn })
+            case "openstackx:index:HeatJob":
+                return new HeatJob(name, <any>undefined, { urn })
+            case "openstackx:index:HeatNamespace":
+                return new HeatNamespace(name, <any>undefined, { urn })
+            case "openstackx:index:HeatService":
+                return new HeatService(name, <any>undefined, { urn })
             case "openstackx:index:ImageBackendGuard":
                 return new ImageBackendGuard(name, <any>undefined, { urn })
             case "openstackx:index:ImageCatalog":

@@ -3,12 +3,9 @@ package cloudsyaml
 
 import (
 	"crypto/sha256"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -69,28 +66,6 @@ func quoteAll(node *yaml.Node) {
 	for _, child := range node.Content {
 		quoteAll(child)
 	}
-}
-
-// Certificates returns the certificates, and nothing else, in PEM text or in the file at a path.
-// ORC would silently trust the system's authorities instead of ones that it cannot read.
-func Certificates(pathOrPEM string) (string, error) {
-	text := []byte(pathOrPEM)
-	if !strings.Contains(pathOrPEM, "-----BEGIN") {
-		var err error
-		if text, err = os.ReadFile(source.Path(pathOrPEM)); err != nil {
-			return "", fmt.Errorf("is neither PEM text nor a readable file: %w", errors.Unwrap(err))
-		}
-	}
-	var certificates strings.Builder
-	for block, rest := pem.Decode(source.Text(text)); block != nil; block, rest = pem.Decode(rest) {
-		if _, err := x509.ParseCertificate(block.Bytes); err == nil && block.Type == "CERTIFICATE" {
-			certificates.Write(pem.EncodeToMemory(block))
-		}
-	}
-	if certificates.Len() == 0 {
-		return "", errors.New("holds no PEM certificate")
-	}
-	return certificates.String(), nil
 }
 
 // CheckAuthURL fails for what cannot be Keystone's address.

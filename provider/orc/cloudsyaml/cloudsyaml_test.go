@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cacert"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 )
 
@@ -120,7 +121,7 @@ func TestOnlyCertificatesLeaveACertificateFile(t *testing.T) {
 	cloud, err := read(clean+"    cacert: "+path+"\n", Choice{})
 	require.NoError(t, err)
 	assert.Equal(t, certificate, cloud.CACert)
-	_, err = Certificates(key)
+	_, err = cacert.Read(key)
 	assert.ErrorContains(t, err, "no PEM certificate")
 
 	first, _ := cloud.File("a")

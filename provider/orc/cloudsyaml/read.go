@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cacert"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/yamlfile"
@@ -85,7 +86,7 @@ func (r reader) read(documents []*yamlfile.Node) Cloud {
 	cloud.Insecure = r.settings["insecure"].Bool() || r.settings["verify"] != nil && !r.settings["verify"].Bool()
 	if node := r.settings["cacert"]; node.Text() != "" && !r.HasCACert {
 		var err error
-		if cloud.CACert, err = Certificates(node.Text()); err != nil {
+		if cloud.CACert, err = cacert.Read(node.Text()); err != nil {
 			r.problems.Addf(node.Place(), "cacert %v; mend it, or set `caCert`", err)
 		}
 	}

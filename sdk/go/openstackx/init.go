@@ -29,6 +29,12 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &FlavorClaims{}
 	case "openstackx:index:FlavorSpecs":
 		r = &FlavorSpecs{}
+	case "openstackx:index:HeatJob":
+		r = &HeatJob{}
+	case "openstackx:index:HeatNamespace":
+		r = &HeatNamespace{}
+	case "openstackx:index:HeatService":
+		r = &HeatService{}
 	case "openstackx:index:ImageBackendGuard":
 		r = &ImageBackendGuard{}
 	case "openstackx:index:ImageCatalog":

@@ -181,6 +181,174 @@ func (in *flavorStandardPtr) ToFlavorStandardPtrOutputWithContext(ctx context.Co
 	return pulumi.ToOutputWithContext(ctx, in).(FlavorStandardPtrOutput)
 }
 
+// Which of the catalog's endpoints Heat uses.
+type HeatEndpointType string
+
+const (
+	// The endpoints for users.
+	HeatEndpointTypePublic = HeatEndpointType("public")
+	// The endpoints for the control plane's own network.
+	HeatEndpointTypeInternal = HeatEndpointType("internal")
+)
+
+func (HeatEndpointType) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatEndpointType)(nil)).Elem()
+}
+
+func (e HeatEndpointType) ToHeatEndpointTypeOutput() HeatEndpointTypeOutput {
+	return pulumi.ToOutput(e).(HeatEndpointTypeOutput)
+}
+
+func (e HeatEndpointType) ToHeatEndpointTypeOutputWithContext(ctx context.Context) HeatEndpointTypeOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(HeatEndpointTypeOutput)
+}
+
+func (e HeatEndpointType) ToHeatEndpointTypePtrOutput() HeatEndpointTypePtrOutput {
+	return e.ToHeatEndpointTypePtrOutputWithContext(context.Background())
+}
+
+func (e HeatEndpointType) ToHeatEndpointTypePtrOutputWithContext(ctx context.Context) HeatEndpointTypePtrOutput {
+	return HeatEndpointType(e).ToHeatEndpointTypeOutputWithContext(ctx).ToHeatEndpointTypePtrOutputWithContext(ctx)
+}
+
+func (e HeatEndpointType) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e HeatEndpointType) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e HeatEndpointType) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e HeatEndpointType) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type HeatEndpointTypeOutput struct{ *pulumi.OutputState }
+
+func (HeatEndpointTypeOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatEndpointType)(nil)).Elem()
+}
+
+func (o HeatEndpointTypeOutput) ToHeatEndpointTypeOutput() HeatEndpointTypeOutput {
+	return o
+}
+
+func (o HeatEndpointTypeOutput) ToHeatEndpointTypeOutputWithContext(ctx context.Context) HeatEndpointTypeOutput {
+	return o
+}
+
+func (o HeatEndpointTypeOutput) ToHeatEndpointTypePtrOutput() HeatEndpointTypePtrOutput {
+	return o.ToHeatEndpointTypePtrOutputWithContext(context.Background())
+}
+
+func (o HeatEndpointTypeOutput) ToHeatEndpointTypePtrOutputWithContext(ctx context.Context) HeatEndpointTypePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v HeatEndpointType) *HeatEndpointType {
+		return &v
+	}).(HeatEndpointTypePtrOutput)
+}
+
+func (o HeatEndpointTypeOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o HeatEndpointTypeOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e HeatEndpointType) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o HeatEndpointTypeOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o HeatEndpointTypeOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e HeatEndpointType) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type HeatEndpointTypePtrOutput struct{ *pulumi.OutputState }
+
+func (HeatEndpointTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeatEndpointType)(nil)).Elem()
+}
+
+func (o HeatEndpointTypePtrOutput) ToHeatEndpointTypePtrOutput() HeatEndpointTypePtrOutput {
+	return o
+}
+
+func (o HeatEndpointTypePtrOutput) ToHeatEndpointTypePtrOutputWithContext(ctx context.Context) HeatEndpointTypePtrOutput {
+	return o
+}
+
+func (o HeatEndpointTypePtrOutput) Elem() HeatEndpointTypeOutput {
+	return o.ApplyT(func(v *HeatEndpointType) HeatEndpointType {
+		if v != nil {
+			return *v
+		}
+		var ret HeatEndpointType
+		return ret
+	}).(HeatEndpointTypeOutput)
+}
+
+func (o HeatEndpointTypePtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o HeatEndpointTypePtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *HeatEndpointType) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// HeatEndpointTypeInput is an input type that accepts values of the HeatEndpointType enum
+// A concrete instance of `HeatEndpointTypeInput` can be one of the following:
+//
+//	HeatEndpointTypePublic
+//	HeatEndpointTypeInternal
+type HeatEndpointTypeInput interface {
+	pulumi.Input
+
+	ToHeatEndpointTypeOutput() HeatEndpointTypeOutput
+	ToHeatEndpointTypeOutputWithContext(context.Context) HeatEndpointTypeOutput
+}
+
+var heatEndpointTypePtrType = reflect.TypeOf((**HeatEndpointType)(nil)).Elem()
+
+type HeatEndpointTypePtrInput interface {
+	pulumi.Input
+
+	ToHeatEndpointTypePtrOutput() HeatEndpointTypePtrOutput
+	ToHeatEndpointTypePtrOutputWithContext(context.Context) HeatEndpointTypePtrOutput
+}
+
+type heatEndpointTypePtr string
+
+func HeatEndpointTypePtr(v string) HeatEndpointTypePtrInput {
+	return (*heatEndpointTypePtr)(&v)
+}
+
+func (*heatEndpointTypePtr) ElementType() reflect.Type {
+	return heatEndpointTypePtrType
+}
+
+func (in *heatEndpointTypePtr) ToHeatEndpointTypePtrOutput() HeatEndpointTypePtrOutput {
+	return pulumi.ToOutput(in).(HeatEndpointTypePtrOutput)
+}
+
+func (in *heatEndpointTypePtr) ToHeatEndpointTypePtrOutputWithContext(ctx context.Context) HeatEndpointTypePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(HeatEndpointTypePtrOutput)
+}
+
 // The kind of resource behind each image of an ImageCatalog.
 type ImageBackend string
 
@@ -1564,6 +1732,8 @@ func (in *orcEndpointTypePtr) ToOrcEndpointTypePtrOutputWithContext(ctx context.
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorStandardInput)(nil)).Elem(), FlavorStandard("none"))
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorStandardPtrInput)(nil)).Elem(), FlavorStandard("none"))
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatEndpointTypeInput)(nil)).Elem(), HeatEndpointType("public"))
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatEndpointTypePtrInput)(nil)).Elem(), HeatEndpointType("public"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageBackendInput)(nil)).Elem(), ImageBackend("series"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageBackendPtrInput)(nil)).Elem(), ImageBackend("series"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageDiskFormatInput)(nil)).Elem(), ImageDiskFormat("qcow2"))
@@ -1582,6 +1752,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*OrcEndpointTypePtrInput)(nil)).Elem(), OrcEndpointType("public"))
 	pulumi.RegisterOutputType(FlavorStandardOutput{})
 	pulumi.RegisterOutputType(FlavorStandardPtrOutput{})
+	pulumi.RegisterOutputType(HeatEndpointTypeOutput{})
+	pulumi.RegisterOutputType(HeatEndpointTypePtrOutput{})
 	pulumi.RegisterOutputType(ImageBackendOutput{})
 	pulumi.RegisterOutputType(ImageBackendPtrOutput{})
 	pulumi.RegisterOutputType(ImageDiskFormatOutput{})

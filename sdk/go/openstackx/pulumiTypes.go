@@ -2166,6 +2166,715 @@ func (o FlavorGPUPtrOutput) Vendor() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// One of Heat's two APIs.
+type HeatAPI struct {
+	// The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+	Image *string `pulumi:"image"`
+	// Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.
+	InternalUrl *string `pulumi:"internalUrl"`
+	// The container's resource limits.
+	Limits map[string]string `pulumi:"limits"`
+	// Where users and their servers reach the API, without a path, such as `https://heat.example.org`.
+	PublicUrl string `pulumi:"publicUrl"`
+	// The number of pods. Default: 2.
+	Replicas *int `pulumi:"replicas"`
+	// The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+	Requests map[string]string `pulumi:"requests"`
+	// The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.
+	TlsSecret *string `pulumi:"tlsSecret"`
+	// The number of processes in each pod. Default: 2.
+	Workers *int `pulumi:"workers"`
+}
+
+// HeatAPIInput is an input type that accepts HeatAPIArgs and HeatAPIOutput values.
+// You can construct a concrete instance of `HeatAPIInput` via:
+//
+//	HeatAPIArgs{...}
+type HeatAPIInput interface {
+	pulumi.Input
+
+	ToHeatAPIOutput() HeatAPIOutput
+	ToHeatAPIOutputWithContext(context.Context) HeatAPIOutput
+}
+
+// One of Heat's two APIs.
+type HeatAPIArgs struct {
+	// The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+	Image pulumi.StringPtrInput `pulumi:"image"`
+	// Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.
+	InternalUrl pulumi.StringPtrInput `pulumi:"internalUrl"`
+	// The container's resource limits.
+	Limits pulumi.StringMapInput `pulumi:"limits"`
+	// Where users and their servers reach the API, without a path, such as `https://heat.example.org`.
+	PublicUrl pulumi.StringInput `pulumi:"publicUrl"`
+	// The number of pods. Default: 2.
+	Replicas pulumi.IntPtrInput `pulumi:"replicas"`
+	// The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+	Requests pulumi.StringMapInput `pulumi:"requests"`
+	// The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.
+	TlsSecret pulumi.StringPtrInput `pulumi:"tlsSecret"`
+	// The number of processes in each pod. Default: 2.
+	Workers pulumi.IntPtrInput `pulumi:"workers"`
+}
+
+func (HeatAPIArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatAPI)(nil)).Elem()
+}
+
+func (i HeatAPIArgs) ToHeatAPIOutput() HeatAPIOutput {
+	return i.ToHeatAPIOutputWithContext(context.Background())
+}
+
+func (i HeatAPIArgs) ToHeatAPIOutputWithContext(ctx context.Context) HeatAPIOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatAPIOutput)
+}
+
+// One of Heat's two APIs.
+type HeatAPIOutput struct{ *pulumi.OutputState }
+
+func (HeatAPIOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatAPI)(nil)).Elem()
+}
+
+func (o HeatAPIOutput) ToHeatAPIOutput() HeatAPIOutput {
+	return o
+}
+
+func (o HeatAPIOutput) ToHeatAPIOutputWithContext(ctx context.Context) HeatAPIOutput {
+	return o
+}
+
+// The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+func (o HeatAPIOutput) Image() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatAPI) *string { return v.Image }).(pulumi.StringPtrOutput)
+}
+
+// Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.
+func (o HeatAPIOutput) InternalUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatAPI) *string { return v.InternalUrl }).(pulumi.StringPtrOutput)
+}
+
+// The container's resource limits.
+func (o HeatAPIOutput) Limits() pulumi.StringMapOutput {
+	return o.ApplyT(func(v HeatAPI) map[string]string { return v.Limits }).(pulumi.StringMapOutput)
+}
+
+// Where users and their servers reach the API, without a path, such as `https://heat.example.org`.
+func (o HeatAPIOutput) PublicUrl() pulumi.StringOutput {
+	return o.ApplyT(func(v HeatAPI) string { return v.PublicUrl }).(pulumi.StringOutput)
+}
+
+// The number of pods. Default: 2.
+func (o HeatAPIOutput) Replicas() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v HeatAPI) *int { return v.Replicas }).(pulumi.IntPtrOutput)
+}
+
+// The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+func (o HeatAPIOutput) Requests() pulumi.StringMapOutput {
+	return o.ApplyT(func(v HeatAPI) map[string]string { return v.Requests }).(pulumi.StringMapOutput)
+}
+
+// The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.
+func (o HeatAPIOutput) TlsSecret() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatAPI) *string { return v.TlsSecret }).(pulumi.StringPtrOutput)
+}
+
+// The number of processes in each pod. Default: 2.
+func (o HeatAPIOutput) Workers() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v HeatAPI) *int { return v.Workers }).(pulumi.IntPtrOutput)
+}
+
+// A database server or broker that a Kubernetes operator runs.
+type HeatBackend struct {
+	// Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+	Host *string `pulumi:"host"`
+	// The name of the operator's object for the server.
+	Name string `pulumi:"name"`
+	// That object's namespace. Default: Heat's.
+	Namespace *string `pulumi:"namespace"`
+}
+
+// HeatBackendInput is an input type that accepts HeatBackendArgs and HeatBackendOutput values.
+// You can construct a concrete instance of `HeatBackendInput` via:
+//
+//	HeatBackendArgs{...}
+type HeatBackendInput interface {
+	pulumi.Input
+
+	ToHeatBackendOutput() HeatBackendOutput
+	ToHeatBackendOutputWithContext(context.Context) HeatBackendOutput
+}
+
+// A database server or broker that a Kubernetes operator runs.
+type HeatBackendArgs struct {
+	// Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+	Host pulumi.StringPtrInput `pulumi:"host"`
+	// The name of the operator's object for the server.
+	Name pulumi.StringInput `pulumi:"name"`
+	// That object's namespace. Default: Heat's.
+	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
+}
+
+func (HeatBackendArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatBackend)(nil)).Elem()
+}
+
+func (i HeatBackendArgs) ToHeatBackendOutput() HeatBackendOutput {
+	return i.ToHeatBackendOutputWithContext(context.Background())
+}
+
+func (i HeatBackendArgs) ToHeatBackendOutputWithContext(ctx context.Context) HeatBackendOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatBackendOutput)
+}
+
+func (i HeatBackendArgs) ToHeatBackendPtrOutput() HeatBackendPtrOutput {
+	return i.ToHeatBackendPtrOutputWithContext(context.Background())
+}
+
+func (i HeatBackendArgs) ToHeatBackendPtrOutputWithContext(ctx context.Context) HeatBackendPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatBackendOutput).ToHeatBackendPtrOutputWithContext(ctx)
+}
+
+// HeatBackendPtrInput is an input type that accepts HeatBackendArgs, HeatBackendPtr and HeatBackendPtrOutput values.
+// You can construct a concrete instance of `HeatBackendPtrInput` via:
+//
+//	        HeatBackendArgs{...}
+//
+//	or:
+//
+//	        nil
+type HeatBackendPtrInput interface {
+	pulumi.Input
+
+	ToHeatBackendPtrOutput() HeatBackendPtrOutput
+	ToHeatBackendPtrOutputWithContext(context.Context) HeatBackendPtrOutput
+}
+
+type heatBackendPtrType HeatBackendArgs
+
+func HeatBackendPtr(v *HeatBackendArgs) HeatBackendPtrInput {
+	return (*heatBackendPtrType)(v)
+}
+
+func (*heatBackendPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeatBackend)(nil)).Elem()
+}
+
+func (i *heatBackendPtrType) ToHeatBackendPtrOutput() HeatBackendPtrOutput {
+	return i.ToHeatBackendPtrOutputWithContext(context.Background())
+}
+
+func (i *heatBackendPtrType) ToHeatBackendPtrOutputWithContext(ctx context.Context) HeatBackendPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatBackendPtrOutput)
+}
+
+// A database server or broker that a Kubernetes operator runs.
+type HeatBackendOutput struct{ *pulumi.OutputState }
+
+func (HeatBackendOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatBackend)(nil)).Elem()
+}
+
+func (o HeatBackendOutput) ToHeatBackendOutput() HeatBackendOutput {
+	return o
+}
+
+func (o HeatBackendOutput) ToHeatBackendOutputWithContext(ctx context.Context) HeatBackendOutput {
+	return o
+}
+
+func (o HeatBackendOutput) ToHeatBackendPtrOutput() HeatBackendPtrOutput {
+	return o.ToHeatBackendPtrOutputWithContext(context.Background())
+}
+
+func (o HeatBackendOutput) ToHeatBackendPtrOutputWithContext(ctx context.Context) HeatBackendPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v HeatBackend) *HeatBackend {
+		return &v
+	}).(HeatBackendPtrOutput)
+}
+
+// Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+func (o HeatBackendOutput) Host() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatBackend) *string { return v.Host }).(pulumi.StringPtrOutput)
+}
+
+// The name of the operator's object for the server.
+func (o HeatBackendOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v HeatBackend) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// That object's namespace. Default: Heat's.
+func (o HeatBackendOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatBackend) *string { return v.Namespace }).(pulumi.StringPtrOutput)
+}
+
+type HeatBackendPtrOutput struct{ *pulumi.OutputState }
+
+func (HeatBackendPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeatBackend)(nil)).Elem()
+}
+
+func (o HeatBackendPtrOutput) ToHeatBackendPtrOutput() HeatBackendPtrOutput {
+	return o
+}
+
+func (o HeatBackendPtrOutput) ToHeatBackendPtrOutputWithContext(ctx context.Context) HeatBackendPtrOutput {
+	return o
+}
+
+func (o HeatBackendPtrOutput) Elem() HeatBackendOutput {
+	return o.ApplyT(func(v *HeatBackend) HeatBackend {
+		if v != nil {
+			return *v
+		}
+		var ret HeatBackend
+		return ret
+	}).(HeatBackendOutput)
+}
+
+// Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+func (o HeatBackendPtrOutput) Host() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeatBackend) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Host
+	}).(pulumi.StringPtrOutput)
+}
+
+// The name of the operator's object for the server.
+func (o HeatBackendPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeatBackend) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// That object's namespace. Default: Heat's.
+func (o HeatBackendPtrOutput) Namespace() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeatBackend) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Namespace
+	}).(pulumi.StringPtrOutput)
+}
+
+// The Ingresses of Heat's APIs.
+type HeatIngress struct {
+	// Annotations for the ingress controller.
+	Annotations map[string]string `pulumi:"annotations"`
+	// The IngressClass. Default: the cluster's.
+	ClassName *string `pulumi:"className"`
+	// A cert-manager `ClusterIssuer`, in place of `issuer`.
+	ClusterIssuer *string `pulumi:"clusterIssuer"`
+	// A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+	Issuer *string `pulumi:"issuer"`
+}
+
+// HeatIngressInput is an input type that accepts HeatIngressArgs and HeatIngressOutput values.
+// You can construct a concrete instance of `HeatIngressInput` via:
+//
+//	HeatIngressArgs{...}
+type HeatIngressInput interface {
+	pulumi.Input
+
+	ToHeatIngressOutput() HeatIngressOutput
+	ToHeatIngressOutputWithContext(context.Context) HeatIngressOutput
+}
+
+// The Ingresses of Heat's APIs.
+type HeatIngressArgs struct {
+	// Annotations for the ingress controller.
+	Annotations pulumi.StringMapInput `pulumi:"annotations"`
+	// The IngressClass. Default: the cluster's.
+	ClassName pulumi.StringPtrInput `pulumi:"className"`
+	// A cert-manager `ClusterIssuer`, in place of `issuer`.
+	ClusterIssuer pulumi.StringPtrInput `pulumi:"clusterIssuer"`
+	// A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+	Issuer pulumi.StringPtrInput `pulumi:"issuer"`
+}
+
+func (HeatIngressArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatIngress)(nil)).Elem()
+}
+
+func (i HeatIngressArgs) ToHeatIngressOutput() HeatIngressOutput {
+	return i.ToHeatIngressOutputWithContext(context.Background())
+}
+
+func (i HeatIngressArgs) ToHeatIngressOutputWithContext(ctx context.Context) HeatIngressOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatIngressOutput)
+}
+
+func (i HeatIngressArgs) ToHeatIngressPtrOutput() HeatIngressPtrOutput {
+	return i.ToHeatIngressPtrOutputWithContext(context.Background())
+}
+
+func (i HeatIngressArgs) ToHeatIngressPtrOutputWithContext(ctx context.Context) HeatIngressPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatIngressOutput).ToHeatIngressPtrOutputWithContext(ctx)
+}
+
+// HeatIngressPtrInput is an input type that accepts HeatIngressArgs, HeatIngressPtr and HeatIngressPtrOutput values.
+// You can construct a concrete instance of `HeatIngressPtrInput` via:
+//
+//	        HeatIngressArgs{...}
+//
+//	or:
+//
+//	        nil
+type HeatIngressPtrInput interface {
+	pulumi.Input
+
+	ToHeatIngressPtrOutput() HeatIngressPtrOutput
+	ToHeatIngressPtrOutputWithContext(context.Context) HeatIngressPtrOutput
+}
+
+type heatIngressPtrType HeatIngressArgs
+
+func HeatIngressPtr(v *HeatIngressArgs) HeatIngressPtrInput {
+	return (*heatIngressPtrType)(v)
+}
+
+func (*heatIngressPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeatIngress)(nil)).Elem()
+}
+
+func (i *heatIngressPtrType) ToHeatIngressPtrOutput() HeatIngressPtrOutput {
+	return i.ToHeatIngressPtrOutputWithContext(context.Background())
+}
+
+func (i *heatIngressPtrType) ToHeatIngressPtrOutputWithContext(ctx context.Context) HeatIngressPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatIngressPtrOutput)
+}
+
+// The Ingresses of Heat's APIs.
+type HeatIngressOutput struct{ *pulumi.OutputState }
+
+func (HeatIngressOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatIngress)(nil)).Elem()
+}
+
+func (o HeatIngressOutput) ToHeatIngressOutput() HeatIngressOutput {
+	return o
+}
+
+func (o HeatIngressOutput) ToHeatIngressOutputWithContext(ctx context.Context) HeatIngressOutput {
+	return o
+}
+
+func (o HeatIngressOutput) ToHeatIngressPtrOutput() HeatIngressPtrOutput {
+	return o.ToHeatIngressPtrOutputWithContext(context.Background())
+}
+
+func (o HeatIngressOutput) ToHeatIngressPtrOutputWithContext(ctx context.Context) HeatIngressPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v HeatIngress) *HeatIngress {
+		return &v
+	}).(HeatIngressPtrOutput)
+}
+
+// Annotations for the ingress controller.
+func (o HeatIngressOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v HeatIngress) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+// The IngressClass. Default: the cluster's.
+func (o HeatIngressOutput) ClassName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatIngress) *string { return v.ClassName }).(pulumi.StringPtrOutput)
+}
+
+// A cert-manager `ClusterIssuer`, in place of `issuer`.
+func (o HeatIngressOutput) ClusterIssuer() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatIngress) *string { return v.ClusterIssuer }).(pulumi.StringPtrOutput)
+}
+
+// A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+func (o HeatIngressOutput) Issuer() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatIngress) *string { return v.Issuer }).(pulumi.StringPtrOutput)
+}
+
+type HeatIngressPtrOutput struct{ *pulumi.OutputState }
+
+func (HeatIngressPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeatIngress)(nil)).Elem()
+}
+
+func (o HeatIngressPtrOutput) ToHeatIngressPtrOutput() HeatIngressPtrOutput {
+	return o
+}
+
+func (o HeatIngressPtrOutput) ToHeatIngressPtrOutputWithContext(ctx context.Context) HeatIngressPtrOutput {
+	return o
+}
+
+func (o HeatIngressPtrOutput) Elem() HeatIngressOutput {
+	return o.ApplyT(func(v *HeatIngress) HeatIngress {
+		if v != nil {
+			return *v
+		}
+		var ret HeatIngress
+		return ret
+	}).(HeatIngressOutput)
+}
+
+// Annotations for the ingress controller.
+func (o HeatIngressPtrOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *HeatIngress) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Annotations
+	}).(pulumi.StringMapOutput)
+}
+
+// The IngressClass. Default: the cluster's.
+func (o HeatIngressPtrOutput) ClassName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeatIngress) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ClassName
+	}).(pulumi.StringPtrOutput)
+}
+
+// A cert-manager `ClusterIssuer`, in place of `issuer`.
+func (o HeatIngressPtrOutput) ClusterIssuer() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeatIngress) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ClusterIssuer
+	}).(pulumi.StringPtrOutput)
+}
+
+// A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+func (o HeatIngressPtrOutput) Issuer() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeatIngress) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Issuer
+	}).(pulumi.StringPtrOutput)
+}
+
+// One kind of Heat's pods.
+type HeatWorkload struct {
+	// The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+	Image *string `pulumi:"image"`
+	// The container's resource limits.
+	Limits map[string]string `pulumi:"limits"`
+	// The number of pods. Default: 2.
+	Replicas *int `pulumi:"replicas"`
+	// The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+	Requests map[string]string `pulumi:"requests"`
+	// The number of processes in each pod. Default: 2.
+	Workers *int `pulumi:"workers"`
+}
+
+// HeatWorkloadInput is an input type that accepts HeatWorkloadArgs and HeatWorkloadOutput values.
+// You can construct a concrete instance of `HeatWorkloadInput` via:
+//
+//	HeatWorkloadArgs{...}
+type HeatWorkloadInput interface {
+	pulumi.Input
+
+	ToHeatWorkloadOutput() HeatWorkloadOutput
+	ToHeatWorkloadOutputWithContext(context.Context) HeatWorkloadOutput
+}
+
+// One kind of Heat's pods.
+type HeatWorkloadArgs struct {
+	// The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+	Image pulumi.StringPtrInput `pulumi:"image"`
+	// The container's resource limits.
+	Limits pulumi.StringMapInput `pulumi:"limits"`
+	// The number of pods. Default: 2.
+	Replicas pulumi.IntPtrInput `pulumi:"replicas"`
+	// The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+	Requests pulumi.StringMapInput `pulumi:"requests"`
+	// The number of processes in each pod. Default: 2.
+	Workers pulumi.IntPtrInput `pulumi:"workers"`
+}
+
+func (HeatWorkloadArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatWorkload)(nil)).Elem()
+}
+
+func (i HeatWorkloadArgs) ToHeatWorkloadOutput() HeatWorkloadOutput {
+	return i.ToHeatWorkloadOutputWithContext(context.Background())
+}
+
+func (i HeatWorkloadArgs) ToHeatWorkloadOutputWithContext(ctx context.Context) HeatWorkloadOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatWorkloadOutput)
+}
+
+func (i HeatWorkloadArgs) ToHeatWorkloadPtrOutput() HeatWorkloadPtrOutput {
+	return i.ToHeatWorkloadPtrOutputWithContext(context.Background())
+}
+
+func (i HeatWorkloadArgs) ToHeatWorkloadPtrOutputWithContext(ctx context.Context) HeatWorkloadPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatWorkloadOutput).ToHeatWorkloadPtrOutputWithContext(ctx)
+}
+
+// HeatWorkloadPtrInput is an input type that accepts HeatWorkloadArgs, HeatWorkloadPtr and HeatWorkloadPtrOutput values.
+// You can construct a concrete instance of `HeatWorkloadPtrInput` via:
+//
+//	        HeatWorkloadArgs{...}
+//
+//	or:
+//
+//	        nil
+type HeatWorkloadPtrInput interface {
+	pulumi.Input
+
+	ToHeatWorkloadPtrOutput() HeatWorkloadPtrOutput
+	ToHeatWorkloadPtrOutputWithContext(context.Context) HeatWorkloadPtrOutput
+}
+
+type heatWorkloadPtrType HeatWorkloadArgs
+
+func HeatWorkloadPtr(v *HeatWorkloadArgs) HeatWorkloadPtrInput {
+	return (*heatWorkloadPtrType)(v)
+}
+
+func (*heatWorkloadPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeatWorkload)(nil)).Elem()
+}
+
+func (i *heatWorkloadPtrType) ToHeatWorkloadPtrOutput() HeatWorkloadPtrOutput {
+	return i.ToHeatWorkloadPtrOutputWithContext(context.Background())
+}
+
+func (i *heatWorkloadPtrType) ToHeatWorkloadPtrOutputWithContext(ctx context.Context) HeatWorkloadPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeatWorkloadPtrOutput)
+}
+
+// One kind of Heat's pods.
+type HeatWorkloadOutput struct{ *pulumi.OutputState }
+
+func (HeatWorkloadOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeatWorkload)(nil)).Elem()
+}
+
+func (o HeatWorkloadOutput) ToHeatWorkloadOutput() HeatWorkloadOutput {
+	return o
+}
+
+func (o HeatWorkloadOutput) ToHeatWorkloadOutputWithContext(ctx context.Context) HeatWorkloadOutput {
+	return o
+}
+
+func (o HeatWorkloadOutput) ToHeatWorkloadPtrOutput() HeatWorkloadPtrOutput {
+	return o.ToHeatWorkloadPtrOutputWithContext(context.Background())
+}
+
+func (o HeatWorkloadOutput) ToHeatWorkloadPtrOutputWithContext(ctx context.Context) HeatWorkloadPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v HeatWorkload) *HeatWorkload {
+		return &v
+	}).(HeatWorkloadPtrOutput)
+}
+
+// The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+func (o HeatWorkloadOutput) Image() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeatWorkload) *string { return v.Image }).(pulumi.StringPtrOutput)
+}
+
+// The container's resource limits.
+func (o HeatWorkloadOutput) Limits() pulumi.StringMapOutput {
+	return o.ApplyT(func(v HeatWorkload) map[string]string { return v.Limits }).(pulumi.StringMapOutput)
+}
+
+// The number of pods. Default: 2.
+func (o HeatWorkloadOutput) Replicas() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v HeatWorkload) *int { return v.Replicas }).(pulumi.IntPtrOutput)
+}
+
+// The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+func (o HeatWorkloadOutput) Requests() pulumi.StringMapOutput {
+	return o.ApplyT(func(v HeatWorkload) map[string]string { return v.Requests }).(pulumi.StringMapOutput)
+}
+
+// The number of processes in each pod. Default: 2.
+func (o HeatWorkloadOutput) Workers() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v HeatWorkload) *int { return v.Workers }).(pulumi.IntPtrOutput)
+}
+
+type HeatWorkloadPtrOutput struct{ *pulumi.OutputState }
+
+func (HeatWorkloadPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeatWorkload)(nil)).Elem()
+}
+
+func (o HeatWorkloadPtrOutput) ToHeatWorkloadPtrOutput() HeatWorkloadPtrOutput {
+	return o
+}
+
+func (o HeatWorkloadPtrOutput) ToHeatWorkloadPtrOutputWithContext(ctx context.Context) HeatWorkloadPtrOutput {
+	return o
+}
+
+func (o HeatWorkloadPtrOutput) Elem() HeatWorkloadOutput {
+	return o.ApplyT(func(v *HeatWorkload) HeatWorkload {
+		if v != nil {
+			return *v
+		}
+		var ret HeatWorkload
+		return ret
+	}).(HeatWorkloadOutput)
+}
+
+// The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+func (o HeatWorkloadPtrOutput) Image() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeatWorkload) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Image
+	}).(pulumi.StringPtrOutput)
+}
+
+// The container's resource limits.
+func (o HeatWorkloadPtrOutput) Limits() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *HeatWorkload) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Limits
+	}).(pulumi.StringMapOutput)
+}
+
+// The number of pods. Default: 2.
+func (o HeatWorkloadPtrOutput) Replicas() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *HeatWorkload) *int {
+		if v == nil {
+			return nil
+		}
+		return v.Replicas
+	}).(pulumi.IntPtrOutput)
+}
+
+// The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+func (o HeatWorkloadPtrOutput) Requests() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *HeatWorkload) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Requests
+	}).(pulumi.StringMapOutput)
+}
+
+// The number of processes in each pod. Default: 2.
+func (o HeatWorkloadPtrOutput) Workers() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *HeatWorkload) *int {
+		if v == nil {
+			return nil
+		}
+		return v.Workers
+	}).(pulumi.IntPtrOutput)
+}
+
 // The image that carries the plain name of an ImageSeries.
 type ImageSeriesCurrent struct {
 	// The digest of the source, as `algorithm:hex`.
@@ -3962,6 +4671,13 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorDetailsMapInput)(nil)).Elem(), FlavorDetailsMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorGPUInput)(nil)).Elem(), FlavorGPUArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlavorGPUPtrInput)(nil)).Elem(), FlavorGPUArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatAPIInput)(nil)).Elem(), HeatAPIArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatBackendInput)(nil)).Elem(), HeatBackendArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatBackendPtrInput)(nil)).Elem(), HeatBackendArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatIngressInput)(nil)).Elem(), HeatIngressArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatIngressPtrInput)(nil)).Elem(), HeatIngressArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatWorkloadInput)(nil)).Elem(), HeatWorkloadArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeatWorkloadPtrInput)(nil)).Elem(), HeatWorkloadArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesCurrentInput)(nil)).Elem(), ImageSeriesCurrentArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesImageInput)(nil)).Elem(), ImageSeriesImageArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageSeriesImageArrayInput)(nil)).Elem(), ImageSeriesImageArray{})
@@ -4011,6 +4727,13 @@ func init() {
 	pulumi.RegisterOutputType(FlavorDetailsMapOutput{})
 	pulumi.RegisterOutputType(FlavorGPUOutput{})
 	pulumi.RegisterOutputType(FlavorGPUPtrOutput{})
+	pulumi.RegisterOutputType(HeatAPIOutput{})
+	pulumi.RegisterOutputType(HeatBackendOutput{})
+	pulumi.RegisterOutputType(HeatBackendPtrOutput{})
+	pulumi.RegisterOutputType(HeatIngressOutput{})
+	pulumi.RegisterOutputType(HeatIngressPtrOutput{})
+	pulumi.RegisterOutputType(HeatWorkloadOutput{})
+	pulumi.RegisterOutputType(HeatWorkloadPtrOutput{})
 	pulumi.RegisterOutputType(ImageSeriesCurrentOutput{})
 	pulumi.RegisterOutputType(ImageSeriesImageOutput{})
 	pulumi.RegisterOutputType(ImageSeriesImageArrayOutput{})

@@ -267,6 +267,110 @@ export interface FlavorDetailsArgs {
 }
 
 /**
+ * One of Heat's two APIs.
+ */
+export interface HeatAPIArgs {
+    /**
+     * The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+     */
+    image?: pulumi.Input<string | undefined>;
+    /**
+     * Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.
+     */
+    internalUrl?: pulumi.Input<string | undefined>;
+    /**
+     * The container's resource limits.
+     */
+    limits?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Where users and their servers reach the API, without a path, such as `https://heat.example.org`.
+     */
+    publicUrl: pulumi.Input<string>;
+    /**
+     * The number of pods. Default: 2.
+     */
+    replicas?: pulumi.Input<number | undefined>;
+    /**
+     * The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+     */
+    requests?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.
+     */
+    tlsSecret?: pulumi.Input<string | undefined>;
+    /**
+     * The number of processes in each pod. Default: 2.
+     */
+    workers?: pulumi.Input<number | undefined>;
+}
+
+/**
+ * A database server or broker that a Kubernetes operator runs.
+ */
+export interface HeatBackendArgs {
+    /**
+     * Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+     */
+    host?: pulumi.Input<string | undefined>;
+    /**
+     * The name of the operator's object for the server.
+     */
+    name: pulumi.Input<string>;
+    /**
+     * That object's namespace. Default: Heat's.
+     */
+    namespace?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * The Ingresses of Heat's APIs.
+ */
+export interface HeatIngressArgs {
+    /**
+     * Annotations for the ingress controller.
+     */
+    annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The IngressClass. Default: the cluster's.
+     */
+    className?: pulumi.Input<string | undefined>;
+    /**
+     * A cert-manager `ClusterIssuer`, in place of `issuer`.
+     */
+    clusterIssuer?: pulumi.Input<string | undefined>;
+    /**
+     * A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+     */
+    issuer?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * One kind of Heat's pods.
+ */
+export interface HeatWorkloadArgs {
+    /**
+     * The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+     */
+    image?: pulumi.Input<string | undefined>;
+    /**
+     * The container's resource limits.
+     */
+    limits?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The number of pods. Default: 2.
+     */
+    replicas?: pulumi.Input<number | undefined>;
+    /**
+     * The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+     */
+    requests?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The number of processes in each pod. Default: 2.
+     */
+    workers?: pulumi.Input<number | undefined>;
+}
+
+/**
  * What the provider found at the source of one of an ImageSeries' versions.
  */
 export interface ImageSeriesResolvedArgs {

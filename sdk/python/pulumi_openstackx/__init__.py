@@ -13,6 +13,9 @@ from .check_conformance import *
 from .flavor_catalog import *
 from .flavor_claims import *
 from .flavor_specs import *
+from .heat_job import *
+from .heat_namespace import *
+from .heat_service import *
 from .image_backend_guard import *
 from .image_catalog import *
 from .image_mark import *
@@ -54,6 +57,9 @@ _utilities.register(
    "openstackx:index:FlavorCatalog": "FlavorCatalog",
    "openstackx:index:FlavorClaims": "FlavorClaims",
    "openstackx:index:FlavorSpecs": "FlavorSpecs",
+   "openstackx:index:HeatJob": "HeatJob",
+   "openstackx:index:HeatNamespace": "HeatNamespace",
+   "openstackx:index:HeatService": "HeatService",
    "openstackx:index:ImageBackendGuard": "ImageBackendGuard",
    "openstackx:index:ImageCatalog": "ImageCatalog",
    "openstackx:index:ImageMark": "ImageMark",

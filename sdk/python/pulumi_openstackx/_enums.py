@@ -8,6 +8,7 @@ from enum import Enum
 
 __all__ = [
     'FlavorStandard',
+    'HeatEndpointType',
     'ImageBackend',
     'ImageDiskFormat',
     'ImageTransfer',
@@ -35,6 +36,21 @@ class FlavorStandard(_builtins.str, Enum):
     RECOMMENDED = "recommended"
     """
     The mandatory flavors, and the 16 that SCS-0103 recommends.
+    """
+
+
+@pulumi.type_token("openstackx:index:HeatEndpointType")
+class HeatEndpointType(_builtins.str, Enum):
+    """
+    Which of the catalog's endpoints Heat uses.
+    """
+    PUBLIC = "public"
+    """
+    The endpoints for users.
+    """
+    INTERNAL = "internal"
+    """
+    The endpoints for the control plane's own network.
     """
 
 

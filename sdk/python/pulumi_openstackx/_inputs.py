@@ -30,6 +30,14 @@ __all__ = [
     'FlavorDefinitionArgsDict',
     'FlavorDetailsArgs',
     'FlavorDetailsArgsDict',
+    'HeatAPIArgs',
+    'HeatAPIArgsDict',
+    'HeatBackendArgs',
+    'HeatBackendArgsDict',
+    'HeatIngressArgs',
+    'HeatIngressArgsDict',
+    'HeatWorkloadArgs',
+    'HeatWorkloadArgsDict',
     'ImageSeriesResolvedArgs',
     'ImageSeriesResolvedArgsDict',
     'ImageSeriesVersionArgs',
@@ -1122,6 +1130,460 @@ class FlavorDetailsArgs:
     @shape.setter
     def shape(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "shape", value)
+
+
+class HeatAPIArgsDict(TypedDict):
+    """
+    One of Heat's two APIs.
+    """
+    public_url: pulumi.Input[_builtins.str]
+    """
+    Where users and their servers reach the API, without a path, such as `https://heat.example.org`.
+    """
+    image: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+    """
+    internal_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.
+    """
+    limits: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The container's resource limits.
+    """
+    replicas: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The number of pods. Default: 2.
+    """
+    requests: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+    """
+    tls_secret: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.
+    """
+    workers: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The number of processes in each pod. Default: 2.
+    """
+
+@pulumi.input_type
+class HeatAPIArgs:
+    def __init__(__self__, *,
+                 public_url: pulumi.Input[_builtins.str],
+                 image: pulumi.Input[Optional[_builtins.str]] = None,
+                 internal_url: pulumi.Input[Optional[_builtins.str]] = None,
+                 limits: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 replicas: pulumi.Input[Optional[_builtins.int]] = None,
+                 requests: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 tls_secret: pulumi.Input[Optional[_builtins.str]] = None,
+                 workers: pulumi.Input[Optional[_builtins.int]] = None):
+        """
+        One of Heat's two APIs.
+
+        :param pulumi.Input[_builtins.str] public_url: Where users and their servers reach the API, without a path, such as `https://heat.example.org`.
+        :param pulumi.Input[_builtins.str] image: The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+        :param pulumi.Input[_builtins.str] internal_url: Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] limits: The container's resource limits.
+        :param pulumi.Input[_builtins.int] replicas: The number of pods. Default: 2.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] requests: The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+        :param pulumi.Input[_builtins.str] tls_secret: The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.
+        :param pulumi.Input[_builtins.int] workers: The number of processes in each pod. Default: 2.
+        """
+        pulumi.set(__self__, "public_url", public_url)
+        if image is not None:
+            pulumi.set(__self__, "image", image)
+        if internal_url is not None:
+            pulumi.set(__self__, "internal_url", internal_url)
+        if limits is not None:
+            pulumi.set(__self__, "limits", limits)
+        if replicas is not None:
+            pulumi.set(__self__, "replicas", replicas)
+        if requests is not None:
+            pulumi.set(__self__, "requests", requests)
+        if tls_secret is not None:
+            pulumi.set(__self__, "tls_secret", tls_secret)
+        if workers is not None:
+            pulumi.set(__self__, "workers", workers)
+
+    @_builtins.property
+    @pulumi.getter(name="publicUrl")
+    def public_url(self) -> pulumi.Input[_builtins.str]:
+        """
+        Where users and their servers reach the API, without a path, such as `https://heat.example.org`.
+        """
+        return pulumi.get(self, "public_url")
+
+    @public_url.setter
+    def public_url(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "public_url", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def image(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+        """
+        return pulumi.get(self, "image")
+
+    @image.setter
+    def image(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "image", value)
+
+    @_builtins.property
+    @pulumi.getter(name="internalUrl")
+    def internal_url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.
+        """
+        return pulumi.get(self, "internal_url")
+
+    @internal_url.setter
+    def internal_url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "internal_url", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def limits(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The container's resource limits.
+        """
+        return pulumi.get(self, "limits")
+
+    @limits.setter
+    def limits(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "limits", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def replicas(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The number of pods. Default: 2.
+        """
+        return pulumi.get(self, "replicas")
+
+    @replicas.setter
+    def replicas(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "replicas", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def requests(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+        """
+        return pulumi.get(self, "requests")
+
+    @requests.setter
+    def requests(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "requests", value)
+
+    @_builtins.property
+    @pulumi.getter(name="tlsSecret")
+    def tls_secret(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.
+        """
+        return pulumi.get(self, "tls_secret")
+
+    @tls_secret.setter
+    def tls_secret(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "tls_secret", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def workers(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The number of processes in each pod. Default: 2.
+        """
+        return pulumi.get(self, "workers")
+
+    @workers.setter
+    def workers(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "workers", value)
+
+
+class HeatBackendArgsDict(TypedDict):
+    """
+    A database server or broker that a Kubernetes operator runs.
+    """
+    name: pulumi.Input[_builtins.str]
+    """
+    The name of the operator's object for the server.
+    """
+    host: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+    """
+    namespace: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    That object's namespace. Default: Heat's.
+    """
+
+@pulumi.input_type
+class HeatBackendArgs:
+    def __init__(__self__, *,
+                 name: pulumi.Input[_builtins.str],
+                 host: pulumi.Input[Optional[_builtins.str]] = None,
+                 namespace: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        A database server or broker that a Kubernetes operator runs.
+
+        :param pulumi.Input[_builtins.str] name: The name of the operator's object for the server.
+        :param pulumi.Input[_builtins.str] host: Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+        :param pulumi.Input[_builtins.str] namespace: That object's namespace. Default: Heat's.
+        """
+        pulumi.set(__self__, "name", name)
+        if host is not None:
+            pulumi.set(__self__, "host", host)
+        if namespace is not None:
+            pulumi.set(__self__, "namespace", namespace)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> pulumi.Input[_builtins.str]:
+        """
+        The name of the operator's object for the server.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def host(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Where Heat connects, as host or host:port. Default: the Service of the same name. For a replicated MariaDB, name its `-primary` Service.
+        """
+        return pulumi.get(self, "host")
+
+    @host.setter
+    def host(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "host", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def namespace(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        That object's namespace. Default: Heat's.
+        """
+        return pulumi.get(self, "namespace")
+
+    @namespace.setter
+    def namespace(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "namespace", value)
+
+
+class HeatIngressArgsDict(TypedDict):
+    """
+    The Ingresses of Heat's APIs.
+    """
+    annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Annotations for the ingress controller.
+    """
+    class_name: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The IngressClass. Default: the cluster's.
+    """
+    cluster_issuer: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    A cert-manager `ClusterIssuer`, in place of `issuer`.
+    """
+    issuer: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+    """
+
+@pulumi.input_type
+class HeatIngressArgs:
+    def __init__(__self__, *,
+                 annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 class_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 cluster_issuer: pulumi.Input[Optional[_builtins.str]] = None,
+                 issuer: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        The Ingresses of Heat's APIs.
+
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for the ingress controller.
+        :param pulumi.Input[_builtins.str] class_name: The IngressClass. Default: the cluster's.
+        :param pulumi.Input[_builtins.str] cluster_issuer: A cert-manager `ClusterIssuer`, in place of `issuer`.
+        :param pulumi.Input[_builtins.str] issuer: A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+        """
+        if annotations is not None:
+            pulumi.set(__self__, "annotations", annotations)
+        if class_name is not None:
+            pulumi.set(__self__, "class_name", class_name)
+        if cluster_issuer is not None:
+            pulumi.set(__self__, "cluster_issuer", cluster_issuer)
+        if issuer is not None:
+            pulumi.set(__self__, "issuer", issuer)
+
+    @_builtins.property
+    @pulumi.getter
+    def annotations(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Annotations for the ingress controller.
+        """
+        return pulumi.get(self, "annotations")
+
+    @annotations.setter
+    def annotations(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "annotations", value)
+
+    @_builtins.property
+    @pulumi.getter(name="className")
+    def class_name(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The IngressClass. Default: the cluster's.
+        """
+        return pulumi.get(self, "class_name")
+
+    @class_name.setter
+    def class_name(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "class_name", value)
+
+    @_builtins.property
+    @pulumi.getter(name="clusterIssuer")
+    def cluster_issuer(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        A cert-manager `ClusterIssuer`, in place of `issuer`.
+        """
+        return pulumi.get(self, "cluster_issuer")
+
+    @cluster_issuer.setter
+    def cluster_issuer(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "cluster_issuer", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def issuer(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.
+        """
+        return pulumi.get(self, "issuer")
+
+    @issuer.setter
+    def issuer(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "issuer", value)
+
+
+class HeatWorkloadArgsDict(TypedDict):
+    """
+    One kind of Heat's pods.
+    """
+    image: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+    """
+    limits: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The container's resource limits.
+    """
+    replicas: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The number of pods. Default: 2.
+    """
+    requests: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+    """
+    workers: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The number of processes in each pod. Default: 2.
+    """
+
+@pulumi.input_type
+class HeatWorkloadArgs:
+    def __init__(__self__, *,
+                 image: pulumi.Input[Optional[_builtins.str]] = None,
+                 limits: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 replicas: pulumi.Input[Optional[_builtins.int]] = None,
+                 requests: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 workers: pulumi.Input[Optional[_builtins.int]] = None):
+        """
+        One kind of Heat's pods.
+
+        :param pulumi.Input[_builtins.str] image: The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] limits: The container's resource limits.
+        :param pulumi.Input[_builtins.int] replicas: The number of pods. Default: 2.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] requests: The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+        :param pulumi.Input[_builtins.int] workers: The number of processes in each pod. Default: 2.
+        """
+        if image is not None:
+            pulumi.set(__self__, "image", image)
+        if limits is not None:
+            pulumi.set(__self__, "limits", limits)
+        if replicas is not None:
+            pulumi.set(__self__, "replicas", replicas)
+        if requests is not None:
+            pulumi.set(__self__, "requests", requests)
+        if workers is not None:
+            pulumi.set(__self__, "workers", workers)
+
+    @_builtins.property
+    @pulumi.getter
+    def image(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.
+        """
+        return pulumi.get(self, "image")
+
+    @image.setter
+    def image(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "image", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def limits(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The container's resource limits.
+        """
+        return pulumi.get(self, "limits")
+
+    @limits.setter
+    def limits(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "limits", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def replicas(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The number of pods. Default: 2.
+        """
+        return pulumi.get(self, "replicas")
+
+    @replicas.setter
+    def replicas(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "replicas", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def requests(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.
+        """
+        return pulumi.get(self, "requests")
+
+    @requests.setter
+    def requests(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "requests", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def workers(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The number of processes in each pod. Default: 2.
+        """
+        return pulumi.get(self, "workers")
+
+    @workers.setter
+    def workers(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "workers", value)
 
 
 class ImageSeriesResolvedArgsDict(TypedDict):

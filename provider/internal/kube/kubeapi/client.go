@@ -244,11 +244,14 @@ func (c *Client) send(ctx context.Context, r request, address *url.URL, out any)
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
+	text, wantsText := out.(*[]byte)
 	switch {
 	case err != nil:
 		return err
 	case response.StatusCode >= http.StatusMultipleChoices:
 		return statusError(response.StatusCode, reply)
+	case wantsText:
+		*text = reply
 	case out != nil:
 		return json.Unmarshal(reply, out)
 	}

@@ -22,6 +22,22 @@ export const FlavorStandard = {
  */
 export type FlavorStandard = (typeof FlavorStandard)[keyof typeof FlavorStandard];
 
+export const HeatEndpointType = {
+    /**
+     * The endpoints for users.
+     */
+    Public: "public",
+    /**
+     * The endpoints for the control plane's own network.
+     */
+    Internal: "internal",
+} as const;
+
+/**
+ * Which of the catalog's endpoints Heat uses.
+ */
+export type HeatEndpointType = (typeof HeatEndpointType)[keyof typeof HeatEndpointType];
+
 export const ImageBackend = {
     /**
      * ImageSeries, which verifies, streams and rotates.

@@ -1,0 +1,194 @@
+package heat
+
+import (
+	"github.com/pulumi/pulumi-go-provider/infer"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/openstackx/pulumi-openstackx/provider/heat/heatconf"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+)
+
+const (
+	defaultReplicas = 2
+	defaultWorkers  = 2
+	kollaUser       = 42418
+)
+
+// Args are a HeatService's inputs.
+type Args struct {
+	Name      string              `pulumi:"name,optional"`
+	Namespace input.Value[string] `pulumi:"namespace,optional"`
+
+	ImageTag         input.Value[string]            `pulumi:"imageTag"`
+	ImageRegistry    input.Value[string]            `pulumi:"imageRegistry,optional"`
+	ImagePullSecrets input.Value[[]string]          `pulumi:"imagePullSecrets,optional"`
+	NodeSelector     input.Value[map[string]string] `pulumi:"nodeSelector,optional"`
+
+	API     HeatAPI      `pulumi:"api"`
+	Cfn     HeatAPI      `pulumi:"cfn"`
+	Engine  HeatWorkload `pulumi:"engine,optional"`
+	Ingress *HeatIngress `pulumi:"ingress,optional"`
+
+	DatabaseURL  input.Value[string] `pulumi:"databaseUrl,optional" provider:"secret"`
+	Mariadb      *HeatBackend        `pulumi:"mariadb,optional"`
+	TransportURL input.Value[string] `pulumi:"transportUrl,optional" provider:"secret"`
+	Rabbitmq     *HeatBackend        `pulumi:"rabbitmq,optional"`
+
+	Region             input.Value[string]           `pulumi:"region,optional"`
+	AuthURL            input.Value[string]           `pulumi:"authUrl,optional"`
+	EndpointType       input.Value[HeatEndpointType] `pulumi:"endpointType,optional"`
+	CACert             input.Value[string]           `pulumi:"caCert,optional"`
+	ServiceProject     input.Value[string]           `pulumi:"serviceProject,optional"`
+	ServiceUser        input.Value[string]           `pulumi:"serviceUser,optional"`
+	StackDomain        input.Value[string]           `pulumi:"stackDomain,optional"`
+	PasswordGeneration input.Value[int]              `pulumi:"passwordGeneration,optional"`
+
+	EncryptionKey        input.Value[string]            `pulumi:"encryptionKey,optional" provider:"secret"`
+	ReplaceEncryptionKey bool                           `pulumi:"replaceEncryptionKey,optional"`
+	Config               input.Value[heatconf.Sections] `pulumi:"config,optional"`
+}
+
+// Annotate describes the inputs.
+func (a *Args) Annotate(n infer.Annotator) {
+	n.Describe(&a.Name, "What the names of the Kubernetes objects start with.")
+	n.SetDefault(&a.Name, "heat")
+	n.Describe(&a.Namespace, "Where Heat runs. It is made if missing, and then stays.")
+	n.SetDefault(&a.Namespace, "openstack")
+
+	n.Describe(&a.ImageTag, "The images' tag, such as `2025.2-ubuntu-noble`, of Heat 2025.1 or later. A change migrates the database.")
+	n.Describe(&a.ImageRegistry, "Where the images `heat-api`, `heat-api-cfn` and `heat-engine` are.")
+	n.SetDefault(&a.ImageRegistry, "quay.io/openstack.kolla")
+	n.Describe(&a.ImagePullSecrets, "The names of Secrets in the namespace that open the registry.")
+	n.Describe(&a.NodeSelector, "The labels of the nodes that Heat may run on.")
+
+	n.Describe(&a.API, "The orchestration API, with at least its `publicUrl`.")
+	n.Describe(&a.Cfn, "The CloudFormation API, with at least its `publicUrl`. Servers send it their signals.")
+	n.Describe(&a.Engine, "The engine. Its image also migrates the database.")
+	n.Describe(&a.Ingress, "Make an Ingress for the host of each `publicUrl`.")
+
+	n.Describe(&a.DatabaseURL, "An existing database, as `mysql+pymysql://user:password@host/database`. Give this or `mariadb`.")
+	n.Describe(&a.Mariadb, "A `MariaDB` of mariadb-operator, in which to make a database and its user.")
+	n.Describe(&a.TransportURL, "An existing broker user, as `rabbit://user:password@host:5672/vhost`. Give this or `rabbitmq`.")
+	n.Describe(&a.Rabbitmq, "A `RabbitmqCluster`, in which the messaging topology operator makes a virtual host and its user.")
+
+	n.Describe(&a.Region, "The region that Heat serves. Default: the provider's.")
+	n.Describe(&a.AuthURL, "Keystone's URL as seen from inside the cluster. Default: the catalog's for `endpointType`.")
+	n.Describe(&a.EndpointType, "Which endpoints of other services Heat uses. Default: `internal`.")
+	n.Describe(&a.CACert, "The authority of the cloud's certificates, as a path or PEM text. Default: the provider's.")
+	n.Describe(&a.ServiceProject, "The existing project of the cloud's service users, by name or ID.")
+	n.SetDefault(&a.ServiceProject, "service")
+	n.Describe(&a.ServiceUser, "The name of Heat's own user. The stack domain's admin gets the same with `_domain_admin` appended.")
+	n.SetDefault(&a.ServiceUser, "heat")
+	n.Describe(&a.StackDomain, "The name of the new domain in which Heat makes projects and users for stacks.")
+	n.SetDefault(&a.StackDomain, "heat")
+	n.Describe(&a.PasswordGeneration, "Change it to give both Keystone users new passwords. Requests fail until the pods have restarted.")
+
+	n.Describe(&a.EncryptionKey, "The 32 characters that encrypt credentials in the database, for a database that an earlier Heat filled. "+
+		"Default: random. The first key is kept, even if this input is removed.")
+	n.Describe(&a.ReplaceEncryptionKey, "Accept an `encryptionKey` that differs from the one in use. Heat cannot read what the old one encrypted.")
+	n.Describe(&a.Config, "Options for heat.conf, by section and name. They win over the component's, and `$` is not expanded.")
+}
+
+// A HeatWorkload is one kind of Heat's pods.
+type HeatWorkload struct {
+	Replicas input.Value[int]               `pulumi:"replicas,optional"`
+	Workers  input.Value[int]               `pulumi:"workers,optional"`
+	Image    input.Value[string]            `pulumi:"image,optional"`
+	Requests input.Value[map[string]string] `pulumi:"requests,optional"`
+	Limits   input.Value[map[string]string] `pulumi:"limits,optional"`
+}
+
+// Annotate describes the fields.
+func (w *HeatWorkload) Annotate(n infer.Annotator) {
+	n.Describe(w, "One kind of Heat's pods.")
+	n.Describe(&w.Replicas, "The number of pods. Default: 2.")
+	n.Describe(&w.Workers, "The number of processes in each pod. Default: 2.")
+	n.Describe(&w.Image, "The whole name of the image, in place of the one from `imageRegistry` and `imageTag`.")
+	n.Describe(&w.Requests, "The container's resource requests, such as `{cpu: 200m, memory: 512Mi}`.")
+	n.Describe(&w.Limits, "The container's resource limits.")
+}
+
+// A HeatAPI is one of Heat's two APIs.
+type HeatAPI struct {
+	HeatWorkload
+	PublicURL   input.Value[string] `pulumi:"publicUrl"`
+	InternalURL input.Value[string] `pulumi:"internalUrl,optional"`
+	TLSSecret   input.Value[string] `pulumi:"tlsSecret,optional"`
+}
+
+// Annotate describes the fields.
+func (a *HeatAPI) Annotate(n infer.Annotator) {
+	n.Describe(a, "One of Heat's two APIs.")
+	n.Describe(&a.PublicURL, "Where users and their servers reach the API, without a path, such as `https://heat.example.org`.")
+	n.Describe(&a.InternalURL, "Where other services reach the API. Heat's pods must reach it too. Default: its Service's name in the cluster.")
+	n.Describe(&a.TLSSecret, "The Secret with the Ingress's certificate. Default: the Service's name with `-tls` appended.")
+}
+
+// A HeatIngress is what both Ingresses share.
+type HeatIngress struct {
+	ClassName     input.Value[string]            `pulumi:"className,optional"`
+	Annotations   input.Value[map[string]string] `pulumi:"annotations,optional"`
+	Issuer        input.Value[string]            `pulumi:"issuer,optional"`
+	ClusterIssuer input.Value[string]            `pulumi:"clusterIssuer,optional"`
+}
+
+// Annotate describes the fields.
+func (i *HeatIngress) Annotate(n infer.Annotator) {
+	n.Describe(i, "The Ingresses of Heat's APIs.")
+	n.Describe(&i.ClassName, "The IngressClass. Default: the cluster's.")
+	n.Describe(&i.Annotations, "Annotations for the ingress controller.")
+	n.Describe(&i.Issuer, "A cert-manager `Issuer` in the namespace. With it, each host gets a Certificate.")
+	n.Describe(&i.ClusterIssuer, "A cert-manager `ClusterIssuer`, in place of `issuer`.")
+}
+
+// A HeatBackend is a server that an operator runs.
+type HeatBackend struct {
+	Name      input.Value[string] `pulumi:"name"`
+	Namespace input.Value[string] `pulumi:"namespace,optional"`
+	Host      input.Value[string] `pulumi:"host,optional"`
+}
+
+// Annotate describes the fields.
+func (b *HeatBackend) Annotate(n infer.Annotator) {
+	n.Describe(b, "A database server or broker that a Kubernetes operator runs.")
+	n.Describe(&b.Name, "The name of the operator's object for the server.")
+	n.Describe(&b.Namespace, "That object's namespace. Default: Heat's.")
+	n.Describe(&b.Host, "Where Heat connects, as host or host:port. Default: the Service of the same name. "+
+		"For a replicated MariaDB, name its `-primary` Service.")
+}
+
+// A HeatEndpointType is one of the catalog's interfaces.
+type HeatEndpointType string
+
+// Values lists the members.
+func (HeatEndpointType) Values() []infer.EnumValue[HeatEndpointType] {
+	return []infer.EnumValue[HeatEndpointType]{
+		{Name: "Public", Value: "public", Description: "The endpoints for users."},
+		{Name: "Internal", Value: "internal", Description: "The endpoints for the control plane's own network."},
+	}
+}
+
+// Annotate describes the type.
+func (t *HeatEndpointType) Annotate(n infer.Annotator) {
+	n.Describe(t, "Which of the catalog's endpoints Heat uses.")
+}
+
+// HeatService holds the component's outputs.
+type HeatService struct {
+	pulumi.ResourceState
+	PublicURL      pulumi.StringOutput `pulumi:"publicUrl"`
+	InternalURL    pulumi.StringOutput `pulumi:"internalUrl"`
+	CfnPublicURL   pulumi.StringOutput `pulumi:"cfnPublicUrl"`
+	CfnInternalURL pulumi.StringOutput `pulumi:"cfnInternalUrl"`
+	EncryptionKey  pulumi.StringOutput `pulumi:"encryptionKey" provider:"secret"`
+}
+
+// Annotate describes the component.
+func (s *HeatService) Annotate(n infer.Annotator) {
+	n.Describe(s, "Heat, OpenStack's orchestration service, running on Kubernetes and entered in Keystone.")
+	n.Describe(&s.PublicURL, "The orchestration API's public endpoint, as the catalog has it.")
+	n.Describe(&s.InternalURL, "The orchestration API's internal endpoint.")
+	n.Describe(&s.CfnPublicURL, "The CloudFormation API's public endpoint.")
+	n.Describe(&s.CfnInternalURL, "The CloudFormation API's internal endpoint.")
+	n.Describe(&s.EncryptionKey, "The key to the credentials in Heat's database. Keep it with that database's backups.")
+}

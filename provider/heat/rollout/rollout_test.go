@@ -1,0 +1,89 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
+)
+
+// scripted answers by the last part of the path, each reply in turn and then the last one for ever. "" is a 404.
+func scripted(t *testing.T, replies map[string][]string) (Watcher, *[]string) {
+	var mutex sync.Mutex
+	var calls []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		name := path.Base(r.URL.Path)
+		if calls = append(calls, r.Method+" "+name); r.Method != http.MethodGet {
+			return
+		}
+		reply := replies[name][0]
+		if len(replies[name]) > 1 {
+			replies[name] = replies[name][1:]
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if reply == "" {
+			w.WriteHeader(http.StatusNotFound)
+			reply = `{"kind": "Status", "reason": "NotFound"}`
+		}
+		fmt.Fprint(w, reply)
+	}))
+	t.Cleanup(server.Close)
+	client, err := kubeapi.New(&rest.Config{Host: server.URL}, retry.Default)
+	require.NoError(t, err)
+	return Watcher{Client: client, Namespace: "ns", Status: func(string) {}}, &calls
+}
+
+func onePod(phase, reason string, restarts int) string {
+	return fmt.Sprintf(`{"kind": "PodList", "items": [{"metadata": {"namespace": "ns", "name": "p"}, "status": {"phase": %q, "containerStatuses":
+		[{"image": "heat:x", "restartCount": %d, "state": {"waiting": {"reason": %q, "message": "why"}}}]}}]}`, phase, restarts, reason)
+}
+
+const (
+	oldPodRemains = `{"spec": {"replicas": 1}, "status": {"replicas": 2, "updatedReplicas": 1, "readyReplicas": 1}}`
+	rolledOut     = `{"spec": {"replicas": 1}, "status": {"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1}}`
+)
+
+func TestACrashingPodIsReportedWithItsLog(t *testing.T) {
+	w, _ := scripted(t, map[string][]string{
+		"api": {oldPodRemains}, "pods": {onePod("Running", "", 0), onePod("Running", "CrashLoopBackOff", 1)},
+		"log": {"cannot reach rabbit://heat:hunter2@a,heat:hunter2@b/heat"},
+	})
+	err := w.AwaitWorkload(t.Context(), "deployments", "api")
+	require.ErrorContains(t, err, "ns/p keeps crashing")
+	assert.ErrorContains(t, err, "cannot reach rabbit://heat:[secret]@b/heat")
+}
+
+func TestEarlierCrashesAreForgiven(t *testing.T) {
+	w, _ := scripted(t, map[string][]string{"api": {oldPodRemains, oldPodRemains, rolledOut}, "pods": {onePod("Running", "CrashLoopBackOff", 7)}})
+	assert.NoError(t, w.AwaitWorkload(t.Context(), "deployments", "api"))
+}
+
+func TestAMissingImageEndsTheWait(t *testing.T) {
+	w, _ := scripted(t, map[string][]string{"sync": {"", "{}"}, "pods": {onePod("Pending", "ImagePullBackOff", 0)}})
+	assert.ErrorContains(t, w.RunJob(t.Context(), "sync", struct{}{}), "cannot get its image heat:x: why")
+}
+
+func TestAnInterruptedWaitSaysWhatItWaitedFor(t *testing.T) {
+	w, _ := scripted(t, map[string][]string{"api": {oldPodRemains}, "pods": {onePod("Pending", "ContainerCreating", 0)}})
+	ctx, cancel := context.WithCancel(t.Context())
+	w.Status = func(string) { cancel() }
+	assert.ErrorContains(t, w.AwaitWorkload(ctx, "deployments", "api"), "deployments ns/api (1 of 1 ready): why")
+}
+
+func TestARunningMigrationIsNotKilled(t *testing.T) {
+	w, calls := scripted(t, map[string][]string{"sync": {"{}", "{}", ""}, "pods": {onePod("Running", "", 0), onePod("Succeeded", "", 0)}})
+	require.NoError(t, w.RemoveJob(t.Context(), "sync"))
+	assert.Equal(t, []string{"GET sync", "GET pods", "GET sync", "GET pods", "DELETE sync", "GET sync"}, *calls)
+}
