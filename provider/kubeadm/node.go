@@ -139,7 +139,11 @@ func (s *NodeState) whereToLook(ctx context.Context, cause error) string {
 	if errors.Is(cause, membership.ErrNoAnswer) {
 		advice += " Check that allowedCidrs includes this machine."
 	}
-	return advice + " The next update waits again; to start the node afresh, delete its server and run `pulumi up --refresh`."
+	advice += " The next update waits again; to start the node afresh, delete its server and run `pulumi up --refresh`."
+	if s.ControlPlane {
+		advice += " Never delete the last control-plane server of a cluster that has run: all its data goes with it."
+	}
+	return advice
 }
 
 // lastReport finds what the boot script last said on the console.

@@ -97,9 +97,8 @@ func order(controlPlane, workers, rolled []Step, powers Powers) {
 		if powers.Wait || first.Founds {
 			workers[i].After = []string{first.Key}
 		}
-		if worker.Action == Add {
-			before = append(before, worker.Key)
-		}
+		// A kept worker too: it may be an earlier run's replacement that never joined.
+		before = append(before, worker.Key)
 	}
 	for i := range rolled {
 		rolled[i].After, before = before, []string{rolled[i].Key}

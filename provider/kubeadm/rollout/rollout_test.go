@@ -42,6 +42,7 @@ func TestPlan(t *testing.T) {
 		{"a roll", "c1' c2' c3' w1' w2' w3'", "c1 c2 c3 w1 w2", all,
 			"replace c1, replace c2<c1, replace c3<c2, add w3<c1, replace w1<c3<w3, replace w2<w1"},
 		{"a roll goes on where it stopped", "c1' c2' c3'", "c1' c3", all, "keep c1, add c2<c1, replace c3<c2"},
+		{"a resumed roll waits for the worker that it last replaced", "c1 w1' w2'", "c1 w1' w2", all, "keep c1, keep w1<c1, replace w2<c1<w1"},
 		{"one pool rolls beside a single control-plane node", "c1 w1' w2'", "c1 w1 w2", all, "keep c1, replace w1<c1, replace w2<w1"},
 		{"an unknown generation", "c1?", "c1", all, "keep c1"},
 		{"workers go without a drain", "c1", "c1 w1", Powers{}, "keep c1"},

@@ -73,7 +73,7 @@ func (l *life) isFounded() {
 		`{"effect":"NoSchedule","key":"dedicated","value":"web"}`)
 	assert.Equal(t, "https://"+outputs.String("publicIp")+":6443", outputs.String("url"))
 	assert.Equal(t, "ok", l.kubectl("--tls-server-name", outputs.String("publicIp"), "get", "--raw", "/readyz"))
-	assert.NotContains(t, l.Stack.State(), "PRIVATE KEY")
+	assert.NotRegexp(t, "PRIVATE KEY|client-key-data", l.Stack.State())
 
 	founder := l.Guest(first)
 	assert.Contains(t, founder.Read("etc/calls.log"), "install kubeadm=1.34.3-* kubelet=1.34.3-* kubectl=1.34.3-*")
