@@ -83,8 +83,12 @@ func TestPlan(t *testing.T) {
 		{watches: watches{{Kind: "Event"}}, want: "map[*:[{[] [events] [list watch] []}]]"},
 		{watches: watches{{Kind: "deploy", ByLabel: true}}, want: "map[*:[{[] [namespaces] [list watch] []} {[apps] [deployments] [list watch] []}]]"},
 		{watches: watches{{Kind: "Issuer"}}, want: "map[*:[{[cert.io] [issuers] [list watch] []}]]"},
-		{watches: watches{{Kind: "Policy", APIVersion: "later.io/v1"}}, rules: rule("later.io", "policies", "list watch"),
+		{watches: watches{{Kind: "Policy", APIVersion: "later.io/v1", Namespaces: []string{"own"}}}, rules: rule("later.io", "policies", "list watch"),
 			want: "map[own:[{[later.io] [policies] [list watch] []}]]"},
+		{watches: watches{{Kind: "Policy", APIVersion: "later.io/v1"}}, rules: rule("later.io", "policies", "list watch", "*"),
+			want: "map[*:[{[later.io] [policies] [list watch] []}]]"},
+		{watches: watches{{Kind: "Policy", APIVersion: "later.io/v1"}}, rules: rule("later.io", "policies", "list watch"),
+			message: "in all the namespaces that it watches"},
 		{rules: rule("", "pods deployments/scale", "patch"), want: "map[own:[{[] [pods] [patch] []} {[apps] [deployments/scale] [patch] []}]]"},
 		{rules: rule("", "nodes", "get", "*"), want: "map[*:[{[] [nodes] [get] []}]]"},
 

@@ -79,7 +79,7 @@ func (p Planner) read(watch hooks.Watch, rules []Rule, grants Grants) {
 	inGroup := func(kind Kind) bool { return watch.APIVersion == "" || kind.Group == groupOf(watch.APIVersion) }
 	found := called(p.Known, watch.Kind, inGroup)
 	if len(found) == 0 {
-		if slices.ContainsFunc(rules, func(rule Rule) bool { return rule.covers(watch) }) {
+		if slices.ContainsFunc(rules, func(rule Rule) bool { return rule.covers(watch) && p.reaches(rule, watch) }) {
 			return
 		}
 		installed, err := p.InCluster()
@@ -112,12 +112,25 @@ func (r Rule) covers(watch hooks.Watch) bool {
 		slices.ContainsFunc(r.Resources, func(resource string) bool { return resource == "*" || strings.HasPrefix(resource, stem) })
 }
 
+// reaches tells whether the rule holds wherever the binding watches.
+func (p Planner) reaches(rule Rule, watch hooks.Watch) bool {
+	allowed, watched := rule.Namespaces, watch.Namespaces
+	if len(allowed) == 0 {
+		allowed = []string{p.Namespace}
+	}
+	if watch.ByLabel || len(watched) == 0 {
+		watched = []string{Everywhere}
+	}
+	return slices.Contains(allowed, Everywhere) ||
+		!slices.ContainsFunc(watched, func(namespace string) bool { return !slices.Contains(allowed, namespace) })
+}
+
 func (p Planner) reportUnknown(watch hooks.Watch, installed []Kind, lookUpErr error) {
 	kinds, names := slices.Concat(p.Known, installed), []string{}
 	for _, kind := range kinds {
 		names = append(names, kind.Aliases[0])
 	}
-	hint := "add its definition to `crds`, or, if something else installs it, give the binding an `apiVersion` and allow list and watch in `rules`"
+	hint := "add its definition to `crds`, or, if something else installs it, give the binding an `apiVersion` and allow list and watch in `rules`, in all the namespaces that it watches"
 	if elsewhere := called(kinds, watch.Kind, func(Kind) bool { return true }); len(elsewhere) > 0 {
 		hint = fmt.Sprintf("there is one in the API group %q: mend `apiVersion`, or %s", elsewhere[0].Group, hint)
 	} else if nearest := problem.Nearest(watch.Kind, names); nearest != "" {
