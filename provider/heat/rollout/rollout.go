@@ -139,6 +139,10 @@ func (w Watcher) RunJob(ctx context.Context, name string, manifest any) error {
 		for _, pod := range pods {
 			err = errors.Join(err, pod.cannotStart())
 		}
+		if err != nil {
+			// Left there, it would migrate the database unattended once the registry answers.
+			err = errors.Join(err, w.Client.DeleteWithPods(ctx, w.job(name)))
+		}
 		return "the Job " + name + obstacle(pods), err
 	})
 }

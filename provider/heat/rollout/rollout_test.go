@@ -70,9 +70,10 @@ func TestEarlierCrashesAreForgiven(t *testing.T) {
 	assert.NoError(t, w.AwaitWorkload(t.Context(), "deployments", "api"))
 }
 
-func TestAMissingImageEndsTheWait(t *testing.T) {
-	w, _ := scripted(t, map[string][]string{"sync": {"", "{}"}, "pods": {onePod("Pending", "ImagePullBackOff", 0)}})
+func TestAMissingImageEndsTheWaitAndTheJob(t *testing.T) {
+	w, calls := scripted(t, map[string][]string{"sync": {"", "{}"}, "pods": {onePod("Pending", "ImagePullBackOff", 0)}})
 	assert.ErrorContains(t, w.RunJob(t.Context(), "sync", struct{}{}), "cannot get its image heat:x: why")
+	assert.Contains(t, *calls, "DELETE sync")
 }
 
 func TestAnInterruptedWaitSaysWhatItWaitedFor(t *testing.T) {
