@@ -52,7 +52,9 @@ resources:
 	}, 5*time.Minute, 200*time.Millisecond)
 	lab.Do(t, cloud.Compute, "DELETE", "flavors/"+outputs.Object("flavors").String(lost), nil)
 
-	refusal := func(kind string) string { return fmt.Sprintf(`the %s %q is not deleted, because server "web"`, kind, name) }
+	refusal := func(kind string) string {
+		return fmt.Sprintf(`the %s %q is not deleted, because server "web"`, kind, name)
+	}
 	stack.Program(program("", 2048, "a"))
 	assert.Contains(t, stack.Fail("preview"), refusal("flavor"))
 	stack.Program(program("", 1024, "b"))
