@@ -7,7 +7,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,7 +64,21 @@ func newStack(t testing.TB, cloud *lab.Cloud) *Stack {
 	output, err := buildProvider()
 	require.NoError(t, err, "%s", output)
 	s.Env = append(append(s.Env, cloud.Env()...), "PULUMI_BACKEND_URL=file://"+s.backend, "PULUMI_DEBUG_COMMANDS=true")
+	t.Cleanup(s.endOrphans)
 	return s
+}
+
+// endOrphans ends the plugins that outlive a killed CLI. They alone have this stack's backend in their environment.
+func (s *Stack) endOrphans() {
+	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range environments {
+		environment, _ := os.ReadFile(path)
+		if slices.Contains(strings.Split(string(environment), "\x00"), "PULUMI_BACKEND_URL=file://"+s.backend) {
+			if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}
 }
 
 // Sibling starts another stack of the same project, in the same backend. What it still holds when the test ends is destroyed.
