@@ -42,7 +42,7 @@ func (p Policy) Do(ctx context.Context, attempt func() error) error {
 	waits := p.waits()
 	for retries := 0; ; retries++ {
 		err := attempt()
-		if retries >= p.Retries || !Transient(err) || !sleep(ctx, waits.NextBackOff()) {
+		if retries >= p.Retries || !Transient(err) || Sleep(ctx, waits.NextBackOff()) != nil {
 			return err
 		}
 	}
@@ -77,14 +77,4 @@ func TransientStatus(code int) bool {
 		return true
 	}
 	return false
-}
-
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }

@@ -73,7 +73,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		if !again || retries >= t.Policy.Retries || wait > longestRetryAfter {
 			return response, err
 		}
-		if !sleep(ctx, wait) {
+		if Sleep(ctx, wait) != nil {
 			return nil, ctx.Err()
 		}
 	}

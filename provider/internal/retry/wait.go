@@ -1,6 +1,9 @@
 package retry
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // Wait returns the pause after the given number of failures in a row, for loops that keep their own count.
 func (p Policy) Wait(failures int) (wait time.Duration) {
@@ -9,4 +12,14 @@ func (p Policy) Wait(failures int) (wait time.Duration) {
 		wait = waits.NextBackOff()
 	}
 	return wait
+}
+
+// Sleep waits, or returns why ctx ended first.
+func Sleep(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(wait):
+		return nil
+	}
 }

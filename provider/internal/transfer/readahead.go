@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 )
 
 const (
@@ -104,7 +106,7 @@ func (d *download) retreat(ctx context.Context, cause error) error {
 		// The server limits connections, or does not serve the ranges that it offered.
 		d.readAheadLeft = 0
 	}
-	return sleep(ctx, min(status.retryAfter, longestRetryAfter))
+	return retry.Sleep(ctx, min(status.retryAfter, longestRetryAfter))
 }
 
 // startSegment fetches the bytes from start to end, through reply if one is already open there.

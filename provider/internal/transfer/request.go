@@ -144,14 +144,5 @@ func (a *attempts) backOff(ctx context.Context, err error) error {
 	if a.failures++; a.failures > policy.Retries || a.stalls == maxStalls {
 		return fmt.Errorf("%w (tried %d times)", err, a.failures)
 	}
-	return sleep(ctx, max(policy.Wait(a.failures), status.retryAfter))
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(wait):
-		return nil
-	}
+	return retry.Sleep(ctx, max(policy.Wait(a.failures), status.retryAfter))
 }

@@ -15,6 +15,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
 )
 
@@ -137,7 +138,7 @@ func withRestarts(ctx context.Context, request Request, use func(*stream) (Resul
 		}
 		// A server that could not continue one download is not trusted with ranges again.
 		request.Connections = 1
-		if err := sleep(ctx, policy.Wait(start)); err != nil {
+		if err := retry.Sleep(ctx, policy.Wait(start)); err != nil {
 			return Result{}, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
 )
 
@@ -93,7 +94,7 @@ func (c *Controller) await(ctx context.Context, o Object, done func(*Live) bool)
 			lastStatus = status
 			c.Status(say(status))
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return live, err
 		}
 	}
@@ -132,13 +133,4 @@ func cleaningUp(ctx context.Context, step func(context.Context) error) error {
 func isFailure(err error) bool {
 	var verdict *Failure
 	return errors.As(err, &verdict)
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 )
 
 // The keys that ORC reads from a Secret.
@@ -125,7 +126,7 @@ func (c *Controller) deleteSecret(ctx context.Context, r CredentialsRef) error {
 			return fmt.Errorf("%s is held by the finalizers %s; see whether ORC's controller runs, and whether an object still names the Secret",
 				r.ref(), strings.Join(secret.Metadata.Finalizers, ", "))
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
