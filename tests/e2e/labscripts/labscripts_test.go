@@ -1,4 +1,4 @@
-// Package labscripts tests starting and stopping, on an OpenStack lab of its own.
+// Package labscripts tests the OpenStack lab itself. Starting and stopping happen on a lab of their own.
 package labscripts
 
 import (
