@@ -19,6 +19,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/yamlfile"
 )
 
 // cloudFiles gives clientconfig the files that it would read itself, where the stock provider looks for them.
@@ -77,10 +78,16 @@ func parseClouds(text []byte, wanted string) (map[string]clientconfig.Cloud, err
 	if len(text) > source.MaxText {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", source.MaxText>>20)
 	}
+	decoded := string(source.Text(text))
+	if yamlfile.TooDense(decoded) {
+		return nil, fmt.Errorf("the file holds more than %d values or lines", yamlfile.MaxValues)
+	}
 	documents := yaml.NewDecoder(bytes.NewReader(text))
 	var first yaml.Node
 	if err := documents.Decode(&first); errors.Is(err, io.EOF) {
 		return nil, nil
+	} else if err != nil && yamlfile.Pasted(decoded) != "" {
+		return nil, fmt.Errorf("%w; %s", withoutValues(err), yamlfile.Pasted(decoded))
 	} else if err != nil {
 		return nil, withoutValues(err)
 	}
@@ -88,18 +95,19 @@ func parseClouds(text []byte, wanted string) (map[string]clientconfig.Cloud, err
 	if err := first.Decode(&file); err != nil {
 		return nil, withoutValues(err)
 	}
-	if _, defined := file.Clouds[wanted]; defined {
-		return file.Clouds, checkEntry(child(child(&first, "clouds"), wanted))
-	}
+	// The stock provider reads the first document alone. Reading more would have the two sign in differently.
 	for {
 		var later yaml.Node
 		if documents.Decode(&later) != nil {
 			break
 		}
-		if child(child(&later, "clouds"), wanted) != nil {
-			return nil, fmt.Errorf("line %d: the entry is in a further YAML document, which OpenStack's clients do not read; "+
-				"move it under the first `clouds:`", later.Line)
+		if entry, found := pairs(child(&later, "clouds"))[wanted]; found {
+			return nil, fmt.Errorf("line %d: the entry is in a further YAML document, which the openstack provider does not read; "+
+				"remove the `---` and `clouds:` above it, and keep one entry of that name", entry.key.Line)
 		}
+	}
+	if _, defined := file.Clouds[wanted]; defined {
+		return file.Clouds, checkEntry(child(child(&first, "clouds"), wanted))
 	}
 	if entry := child(&first, wanted); entry != nil && wanted != "clouds" {
 		return nil, fmt.Errorf("line %d: the entry must be indented under a line `clouds:`", entry.Line)
@@ -126,6 +134,8 @@ func withoutValues(err error) error {
 		if parts := wrongType.FindStringSubmatch(first); parts != nil {
 			return fmt.Errorf("%s: expected %s", parts[1], describeType(parts[2]))
 		}
+	case strings.Contains(text, "excessive aliasing"):
+		return errors.New("its aliases expand to far more than a clouds.yaml holds; write the entries out")
 	case strings.Contains(text, "anchor"):
 		return errors.New("a value starts with * but names no anchor; " + quote)
 	case syntaxError.MatchString(text):

@@ -75,7 +75,10 @@ func TestMistakesInCloudsYAML(t *testing.T) {
 		{cloudsYAML, "", "does not define it; available: none"},
 		{"clouds:", "cloud:", `clouds.yaml: line 1: unknown key "cloud"; did you mean "clouds"?`},
 		{"clouds:\n", "", "must be indented under a line `clouds:`"},
-		{"clouds:", "clouds: {}\n---\nclouds:", "line 2: the entry is in a further YAML document"},
+		{"clouds:", "clouds: {}\n---\nclouds:", "line 4: the entry is in a further YAML document"},
+		{cloudsYAML, cloudsYAML + "---\n" + cloudsYAML, "line 14: the entry is in a further YAML document"},
+		{"region_name: ", "region_name:\u00a0", "no-break spaces"},
+		{"clouds:", "```yaml\nclouds:", "Markdown code block"},
 		{"region_name", "region_nmae", `line 3: unknown key "region_nmae"; did you mean "region_name"?`},
 		{"username", "user_name", `line 7: unknown key "user_name"; did you mean "username"?`},
 		{"project_name", "project-name", `did you mean "project_name"?`},
@@ -104,6 +107,13 @@ func TestMistakesInCloudsYAML(t *testing.T) {
 	inFolderWith(t, map[string]string{"clouds.yaml": cloudsYAML, "secure.yaml": "clouds:\n  prod:\n    auth:\n      pasword: x\n"})
 	_, err = Settings{Cloud: "prod"}.Resolve()
 	assert.ErrorContains(t, err, `secure.yaml: line 4: unknown key "pasword"`)
+}
+
+// If this fails, the stock provider has learnt to read further documents, and we should too.
+func TestTheStockProviderReadsOneDocument(t *testing.T) {
+	inFolderWith(t, map[string]string{"clouds.yaml": "clouds: {other: {region_name: south}}\n---\n" + cloudsYAML})
+	_, err := clientconfig.GetCloudFromYAML(&clientconfig.ClientOpts{Cloud: "prod"})
+	assert.ErrorContains(t, err, "prod does not exist")
 }
 
 func FuzzParseClouds(f *testing.F) {

@@ -19,9 +19,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/cloud"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/osism"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/sshkeys"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/transfer"
 )
 
@@ -84,6 +86,20 @@ func TestInputPastALimitIsRefusedUnderCaps(t *testing.T) {
 		"aliases": {text(aliasBomb), "more than 500000 values"},
 		"values":  {text(func() string { return "images: [" + strings.Repeat("a,", source.MaxText/2-8) + "]" }), "more than 500000 values"},
 		"entries": {text(func() string { return manyImages(osism.MaxEntries + 1) }), "5001 entries are more than the 5000"},
+		"values of clouds.yaml": {func(t *testing.T) error {
+			return readClouds(t, "clouds: ["+strings.Repeat("a,", source.MaxText/2-8)+"]")
+		}, "more than 500000 values"},
+		"aliases of clouds.yaml": {func(t *testing.T) error {
+			return readClouds(t, mergeBomb())
+		}, "aliases expand"},
+		"checksum list": {func(t *testing.T) error {
+			_, err := transfer.FindDigest(strings.Repeat(strings.Repeat("0", 32)+" a\n", source.MaxText/35), "disk.img")
+			return err
+		}, "disk.img"},
+		"key file": {func(t *testing.T) error {
+			_, err := sshkeys.ReadFile(t.Context(), saved(t, strings.Repeat("a\n", source.MaxText/2)))
+			return err
+		}, "line 1"},
 		"redirects of a file": {func(t *testing.T) error {
 			return readDefinitions(t, serve(t, http.RedirectHandler("/again", http.StatusFound)))
 		}, "more than 10 redirects"},
@@ -109,6 +125,12 @@ func readDefinitions(t *testing.T, location string) error {
 		osism.Select(osism.Images(files), func(image osism.Image) string { return image.Name }, nil, nil, &problems)
 	}
 	return problems.Err()
+}
+
+func readClouds(t *testing.T, text string) error {
+	t.Setenv("OS_CLIENT_CONFIG_FILE", saved(t, text))
+	_, err := cloud.Settings{Cloud: "prod"}.Resolve()
+	return err
 }
 
 // download has a lower limit than the product's 1 TiB, but still one that does not fit in memory.
@@ -157,6 +179,14 @@ func aliasBomb() string {
 		text += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
 	}
 	return text + "images: *a19\n"
+}
+
+func mergeBomb() string {
+	text := "a0: &a0 {region_name: x}\n"
+	for i := 1; i < 20; i++ {
+		text += fmt.Sprintf("a%d: &a%d {<<: [%s]}\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
+	}
+	return text + "clouds: {prod: *a19}\n"
 }
 
 func manyImages(count int) string {

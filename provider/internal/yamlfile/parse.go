@@ -28,7 +28,7 @@ const (
 // Parse returns the documents of a file, without the empty ones. The name appears in messages.
 // A file that is malformed, past a limit or empty is reported and gives no documents.
 func Parse(name, text string, problems *problem.List) []*Node {
-	if separators(text) > MaxValues {
+	if TooDense(text) {
 		problems.Addf(name, "the file holds more than %d values or lines; split it up", MaxValues)
 		return nil
 	}
@@ -58,13 +58,14 @@ func Parse(name, text string, problems *problem.List) []*Node {
 	return documents
 }
 
-// separators estimates the values in a text. The library's tree takes a hundred times the bytes of a
+// TooDense estimates whether a text is past [MaxValues]. The library's tree takes a hundred times the bytes of a
 // dense file, so one that is far too large must be refused unparsed.
-func separators(text string) (count int) {
+func TooDense(text string) bool {
+	count := 0
 	for _, separator := range []string{"\n", "\u0085", "\u2028", "\u2029", ",", "[", "{", "- ", ": ", "? ", "-\t", ":\t", "?\t"} {
 		count += strings.Count(text, separator)
 	}
-	return count
+	return count > MaxValues
 }
 
 type file struct {
@@ -97,14 +98,25 @@ func (f *file) syntaxError(err error, text string) {
 	switch {
 	case strings.Contains(cause, "exceeded max depth"):
 		cause = fmt.Sprintf("it nests more than %d levels deep", MaxDepth)
-	case strings.Contains(text, "\u00a0"):
-		cause += "; the file has no-break spaces, as text from a web page does: replace them with spaces"
+	case Pasted(text) != "":
+		cause += "; " + Pasted(text)
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):
 		cause += "; indent with spaces, not tabs, and quote values that start with @, ` or %"
 	case strings.Contains(cause, "did not find expected"), strings.Contains(cause, "are not allowed"):
 		cause += `; check the indentation from here on, and quote values that contain ": "`
 	}
 	f.problems.Addf(place, "not valid YAML: %s", cause)
+}
+
+// Pasted says what a text that is not valid YAML has brought along from a web page or a chat, if anything.
+func Pasted(text string) string {
+	switch {
+	case strings.Contains(text, "\u00a0"):
+		return "the file has no-break spaces, as text from a web page does: replace them with spaces"
+	case strings.Contains("\n"+text, "\n```"):
+		return "the file has the ``` lines of a Markdown code block: remove them"
+	}
+	return ""
 }
 
 // builder copies the library's tree into ours, expanding aliases within the limits.

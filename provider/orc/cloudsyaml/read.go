@@ -48,6 +48,8 @@ func Read(text string, choice Choice, problems *problem.List) Cloud {
 	}
 	if quoting.Len() == 0 {
 		problems.Add("", own.Err())
+	} else if pasted := yamlfile.Pasted(text); pasted != "" {
+		problems.Addf(inputName, "%s", pasted)
 	}
 	return cloud
 }
