@@ -17,7 +17,11 @@ import (
 var incidental = regexp.MustCompile(
 	`\b[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|127\.0\.0\.1:\d+|/tmp/\w+/\d+|-(x\d[a-z2-7]{6}|[0-9a-f]{8})\b`)
 
-// ExpectUpgradeFrom requires that this build would replace and delete nothing of the state in fixture, which a
+// updateDestroys matches the types whose update can do what a replacement does: rebuild or resize a server, rotate
+// and expire images, have ORC make its object anew, or draw another key.
+var updateDestroys = regexp.MustCompile(`:(Instance|ImageSeries|OrcObject|Memory)$`)
+
+// ExpectUpgradeFrom requires that this build would replace, delete and rebuild nothing of the state in fixture, which a
 // release exported for the program that s has deployed. The fixture's IDs are swapped for their living counterparts.
 // With RECORD_FIXTURES set, a fixture that does not exist is written first.
 func (s *Stack) ExpectUpgradeFrom(fixture string) {
@@ -47,7 +51,10 @@ func (s *Stack) ExpectUpgradeFrom(fixture string) {
 	s.Must("stack", "import", "--file", s.WriteFile("released.json", transplanted))
 	defer s.Must("stack", "import", "--file", s.WriteFile("living.json", living))
 	preview := s.Preview("--diff")
-	harmful := slices.DeleteFunc(preview.Changes, func(c Change) bool { return c.Op == "update" || c.Op == "create" })
+	s.t.Logf("an upgrade from %s would do: %v", fixture, preview.Changes)
+	harmful := slices.DeleteFunc(preview.Changes, func(c Change) bool {
+		return c.Op == "create" || c.Op == "update" && !updateDestroys.MatchString(c.Type)
+	})
 	assert.Empty(s.t, harmful, preview.Output)
 }
 
@@ -83,7 +90,15 @@ func pair(before, now any, counterparts map[string]string) bool {
 	case map[string]any:
 		now, _ := now.(map[string]any)
 		for key := range before {
-			pair(before[key], now[key], counterparts)
+			if value, same := now[key]; same {
+				pair(before[key], value, counterparts)
+				continue
+			}
+			for other, value := range now {
+				if _, taken := before[other]; !taken && pair(key, other, counterparts) {
+					pair(before[key], value, counterparts)
+				}
+			}
 		}
 	case []any:
 		now, _ := now.([]any)

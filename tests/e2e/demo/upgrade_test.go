@@ -19,7 +19,7 @@ type witness struct {
 
 func (w *witness) Errorf(format string, args ...any) { w.failures += fmt.Sprintf(format, args...) }
 
-func TestTheUpgradeCheckNoticesAReplacementAndADeletion(t *testing.T) {
+func TestTheUpgradeCheckNoticesWhatWouldDestroy(t *testing.T) {
 	t.Parallel()
 	stack := cli.YAML(t, lab.NewProject(t), `
 resources:
@@ -27,12 +27,16 @@ resources:
   series:
     type: openstackx:ImageSeries
     properties: {name: today, mark: m, stack: test/dev, frozen: true, versions: [{file: disk.img}]}
+  edited:
+    type: openstackx:ImageSeries
+    properties: {name: edited, mark: m, stack: test/dev, frozen: true, versions: [{file: new.img}]}
 `)
 	stack.Up()
-	released := strings.NewReplacer(`"today"`, `"earlier"`, `ImageMark::mark"`, `ImageMark::token"`).Replace(stack.Must("stack", "export").Stdout)
+	released := strings.NewReplacer(`"today"`, `"earlier"`, "new.img", "old.img", `ImageMark::mark"`, `ImageMark::token"`).Replace(stack.Must("stack", "export").Stdout)
 
 	check := &witness{TB: t}
 	stack.With(check).ExpectUpgradeFrom(stack.WriteFile("fixture.json", released))
 	assert.Contains(t, check.failures, "{replace openstackx:index:ImageSeries series}")
+	assert.Contains(t, check.failures, "{update openstackx:index:ImageSeries edited}")
 	assert.Contains(t, check.failures, "{delete openstackx:index:ImageMark token}")
 }

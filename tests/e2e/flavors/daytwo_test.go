@@ -72,6 +72,7 @@ func TestAReaderCanPreview(t *testing.T) {
 	private := small("private") + ", isPublic: false, extraSpecs: {'x:a': b}, projects: [" + lab.NewProject(t).ProjectName + "]}"
 	stack := cli.YAML(t, s.admin, s.program("flavors: ["+small("a")+", extraSpecs: {'x:a': b}}, "+private+"]"))
 	stack.Up()
+	stack.ExpectUpgradeFrom("testdata/released-state.json")
 	// Nova hides a private flavor from a reader, so a refresh would miss that one.
 	stack.As(reader).Preview("--expect-no-changes", "--diff")
 	for _, change := range stack.As(reader).Preview("--refresh").Changes {

@@ -25,10 +25,15 @@ images:
   - {name: local, file: local.raw, diskFormat: raw, projects: [%s]}
 `, strings.Replace(address, "//", "//me:hunter2@", 1), friend.ProjectName)))
 	}
-	stack := cli.YAML(t, cloud, program("backend: stock"))
+	// An encrypted URL would keep the port of the lab that recorded it, so the released state has a plain one.
+	stack := cli.YAML(t, cloud, program("backend: stock", "me:hunter2@", "", "fetched.img", "open.img"))
 	stack.Env = append(stack.Env, "HOME="+t.TempDir()) // where the stock provider caches downloads
 	stack.WriteFile("local.raw", string(local))
+	source.Put("open.img", fetched)
+	stack.Up()
+	stack.ExpectUpgradeFrom("testdata/released-state.json")
 
+	stack.Program(program("backend: stock"))
 	created := stack.Up("--diff")
 	assert.NotContains(t, created.Output+stack.State(), "hunter2")
 	for _, resource := range stack.Resources() {
