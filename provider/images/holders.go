@@ -9,11 +9,13 @@ import (
 )
 
 func (p *plan) checkHolders(c *component.Context) {
-	names := make([]string, len(p.entries))
-	for i, e := range p.entries {
-		names[i] = e.Name
+	var names, frozen []string
+	for _, e := range p.entries {
+		if names = append(names, e.Name); e.Frozen {
+			frozen = append(frozen, e.Name)
+		}
 	}
-	p.args.CheckHolders(c, string(p.backend), names, holders)
+	p.args.CheckHolders(c, string(p.backend), names, holders, frozen...)
 }
 
 // holders returns the stack's images, of all three back ends.

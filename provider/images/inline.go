@@ -86,9 +86,6 @@ func inlineVersion(place string, given CatalogImageVersion, mirrors mirrors, pro
 		problems.Addf(url.Path, "is not a URL; start it with https://, or give a local path as file")
 	case url.Set:
 		v.setSource(url, url, mirrors, problems)
-		if url.Secret {
-			v.Properties = map[string]string{"image_source": undisclosed}
-		}
 	default:
 		problems.Addf(place, "has no source; give url or file")
 	}

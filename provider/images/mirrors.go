@@ -96,6 +96,18 @@ func (v *version) setSource(download, origin input.Value[string], all mirrors, p
 	default:
 		v.Origin = at(origin.Path, undisclosed)
 	}
+	if !guarded(origin).Secret {
+		return
+	}
+	// A series could not tell a URL that the user made secret from one that is only guarded.
+	shown := source.Redact(origin.V)
+	if origin.Secret {
+		shown = undisclosed
+	}
+	if v.Properties == nil {
+		v.Properties = map[string]string{}
+	}
+	v.Properties["image_source"] = shown
 }
 
 // publicSource is what image_source becomes, unless a property says otherwise, as one does for a
@@ -118,6 +130,11 @@ func guarded(address input.Value[string]) input.Value[string] {
 		address.Secret = true
 	}
 	return address
+}
+
+// secretInPath tells whether a URL is secret for no reason that shows: its credential must then be in its path.
+func secretInPath(address input.Value[string]) bool {
+	return address.Secret && source.IsURL(address.V) && !rotation.HasCredentials(address.V)
 }
 
 var schemePattern = regexp.MustCompile(`^(?i:[a-z][a-z0-9+]+://|file:)`)

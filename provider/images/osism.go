@@ -3,7 +3,9 @@ package images
 import (
 	"context"
 	"maps"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
@@ -30,6 +32,7 @@ func fileEntries(ctx context.Context, args *Args, mirrors mirrors, problems *pro
 		}
 	}
 
+	secretHosts := secretHostsOf(mirrored.OsismFiles)
 	var entries []entry
 	for _, definition := range osism.Select(definitions, func(d osism.Image) string { return d.Name }, args.Only, args.Exclude, problems) {
 		if overrides.Enable != nil {
@@ -42,7 +45,7 @@ func fileEntries(ctx context.Context, args *Args, mirrors mirrors, problems *pro
 		for _, versions := range groups {
 			e := fileEntry(definition, versions, args)
 			for _, listed := range versions {
-				e.Versions = append(e.Versions, fileVersion(definition, listed, e.Properties.V, mirrors, problems))
+				e.Versions = append(e.Versions, fileVersion(definition, listed, e.Properties.V, mirrors, secretHosts, problems))
 			}
 			overrides.apply(&e)
 			entries = append(entries, e)
@@ -86,7 +89,32 @@ func sharedProperties(definition osism.Image, versions []osism.ImageVersion) map
 	return common
 }
 
-func fileVersion(definition osism.Image, listed osism.ImageVersion, common map[string]string, mirrors mirrors, problems *problem.List) version {
+// secretHosts are those whose definition files have a token in their path, which the URLs in them may repeat.
+type secretHosts map[string]bool
+
+func secretHostsOf(files []input.Value[string]) secretHosts {
+	hosts := secretHosts{}
+	for _, file := range files {
+		if parsed, err := url.Parse(strings.TrimSpace(file.V)); err == nil && secretInPath(file) {
+			hosts[strings.ToLower(parsed.Host)] = true
+		}
+	}
+	return hosts
+}
+
+// address gives a definition's URL, which is secret on one of the hosts.
+func (hosts secretHosts) address(place, location string, problems *problem.List) input.Value[string] {
+	address := at(place, location)
+	if parsed, err := url.Parse(location); err == nil && hosts[strings.ToLower(parsed.Host)] {
+		address.Secret = true
+		problems.Secrets.Add(location)
+	}
+	return address
+}
+
+func fileVersion(
+	definition osism.Image, listed osism.ImageVersion, common map[string]string, mirrors mirrors, hosts secretHosts, problems *problem.List,
+) version {
 	place := listed.Place
 	v := version{
 		place: place, Label: at(place, listed.Version), BuildDate: at(place, listed.BuildDate),
@@ -100,7 +128,7 @@ func fileVersion(definition osism.Image, listed osism.ImageVersion, common map[s
 
 	// As with the manager, "latest" goes by the checksums file, and any other version by its checksum.
 	if listed.Version == latest || listed.Checksum == "" {
-		v.ChecksumsURL = mirrors.rewrite(at(place, listed.ChecksumsURL), problems)
+		v.ChecksumsURL = mirrors.rewrite(hosts.address(place, listed.ChecksumsURL, problems), problems)
 	} else {
 		v.Checksum = at(place, listed.Checksum)
 	}
@@ -110,7 +138,7 @@ func fileVersion(definition osism.Image, listed osism.ImageVersion, common map[s
 	if download == "" || (!mirrors.covers(download) && mirrors.covers(listed.URL)) {
 		download = listed.URL
 	}
-	v.setSource(at(place, download), at(place, listed.URL), mirrors, problems)
+	v.setSource(hosts.address(place, download, problems), hosts.address(place, listed.URL, problems), mirrors, problems)
 	return v
 }
 

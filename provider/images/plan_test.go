@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -171,6 +172,34 @@ func TestADefinitionFromAURLCannotClimbOutOfALocalMirror(t *testing.T) {
 		assert.ErrorContains(t, err, "could lead out of the mirror", climb)
 		server.Close()
 	}
+}
+
+func TestATokenInThePathOfADefinitionFileStaysSecret(t *testing.T) {
+	const token = "t0keninpath"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		text := strings.NewReplacer("DIGEST", digest, "file://", "https://h", "https://origin.example/1.10", "http://"+r.Host+"/"+token+"/1.10").Replace(definitions)
+		fmt.Fprint(w, map[string]string{
+			"good.yml": text, "slip.yml": strings.Replace(text, "login", "logni", 1), "flavors.yml": "mandatory: [a]", "empty.yml": "",
+		}[path.Base(r.URL.Path)])
+	}))
+	defer server.Close()
+	secret := "'SECRET:" + server.URL + "/" + token
+	for inputs, want := range map[string]string{
+		"osismFiles: [" + secret + "/slip.yml']":                                         `osismFiles[0]:4: unknown key "logni"`,
+		"osismFiles: [" + secret + "/empty.yml']":                                        "osismFiles[0]: the file is empty",
+		"osismFiles: [" + secret + "/flavors.yml']":                                      server.URL + "/[secret] does not define images",
+		"osismFiles: ['https://h/flavors.yml'], mirrors: {'https://h': " + secret + "'}": server.URL + "/[secret]/flavors.yml does not define images",
+	} {
+		_, err := planOf(t, inputs)
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), token)
+	}
+
+	rolling := entriesOf(t, "osismFiles: ["+secret+"/good.yml'], only: [Rolling]")["Rolling"]
+	elsewhere, beside := rolling.Versions[0], rolling.Versions[1]
+	assert.Equal(t, "osismFiles[0]:2", rolling.place)
+	assert.Equal(t, []any{false, ""}, []any{elsewhere.URL.Secret, elsewhere.Properties["image_source"]})
+	assert.Equal(t, []any{true, "private"}, []any{beside.URL.Secret, beside.Properties["image_source"]})
 }
 
 func TestUnknownValuesPassEveryCheck(t *testing.T) {

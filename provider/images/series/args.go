@@ -102,7 +102,7 @@ func (v *Version) Annotate(an infer.Annotator) {
 	an.SetToken("index", "ImageSeriesVersion")
 	an.Describe(v, "One build that an ImageSeries offers.")
 	an.Describe(&v.Version, "The version's label, or `latest` to follow `checksumsUrl`. A sole version needs none: it then changes with its checksum.")
-	an.Describe(&v.URL, "The HTTP(S) URL to download.")
+	an.Describe(&v.URL, "The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.")
 	an.Describe(&v.File, "The local file to upload, in place of `url`.")
 	an.Describe(&v.Origin, "Where the image comes from, if `url` is a mirror. It becomes the `image_source` property.")
 	an.Describe(&v.Checksum, "`sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.")

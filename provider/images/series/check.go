@@ -2,6 +2,7 @@ package series
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -24,7 +25,7 @@ func (r *ImageSeries) Check(ctx context.Context, request infer.CheckRequest) (in
 			args.Unknown = append(args.Unknown, key)
 		}
 	}
-	for _, mistake := range args.mistakes() {
+	for _, mistake := range args.mistakes(ctx) {
 		failures = append(failures, p.CheckFailure{Property: mistake.Place, Reason: conceal(ctx, mistake.Message)})
 	}
 	if len(failures) == 0 && !args.Frozen && !slices.Contains(args.Unknown, "versions") {
@@ -33,7 +34,7 @@ func (r *ImageSeries) Check(ctx context.Context, request infer.CheckRequest) (in
 	return infer.CheckResponse[Args]{Inputs: args, Failures: failures}, ctx.Err()
 }
 
-func (a Args) mistakes() []problem.Problem {
+func (a Args) mistakes(ctx context.Context) []problem.Problem {
 	var problems problem.List
 	for _, key := range a.Unknown {
 		problems.Mute(key)
@@ -42,6 +43,11 @@ func (a Args) mistakes() []problem.Problem {
 		}
 	}
 	a.spec().Validate(&problems)
+	for i, v := range a.Versions {
+		if a.Transfer == rotation.WebDownload && !a.Frozen && isSecret(ctx, v.URL) && !rotation.HasCredentials(v.URL) {
+			problems.Addf(fmt.Sprintf("versions[%d].url", i), "is a secret, which Glance would keep in its task records; use `transfer: stream` or `import`")
+		}
+	}
 	if a.Mark == "" {
 		problems.Addf("mark", "is empty; pass the token of an ImageMark")
 	}

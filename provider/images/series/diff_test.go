@@ -59,7 +59,7 @@ func TestWhatIsNoChange(t *testing.T) {
 
 func TestUnknownInputsAreNoMistakes(t *testing.T) {
 	args := Args{Name: "Ubuntu", Stack: "p/s", Versions: []Version{{}}, KeepVersions: new(0)}
-	assert.Len(t, args.mistakes(), 3)
+	assert.Len(t, args.mistakes(t.Context()), 3)
 	args.Unknown = []string{"keepVersions", "mark", "versions"}
-	assert.Empty(t, args.mistakes())
+	assert.Empty(t, args.mistakes(t.Context()))
 }

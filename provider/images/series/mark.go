@@ -57,7 +57,7 @@ func (*ImageMark) Update(ctx context.Context, request infer.UpdateRequest[MarkAr
 			return response, err
 		}
 		for _, line := range lines {
-			p.GetLogger(ctx).Infof("%q leaves the catalog: unless another catalog adopts it, will %s", name, line)
+			p.GetLogger(ctx).Infof("%q leaves the catalog: unless another catalog adopts or freezes it, will %s", name, line)
 		}
 	}
 	return response, nil

@@ -14,7 +14,7 @@ type raw struct{ infer.InferredResource }
 // Check keeps the inputs as the program gave them. infer would write out every omitted one as a zero,
 // which buries the real ones in a preview.
 func (r raw) Check(ctx context.Context, request p.CheckRequest) (p.CheckResponse, error) {
-	given := hideCredentials(property.New(request.Inputs.Delete("resolved", "unknown")), 0).AsMap()
+	given := hideCredentials(property.New(withholdSources(request.Inputs.Delete("resolved", "unknown"))), 0).AsMap()
 	request.Inputs = given
 	response, err := r.InferredResource.Check(withSecretURLs(ctx, given), request)
 	if unknown := response.Inputs.Get("unknown"); unknown.IsArray() {

@@ -132,6 +132,11 @@ func converge(ctx context.Context, generation string, args Args, old State, prev
 		}
 	}
 	series.Projects = state.ProjectIDs
+	if isNew := old.Mark == ""; isNew && args.Frozen {
+		if err := series.Spare(ctx, preview); err != nil {
+			return state, err
+		}
+	}
 
 	if preview {
 		report, err := series.Preview(ctx)
@@ -139,6 +144,9 @@ func converge(ctx context.Context, generation string, args Args, old State, prev
 			series.Log.Info("will " + line)
 		}
 		state.record(report)
+		if err != nil {
+			err = errors.New(conceal(ctx, err.Error()))
+		}
 		return state, err
 	}
 	report, err := series.Apply(ctx)

@@ -137,6 +137,9 @@ func Changes(from, to Image) []Change {
 	field("visibility", from.Visibility, to.Visibility)
 	field("os_hidden", from.Hidden, to.Hidden)
 	field("protected", from.Protected, to.Protected)
+	if from.Status == Queued {
+		field("disk_format", from.DiskFormat, to.DiskFormat)
+	}
 	field("min_disk", from.MinDisk, to.MinDisk)
 	field("min_ram", from.MinRAM, to.MinRAM)
 	if tags := sortedSet(to.Tags); !slices.Equal(sortedSet(from.Tags), tags) {

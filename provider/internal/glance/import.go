@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 )
 
 const (
@@ -57,12 +59,14 @@ func (c *Client) AwaitImport(ctx context.Context, id string) (Image, error) {
 	began, running := time.Now(), false
 	for pause := 100 * time.Millisecond; ; pause = min(pause*3/2, 3*time.Second) {
 		image, found, err := c.Get(ctx, id)
+		// An earlier import's failure is on record until the new task has started.
+		starting := image.Properties[importTask] != "" && time.Since(began) < importStart
 		switch {
 		case err != nil:
 			return Image{}, err
 		case !found:
 			return Image{}, fmt.Errorf("image %s was deleted during its import", id)
-		case image.Properties[failedStores] != "", image.Status == "killed":
+		case image.Properties[failedStores] != "" && !starting, image.Status == "killed":
 			return Image{}, &ImportError{c.taskMessage(ctx, id)}
 		case image.Status == Active:
 			return image, nil
@@ -74,10 +78,8 @@ func (c *Client) AwaitImport(ctx context.Context, id string) (Image, error) {
 		if time.Since(began) > longestImport {
 			return Image{}, fmt.Errorf("image %s is still %s after %s", id, image.Status, longestImport)
 		}
-		select {
-		case <-ctx.Done():
-			return Image{}, ctx.Err()
-		case <-time.After(pause):
+		if err := retry.Sleep(ctx, pause); err != nil {
+			return Image{}, err
 		}
 	}
 }

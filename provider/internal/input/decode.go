@@ -15,7 +15,7 @@ import (
 
 // A Decoder fills structs from raw inputs.
 type Decoder struct {
-	// Problems receives every fault. Messages quote no string but a key or a misspelt enum member.
+	// Problems receives every fault, and the secret URLs. Messages quote no string but a key or a misspelt enum member.
 	Problems *problem.List
 	// Resources stands for the inputs' dependencies.
 	Resources map[urn.URN]pulumi.Resource
@@ -109,6 +109,9 @@ func (d Decoder) decodeKnown(raw property.Value, target reflect.Value, at positi
 			d.decodeStruct(raw.AsMap(), target, at)
 		}
 	default:
+		if at.Secret && raw.IsString() {
+			d.Problems.Secrets.Add(raw.AsString())
+		}
 		if at.Secret && at.owner == nil {
 			d.refuse(at, "decides which resources exist and shows in their names, so it cannot be secret; make only the sensitive values secrets")
 		} else if err := setScalar(raw, target, at.Secret); err != nil {

@@ -32,7 +32,7 @@ const (
 
 // File is a definition file that was read and parsed.
 type File struct {
-	// Name is the path, or the URL without its credentials.
+	// Name is the path, or the URL without its credentials. For a secret URL it is the place in the inputs.
 	Name string
 	// Remote is true for a file fetched from a URL, which may not refer to local files.
 	Remote bool
@@ -92,6 +92,9 @@ func readFile(ctx context.Context, location, place string, problems *problem.Lis
 		return File{}, false
 	}
 	file := File{Name: source.Redact(location), Remote: source.IsURL(location)}
+	if problems.Secrets.Conceal(file.Name) != file.Name {
+		file.Name = place
+	}
 	file.Documents = yamlfile.Parse(file.Name, string(text), problems)
 	return file, len(file.Documents) > 0
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/yamlfile"
@@ -95,6 +96,34 @@ func TestEveryKeyOfAnImageDefinitionIsRead(t *testing.T) {
 	image.Multi = false
 	assert.Equal(t, "Plinth-1.10", image.GlanceName(version))
 	assert.Equal(t, "1.10", image.Properties(version)["os_version"])
+}
+
+func TestImageFilesAsPeopleSaveThem(t *testing.T) {
+	read := func(name, text string) []Image {
+		inFolderWith(t, map[string]string{name: text})
+		var problems problem.List
+		images := Images(ReadFiles(t.Context(), ImageFiles, []string{"."}, &problems))
+		require.NoError(t, problems.Err(), text)
+		for i := range images {
+			images[i].Place, images[i].Versions[0].Place = "", ""
+		}
+		return images
+	}
+	wide, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(everyImageKey)
+	require.NoError(t, err)
+	want := read("f.yml", everyImageKey)
+	for title, text := range map[string]string{
+		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(everyImageKey, "\n", "\r\n"),
+		"UTF-16":          wide,
+		"comments":        strings.ReplaceAll(everyImageKey, "\n", "  # note\n"),
+		"trailing spaces": strings.ReplaceAll(everyImageKey, "\n", "  \n"),
+		"true and false":  strings.NewReplacer("enable: no", "enable: False", "multi: yes", "multi: true").Replace(everyImageKey),
+		"quoted values":   strings.NewReplacer("24.10", `"24.10"`, "1.10", "'1.10'", "2030-01-31", `"2030-01-31"`).Replace(everyImageKey),
+		"three documents": "images: []\n" + everyImageKey + "---\n",
+		"merge key":       strings.NewReplacer("---", "base: &base {min_disk: 8, login: other}", "min_disk: 8", "<<: *base").Replace(everyImageKey),
+	} {
+		assert.Equal(t, want, read("f.yaml", text), title)
+	}
 }
 
 func TestMistakesInImageDefinitions(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/source"
 )
 
 // A Problem is one mistake.
@@ -25,6 +27,9 @@ func (p Problem) Error() string {
 
 // A List gathers problems in the order in which they were found. The zero value is empty.
 type List struct {
+	// Secrets are concealed in every problem, whenever it was added.
+	Secrets source.Secrets
+
 	problems []Problem
 	muted    []string
 }
@@ -65,7 +70,12 @@ func (l *List) isMuted(place string) bool {
 }
 
 // All returns the problems.
-func (l *List) All() []Problem { return l.problems }
+func (l *List) All() (all []Problem) {
+	for _, p := range l.problems {
+		all = append(all, Problem{l.Secrets.Conceal(p.Place), l.Secrets.Conceal(p.Message)})
+	}
+	return all
+}
 
 // Len counts the problems.
 func (l *List) Len() int { return len(l.problems) }
@@ -75,7 +85,7 @@ func (l *List) Err() error {
 	if len(l.problems) == 0 {
 		return nil
 	}
-	return Error(slices.Clone(l.problems))
+	return Error(l.All())
 }
 
 // Error is one or more problems.

@@ -27,6 +27,8 @@ const (
 	keyChecksum   = markPrefix + "checksum"
 	keySource     = markPrefix + "source"
 	keyManaged    = markPrefix + "managed"
+	// keyFetched is on a staging image whose bytes Glance downloads, so that a later run does not take them for verified.
+	keyFetched = markPrefix + "fetched"
 )
 
 // Properties that SCS-0102 or the OSISM image manager define.

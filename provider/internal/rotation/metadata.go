@@ -67,6 +67,7 @@ func buildDate(v Version, image glance.Image) string {
 func (s *Series) asListed(image glance.Image, v Version) glance.Image {
 	before, want := managedOn(image), image.Clone()
 	recordBuild(want, v)
+	delete(want.Properties, keyFetched)
 
 	properties := s.properties(v, image)
 	maps.DeleteFunc(want.Properties, func(key, _ string) bool {

@@ -18,6 +18,36 @@ func (s *Series) mayDelete(image glance.Image) bool {
 		image.Properties[keyMark] == s.Mark && image.Properties[keyGeneration] == s.Generation
 }
 
+// Spare keeps the stack's other series of this name from deleting their images. A new frozen series calls it: its entry
+// may have come from a catalog whose series the engine deletes next. A series that stays renews its generation.
+func (s *Series) Spare(ctx context.Context, preview bool) error {
+	images, err := s.glimpse(ctx)
+	if err != nil {
+		return err
+	}
+	for _, image := range images {
+		held := Marked(image) && image.Properties[keyStack] == s.Stack && image.Properties[keyGeneration] != ""
+		if !held || s.owns(image) || stateOf(image) == staging {
+			continue
+		}
+		s.Log.Info(describeVersion(image) + " is another catalog's, and stays if its entry leaves that catalog now")
+		if !preview {
+			want := image.Clone()
+			delete(want.Properties, keyGeneration)
+			if _, err := s.Cloud.Glance.Update(ctx, image, want); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// spared tells whether the image is the series' own, and another has called [Series.Spare].
+func (s *Series) spared(image glance.Image) bool {
+	return Marked(image) && image.Properties[keySeries] == s.Name && image.Properties[keyMark] == s.Mark &&
+		image.Properties[keyGeneration] == "" && image.Properties[keyStack] != ""
+}
+
 // Delete ends the series. It deletes the images that are still its own, and releases those that must stay.
 func (s *Series) Delete(ctx context.Context) error {
 	images, err := s.Cloud.listOwn(ctx, url.Values{keySeries: {s.Name}})
@@ -27,7 +57,7 @@ func (s *Series) Delete(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	images = slices.DeleteFunc(images, func(image glance.Image) bool { return !s.mayDelete(image) })
+	images = slices.DeleteFunc(images, func(image glance.Image) bool { return !s.mayDelete(image) && !s.spared(image) })
 	slices.SortFunc(images, newerFirst)
 	// The plain name goes last, so a deletion that fails leaves the series usable.
 	for _, image := range slices.Backward(images) {
@@ -42,7 +72,9 @@ func (s *Series) letGo(ctx context.Context, image glance.Image) error {
 	if stateOf(image) == staging {
 		return s.Cloud.discard(ctx, image.ID)
 	}
-	if !s.Retain && !s.Frozen {
+	if s.spared(image) {
+		s.Log.Warning(fmt.Sprintf("keeping %s: another catalog of the stack has its name disabled", describeVersion(image)))
+	} else if !s.Retain && !s.Frozen {
 		reason, err := s.remove(ctx, image)
 		if reason == "" {
 			return err

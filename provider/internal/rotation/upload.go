@@ -94,6 +94,9 @@ func (u *upload) stage(ctx context.Context, info transfer.Info) (glance.Image, e
 	u.id = cmp.Or(u.version.ID, uuid.NewString())
 	draft := u.draft(u.version, u.id)
 	draft.DiskFormat = string(info.Format)
+	if u.Transfer == WebDownload && u.version.ID != "" {
+		draft.Properties[keyFetched] = "true"
+	}
 	image, err := u.Cloud.Glance.Create(ctx, draft)
 	switch {
 	case err != nil:
@@ -110,7 +113,9 @@ func (u *upload) reuse(ctx context.Context, image, draft glance.Image) (glance.I
 	if image.Status == glance.Queued {
 		want := image.Clone()
 		delete(want.Properties, keyVersion)
+		want.DiskFormat = draft.DiskFormat
 		delete(want.Properties, keyChecksum)
+		delete(want.Properties, keyFetched)
 		maps.Copy(want.Properties, draft.Properties)
 		return u.Cloud.Glance.Update(ctx, image, want)
 	}
@@ -141,7 +146,7 @@ func (u *upload) stream(ctx context.Context) (glance.Image, transfer.Digest, err
 			return glance.Image{}, transfer.Digest{}, err
 		}
 		u.Log.InfoStatus("starting again after: " + err.Error())
-		if err := pause(ctx, wait); err != nil {
+		if err := retry.Sleep(ctx, wait); err != nil {
 			return glance.Image{}, transfer.Digest{}, err
 		}
 	}
@@ -188,7 +193,11 @@ func (u *upload) compare(ctx context.Context, image glance.Image, sent transfer.
 	if image.Status != glance.Active {
 		return fmt.Errorf("image %s is %s after its upload, not active", u.id, cmp.Or(image.Status, "gone"))
 	}
-	if u.Transfer == Import && image.DiskFormat != string(sent.Format) {
+	converted := image.DiskFormat != string(sent.Format)
+	if converted && image.Properties[keyFetched] != "" {
+		return u.convertedDownload(image)
+	}
+	if converted && u.Transfer == Import {
 		// Glance converted it, so its hash is of other bytes. The size of the disk is all that survives.
 		if sent.Format == transfer.QCOW2 && image.DiskFormat == string(transfer.Raw) && image.Size < sent.VirtualSize {
 			return fmt.Errorf("after its conversion the image has %d bytes, but the source is a disk of %d", image.Size, sent.VirtualSize)
@@ -231,7 +240,7 @@ func (u *upload) webDownload(ctx context.Context) (glance.Image, transfer.Digest
 		err = fmt.Errorf("%w. By default Glance fetches only from ports 80 and 443, and its operator can limit hosts or turn web-download off; `transfer: stream` needs neither", err)
 	case err != nil, wanted.IsZero():
 	case image.DiskFormat != string(info.Format):
-		err = fmt.Errorf("the image was converted to %s inside Glance, so what Glance downloaded cannot be verified; use `transfer: import`", image.DiskFormat)
+		err = u.convertedDownload(image)
 	default:
 		var actual transfer.Digest
 		if actual, err = u.hashOf(ctx, image, wanted.Algorithm); err == nil && actual != wanted {
@@ -239,6 +248,18 @@ func (u *upload) webDownload(ctx context.Context) (glance.Image, transfer.Digest
 		}
 	}
 	return image, wanted, err
+}
+
+// convertedDownload refuses an image that Glance has downloaded and converted, unless no checksum was to be verified.
+func (u *upload) convertedDownload(image glance.Image) error {
+	if u.version.digest().IsZero() {
+		return nil
+	}
+	fix := "use `transfer: import`"
+	if u.version.ID != "" {
+		fix += ", and give the version a new ID, since Glance takes an image's data only once"
+	}
+	return fmt.Errorf("the image was converted to %s inside Glance, so what Glance downloaded cannot be verified; %s", image.DiskFormat, fix)
 }
 
 // underFixedID verifies the source before Glance sees a byte of it, since an image that took wrong data can only
@@ -253,7 +274,7 @@ func (u *upload) underFixedID(ctx context.Context) (glance.Image, transfer.Diges
 	}
 	image, err := u.stage(ctx, result.Info)
 	for waited := 0; err == nil && image.Status == glance.Saving && waited < 30; waited++ {
-		if err = pause(ctx, time.Second); err == nil { // Glance has yet to notice that the last upload was cut
+		if err = retry.Sleep(ctx, time.Second); err == nil { // Glance has yet to notice that the last upload was cut
 			image, _, err = u.Cloud.Glance.Get(ctx, u.id)
 		}
 	}
@@ -301,13 +322,4 @@ func (c *Cloud) hashAlgorithm(ctx context.Context) transfer.Algorithm {
 		}
 	}
 	return transfer.SHA512
-}
-
-func pause(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
 }

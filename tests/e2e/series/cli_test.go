@@ -100,6 +100,9 @@ func TestCLIRenamesAndReplacementsLoseNoImage(t *testing.T) {
 	assert.NotContains(t, stack.State(), password)
 	ids := idsOf(t, project)
 	require.Len(t, ids, 2)
+	for i, file := range []string{"disk-2.img", "disk-1.img"} {
+		assert.Equal(t, mirror.URL(file), rig.Image(t, project, ids[i])["image_source"])
+	}
 	mirror.Reset()
 
 	stack.Must("stack", "rename", "renamed")
@@ -127,8 +130,11 @@ func TestCLIRenamesAndReplacementsLoseNoImage(t *testing.T) {
 	assert.Equal(t, ids, idsOf(t, project))
 	assert.Empty(t, mirror.Requests(""))
 
-	stack.Destroy()
-	assert.Empty(t, project.Contents(t))
+	// It is disabled as it moves once more.
+	stack.WriteFile("images.yml", "images: [{name: image, enable: false, multi: true, visibility: private, versions: [{version: 2, url: 'file:gone'}]}]")
+	stack.Program("resources: {third: {type: 'openstackx:ImageCatalog', properties: {osismFiles: [images.yml]}}}")
+	assert.Contains(t, stack.Up().Output, "another catalog of the stack has its name disabled")
+	assert.Equal(t, ids, idsOf(t, project))
 }
 
 func TestCLIInterruptAndKillDuringATransfer(t *testing.T) {

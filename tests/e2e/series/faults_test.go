@@ -226,7 +226,7 @@ func TestPathOfASecretURLIsNotShown(t *testing.T) {
 	secret := func(path string) lab.Object {
 		return lab.Object{"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", "value": mirror.URL(token + "/" + path)}
 	}
-	inputs := rig.Offering(lab.Object{"url": secret("disk.img"), "checksumsUrl": secret("disk.img.sha256"), "origin": "private"})
+	inputs := rig.Offering(lab.Object{"url": secret("disk.img"), "checksumsUrl": secret("disk.img.sha256"), "properties": lab.Object{"a": "1"}})
 	runs := []rig.Run{s.TryPreview(inputs), s.TryUp(inputs)}
 	mirror.Put(token+"/disk.img.sha256", imagesource.SHA256Sums(map[string][]byte{"disk.img": rig.Disk(1)}))
 	mirror.Put(token+"/disk.img", rig.Disk(2))
@@ -236,6 +236,13 @@ func TestPathOfASecretURLIsNotShown(t *testing.T) {
 		assert.Contains(t, shown, mirror.URL("[secret]"))
 		assert.NotContains(t, shown, token)
 	}
+	assert.ErrorContains(t, s.TryUp(rig.With(inputs, "transfer", "webDownload")).Err, "task records")
+
+	mirror.Put(token+"/disk.img", rig.Disk(1))
+	assert.Subset(t, rig.Image(t, s.Cloud, s.Up(inputs).Current()), lab.Object{"image_source": "private", "a": "1"})
+	s.ExpectNoChanges(inputs)
+	s.Up(rig.Offering(rig.With(rig.Build(mirror, 2), "origin", secret("origin.img"))))
+	assert.NotContains(t, fmt.Sprint(rig.Images(t, s.Cloud, ""), withoutSecrets(map[string]any(s.Saved()))), token)
 }
 
 // withoutSecrets drops what the engine would encrypt.

@@ -139,6 +139,31 @@ func TestLostStateAndOtherStacks(t *testing.T) {
 	assert.Empty(t, s.Layout())
 }
 
+func TestANewFrozenSeriesSparesTheImagesOfItsStack(t *testing.T) {
+	s, mirror := start(t)
+	inputs, frozen := rig.Offering(rig.Build(mirror, 1), rig.Build(mirror, 2)), lab.Object{"frozen": true, "versions": []any{}, "adopt": true}
+	s.Up(inputs)
+	before := rig.Images(t, s.Cloud, s.Name)
+	s.Rival("other/prod").Up(frozen)
+	assert.Contains(t, s.Rival(s.Stack).Preview(frozen).Log, "stays if its entry leaves")
+	assert.Equal(t, before, rig.Images(t, s.Cloud, s.Name))
+
+	// A series that stays beside the frozen one keeps its images, and may delete them again.
+	beside := s.Rival(s.Stack)
+	beside.Up(frozen)
+	s.UpRefresh(inputs)
+	beside.ExpectNoChanges(frozen)
+	s.Destroy()
+	assert.Empty(t, s.Layout())
+
+	id := s.Up(inputs).Current()
+	heir := s.Rival(s.Stack)
+	heir.Up(frozen)
+	assert.Contains(t, s.Destroy().Log, "keeping")
+	assert.Equal(t, []string{"=2", "20260101=1"}, s.Layout())
+	assert.Equal(t, id, heir.Up(rig.With(inputs, "adopt", true)).Current())
+}
+
 func TestTwoStacksRaceForOneName(t *testing.T) {
 	slow, mirror := start(t)
 	fast := slow.Rival("other/prod")

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -149,5 +150,32 @@ func TestFixedIDNeverPublishesAnEarlierBuildsBytes(t *testing.T) {
 	assert.ErrorContains(t, s.TryUp(offer(3)).Err, "a build with another checksum")
 	assert.Equal(t, []string{"(staging)=1"}, s.Layout())
 	assert.Equal(t, id, s.Up(offer(2)).Current())
+	rig.CheckName(t, s.Cloud, s.Name, rig.Disk(2))
+}
+
+func TestFixedIDAfterAFailedWebDownload(t *testing.T) {
+	s, mirror := start(t)
+	s.Endpoints["image"] = convertingGlance(t)
+	fromGlance := func(r *http.Request) bool { return strings.HasPrefix(r.UserAgent(), "Python") }
+	offer := func(n int, id, transfer string) lab.Object {
+		data := imagesource.Convert(t, "qcow2", rig.Disk(n))
+		version := lab.Object{"version": fmt.Sprint(n), "imageId": id, "url": mirror.Put("disk.img", data), "checksum": imagesource.SHA256(data)}
+		return rig.With(rig.Offering(version), "transfer", transfer)
+	}
+
+	// Glance has stored a download that nothing can verify.
+	spent, id := uuid.NewString(), uuid.NewString()
+	for _, transfer := range []string{"webDownload", "import", "stream"} {
+		assert.ErrorContains(t, s.TryUp(offer(1, spent, transfer)).Err, "give the version a new ID", transfer)
+	}
+	assert.Equal(t, []string{"(staging)=1"}, s.Layout())
+
+	// Glance has stored nothing, and the source has since changed its format.
+	mirror.Inject(imagesource.Fault{Status: 403, Times: imagesource.Always, When: fromGlance})
+	raw := rig.With(rig.Offering(rig.With(rig.Build(mirror, 2), "imageId", id)), "transfer", "webDownload")
+	assert.ErrorContains(t, s.TryUp(raw).Err, "HTTPS_PROXY")
+	assert.Equal(t, id, s.Up(offer(2, id, "import")).Current())
+	assert.Equal(t, []string{"=2"}, s.Layout())
+	assert.NotContains(t, rig.Image(t, s.Cloud, id), "openstackx_fetched")
 	rig.CheckName(t, s.Cloud, s.Name, rig.Disk(2))
 }
