@@ -3238,7 +3238,7 @@ type ImageSeriesVersion struct {
 	Origin *string `pulumi:"origin"`
 	// Properties of this version. They win over the series'.
 	Properties map[string]string `pulumi:"properties"`
-	// The HTTP(S) URL to download.
+	// The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
 	Url *string `pulumi:"url"`
 	// The version's label, or `latest` to follow `checksumsUrl`. A sole version needs none: it then changes with its checksum.
 	Version *string `pulumi:"version"`
@@ -3275,7 +3275,7 @@ type ImageSeriesVersionArgs struct {
 	Origin pulumi.StringPtrInput `pulumi:"origin"`
 	// Properties of this version. They win over the series'.
 	Properties pulumi.StringMapInput `pulumi:"properties"`
-	// The HTTP(S) URL to download.
+	// The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
 	Url pulumi.StringPtrInput `pulumi:"url"`
 	// The version's label, or `latest` to follow `checksumsUrl`. A sole version needs none: it then changes with its checksum.
 	Version pulumi.StringPtrInput `pulumi:"version"`
@@ -3375,7 +3375,7 @@ func (o ImageSeriesVersionOutput) Properties() pulumi.StringMapOutput {
 	return o.ApplyT(func(v ImageSeriesVersion) map[string]string { return v.Properties }).(pulumi.StringMapOutput)
 }
 
-// The HTTP(S) URL to download.
+// The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
 func (o ImageSeriesVersionOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ImageSeriesVersion) *string { return v.Url }).(pulumi.StringPtrOutput)
 }

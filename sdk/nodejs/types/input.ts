@@ -429,7 +429,7 @@ export interface ImageSeriesVersionArgs {
      */
     properties?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
-     * The HTTP(S) URL to download.
+     * The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
      */
     url?: pulumi.Input<string | undefined>;
     /**

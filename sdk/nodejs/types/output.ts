@@ -293,7 +293,7 @@ export interface ImageSeriesVersion {
      */
     properties?: {[key: string]: string};
     /**
-     * The HTTP(S) URL to download.
+     * The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
      */
     url?: string;
     /**

@@ -1718,7 +1718,7 @@ class ImageSeriesVersionArgsDict(TypedDict):
     """
     url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The HTTP(S) URL to download.
+    The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
     """
     version: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -1754,7 +1754,7 @@ class ImageSeriesVersionArgs:
         :param pulumi.Input[_builtins.str] image_id: A fixed Glance ID. Glance never frees the ID of a deleted image, so the source is verified in a pass of its own first.
         :param pulumi.Input[_builtins.str] origin: Where the image comes from, if `url` is a mirror. It becomes the `image_source` property.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] properties: Properties of this version. They win over the series'.
-        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL to download.
+        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
         :param pulumi.Input[_builtins.str] version: The version's label, or `latest` to follow `checksumsUrl`. A sole version needs none: it then changes with its checksum.
         :param pulumi.Input[_builtins.str] visibility: This version's visibility, in place of the series'.
         """
@@ -1881,7 +1881,7 @@ class ImageSeriesVersionArgs:
     @pulumi.getter
     def url(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The HTTP(S) URL to download.
+        The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
         """
         return pulumi.get(self, "url")
 

@@ -747,7 +747,7 @@ class ImageSeriesVersion(dict):
         :param _builtins.str image_id: A fixed Glance ID. Glance never frees the ID of a deleted image, so the source is verified in a pass of its own first.
         :param _builtins.str origin: Where the image comes from, if `url` is a mirror. It becomes the `image_source` property.
         :param Mapping[str, _builtins.str] properties: Properties of this version. They win over the series'.
-        :param _builtins.str url: The HTTP(S) URL to download.
+        :param _builtins.str url: The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
         :param _builtins.str version: The version's label, or `latest` to follow `checksumsUrl`. A sole version needs none: it then changes with its checksum.
         :param _builtins.str visibility: This version's visibility, in place of the series'.
         """
@@ -842,7 +842,7 @@ class ImageSeriesVersion(dict):
     @pulumi.getter
     def url(self) -> Optional[_builtins.str]:
         """
-        The HTTP(S) URL to download.
+        The HTTP(S) URL to download. If it is a secret, the `image_source` property is `private`.
         """
         return pulumi.get(self, "url")
 
