@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/gophercloud/gophercloud/v2"
@@ -73,11 +74,26 @@ func (c *Client) Flavors(ctx context.Context) ([]Flavor, error) {
 // SetSpecs adds or overwrites extra specs. Where the cloud can, it refuses misspelt ones.
 func (c *Client) SetSpecs(ctx context.Context, id string, specs map[string]string) error {
 	ctx = retry.Repeatable(ctx)
-	err := flavors.CreateExtraSpecs(ctx, c.at(validatesSpecs), url.PathEscape(id), flavors.ExtraSpecsOpts(specs)).Err
-	if gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
-		err = flavors.CreateExtraSpecs(ctx, c.at(listsSpecs), url.PathEscape(id), flavors.ExtraSpecsOpts(specs)).Err
+	set := func(microversion string) error {
+		return flavors.CreateExtraSpecs(ctx, c.at(microversion), url.PathEscape(id), flavors.ExtraSpecsOpts(specs)).Err
 	}
-	return cloud.Explain(err)
+	if !onlySCS(specs) {
+		if err := set(validatesSpecs); !gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
+			return cloud.Explain(err)
+		}
+	}
+	return cloud.Explain(set(listsSpecs))
+}
+
+// onlySCS tells whether Nova has nothing to check. It has no rule for the scs namespace, and finding that out
+// makes it compile hundreds of patterns for each key.
+func onlySCS(specs map[string]string) bool {
+	for key := range specs {
+		if !strings.HasPrefix(key, "scs:") {
+			return false
+		}
+	}
+	return true
 }
 
 // RemoveSpec removes one extra spec, if it is there.

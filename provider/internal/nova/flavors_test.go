@@ -51,3 +51,17 @@ func TestSpecsAreSetOnCloudsThatCannotValidateThem(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"compute 2.86", "compute 2.61"}, versions)
 }
+
+func TestOnlySCSSpecsGoUnvalidated(t *testing.T) {
+	for version, specs := range map[string]map[string]string{
+		"compute 2.61": {"scs:name-v2": "SCS-1V-4", "scs:cpu-type": "shared-core"},
+		"compute 2.86": {"scs:name-v2": "SCS-1V-4", "hw:cpu_polcy": "shared"},
+	} {
+		var versions []string
+		require.NoError(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+			versions = append(versions, r.Header.Get("OpenStack-API-Version"))
+			fmt.Fprint(w, "{}")
+		}).SetSpecs(t.Context(), "1", specs))
+		assert.Equal(t, []string{version}, versions)
+	}
+}
