@@ -35,7 +35,7 @@ func (c *Context) Parent() pulumi.ResourceOrInvokeOption { return pulumi.Parent(
 // Warnf shows a warning under the component.
 func (c *Context) Warnf(format string, args ...any) {
 	// A warning that cannot be delivered is no reason to stop.
-	_ = c.Log.Warn(fmt.Sprintf(format, args...), &pulumi.LogArgs{Resource: c.Self})
+	_ = c.Log.Warn(c.Problems.Secrets.Conceal(fmt.Sprintf(format, args...)), &pulumi.LogArgs{Resource: c.Self})
 }
 
 // HasProvider tells whether the program passed the component a provider of the package, such as "kubernetes".
