@@ -170,9 +170,6 @@ func (c *Client) ClusterID(ctx context.Context) (string, error) {
 	return namespace.Metadata.UID, nil
 }
 
-// Namespace refers to a namespace.
-func Namespace(name string) Ref { return Ref{APIVersion: "v1", Resource: "namespaces", Name: name} }
-
 // Resources returns the resources of an API group's version, or nothing if the cluster lacks it.
 func (c *Client) Resources(ctx context.Context, apiVersion string) (names []string, err error) {
 	var list struct{ Resources []struct{ Name string } }

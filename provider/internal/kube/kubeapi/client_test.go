@@ -153,3 +153,11 @@ func TestObjectNamesAreValidStableAndDistinct(t *testing.T) {
 		texts[name] = text.String()
 	}
 }
+
+func TestOnlyAMissingNamespaceIsMade(t *testing.T) {
+	for code, wantRequests := range map[int]int32{200: 1, 403: 1, 404: 2} {
+		client, requests := script(t, answer(code, `{"kind": "Status", "reason": "`+strings.ReplaceAll(http.StatusText(code), " ", "")+`"}`), answer(201, "{}"))
+		require.NoError(t, client.EnsureNamespace(t.Context(), "a"))
+		assert.Equal(t, wantRequests, requests.Load(), code)
+	}
+}

@@ -47,7 +47,7 @@ func (c *Controller) GetCredentials(ctx context.Context, r CredentialsRef) (*Sec
 // PutCredentials writes the Secret in place, so that every object that names it has the new credentials at once.
 // ORC must first have signed in with a copy of them: bad ones never displace good ones.
 func (c *Controller) PutCredentials(ctx context.Context, r CredentialsRef, data map[string][]byte) error {
-	if err := c.ensureNamespace(ctx, r.Namespace); err != nil {
+	if err := c.API.EnsureNamespace(ctx, r.Namespace); err != nil {
 		return err
 	}
 	if err := c.try(ctx, r.trial(), data); err != nil {
@@ -69,17 +69,6 @@ func (c *Controller) try(ctx context.Context, r CredentialsRef, data map[string]
 
 func signInCheck(r CredentialsRef) Object {
 	return Object{Kind: Flavor, Name: strings.TrimSuffix(r.SecretName, checkSuffix), Credentials: r}
-}
-
-func (c *Controller) ensureNamespace(ctx context.Context, name string) error {
-	found, err := kubeapi.Get[struct{}](ctx, c.API, kubeapi.Namespace(name))
-	switch {
-	case found != nil || kubeapi.IsForbidden(err):
-		return nil
-	case err != nil:
-		return err
-	}
-	return c.API.Apply(ctx, kubeapi.Namespace(name), fields{"apiVersion": "v1", "kind": "Namespace", "metadata": fields{"name": name}})
 }
 
 func (c *Controller) applySecret(ctx context.Context, r CredentialsRef, data map[string][]byte, role string) error {
