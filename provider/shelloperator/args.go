@@ -24,10 +24,10 @@ type Args struct {
 	DeleteCRDs bool     `pulumi:"deleteCrds,optional"`
 
 	Image            input.Value[string]            `pulumi:"image,optional"`
-	ImagePullSecrets []input.Value[string]          `pulumi:"imagePullSecrets,optional"`
+	ImagePullSecrets input.Value[[]string]          `pulumi:"imagePullSecrets,optional"`
 	Env              map[string]input.Value[string] `pulumi:"env,optional"`
-	EnvFromSecrets   []input.Value[string]          `pulumi:"envFromSecrets,optional"`
-	Setup            string                         `pulumi:"setup,optional"`
+	EnvFromSecrets   input.Value[[]string]          `pulumi:"envFromSecrets,optional"`
+	Setup            input.Value[string]            `pulumi:"setup,optional"`
 	RunAsRoot        bool                           `pulumi:"runAsRoot,optional"`
 	Requests         input.Value[map[string]string] `pulumi:"requests,optional"`
 	Limits           input.Value[map[string]string] `pulumi:"limits,optional"`
@@ -61,6 +61,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Limits, "The container's resource limits, such as `memory: 256Mi`.")
 	n.Describe(&a.NodeSelector, "The labels of the nodes on which the operator may run.")
 }
+
+func (a *Args) hasSetup() bool { return a.Setup.Unknown || a.Setup.V != "" }
 
 // A ShellOperatorFile is an entry of lib.
 type ShellOperatorFile struct {

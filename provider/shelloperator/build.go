@@ -10,7 +10,6 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
 	"github.com/openstackx/pulumi-openstackx/provider/shelloperator/access"
 )
 
@@ -34,25 +33,26 @@ func build(c *component.Context, planned blueprint, outputs *ShellOperator) erro
 	b := &builder{blueprint: planned, c: c}
 	b.addLasting(settings)
 	b.nextStage()
+	lasting := b.earlier
 
 	b.add(c.Child("account"), object{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": b.metadata(b.Name, b.Namespace)})
 	for _, namespace := range slices.Sorted(maps.Keys(b.grants)) {
 		b.addRole(namespace)
 	}
-	files := b.configMap()
-	b.add(c.Child("hooks"), files.object)
+	files := b.mountedFiles()
+	files.configMap = b.addImmutable("ConfigMap", "hooks", input.Of(files.content))
 	secret := b.addSecret()
 	b.nextStage()
 
-	// The operator under an old name or in an old namespace must stop before the new one starts.
-	b.add(c.Child("operator"), b.deployment(files, secret), pulumi.DeleteBeforeReplace(true))
+	b.add(c.Child("operator"), b.deployment(files, secret))
 	b.nextStage()
 	b.add(c.Child("metrics"), b.service())
-	b.nextStage()
 
+	// Whatever uses an output waits for the whole component. If it also depended on a child that is deleted before its
+	// replacement, a new `name` would delete it too, and that may be someone's custom resource.
 	onceRunning := func(text string) pulumi.StringOutput {
 		value := input.Of(text)
-		value.Deps = b.earlier
+		value.Deps = lasting
 		return value.Output().(pulumi.StringOutput)
 	}
 	outputs.Namespace, outputs.DeploymentName, outputs.ServiceAccountName = onceRunning(b.Namespace), onceRunning(b.Name), onceRunning(b.Name)
@@ -62,37 +62,46 @@ func build(c *component.Context, planned blueprint, outputs *ShellOperator) erro
 
 func (b *builder) nextStage() { b.earlier, b.current = slices.Concat(b.earlier, b.current), nil }
 
-func (b *builder) add(name string, manifest object, options ...pulumi.ResourceOption) {
+// add deletes an object before it replaces it, so the operator of an old name stops before the new one starts.
+func (b *builder) add(name string, manifest object) {
 	if b.err == nil {
 		var child *kube.Child
-		child, b.err = kube.Register(b.c, name, manifest, append(options, pulumi.DependsOn(b.earlier))...)
+		child, b.err = kube.Register(b.c, name, manifest, kube.FixedName, pulumi.DependsOn(b.earlier))
 		b.current = append(b.current, child)
 	}
 }
 
-func (b *builder) addOwn(kind, name string, inputs any) {
+// addImmutable returns the object's name.
+func (b *builder) addImmutable(kind, role string, content input.Value[map[string]map[string]string]) (name input.Value[string]) {
 	if b.err == nil {
-		child := &kube.Child{}
-		b.err = b.c.RegisterOwn("openstackx:index:"+kind, name, inputs, child)
+		var child *kube.Child
+		name, child, b.err = kube.Immutable{
+			Kind: kind, Stem: b.Name + "-" + role, Namespace: input.Of(b.Namespace), Metadata: object{"labels": b.labels()}, Content: content,
+		}.Register(b.c, role, pulumi.DependsOn(b.earlier))
 		b.current = append(b.current, child)
 	}
+	return name
 }
 
 // addLasting adds what holds people's custom resources, and so outlives the component.
 func (b *builder) addLasting(settings kube.Settings) {
-	b.addOwn("ShellOperatorNamespace", b.c.Child("namespace"), struct {
-		kube.Settings
-		Name string `pulumi:"name"`
-	}{settings, b.Namespace})
+	var namespace *kube.Child
+	namespace, b.err = kube.RegisterNamespace(b.c, settings, input.Of(b.Namespace))
+	b.current = append(b.current, namespace)
 	for _, definition := range b.definitions {
-		b.addOwn("ShellOperatorDefinition", b.c.Child(definition.Metadata.Name), struct {
+		if b.err != nil {
+			return
+		}
+		child := &kube.Child{}
+		b.err = b.c.RegisterOwn("openstackx:index:ShellOperatorDefinition", b.c.Child(definition.Metadata.Name), struct {
 			kube.Settings
 			Name     string `pulumi:"name"`
 			Manifest string `pulumi:"manifest"`
 			Operator string `pulumi:"operator"`
 			Adopt    bool   `pulumi:"adopt"`
 			Delete   bool   `pulumi:"deleteOnRemoval"`
-		}{settings, definition.Metadata.Name, definition.Manifest, b.Namespace + "/" + b.Name, b.Adopt, b.DeleteCRDs})
+		}{settings, definition.Metadata.Name, definition.Manifest, b.Namespace + "/" + b.Name, b.Adopt, b.DeleteCRDs}, child)
+		b.current = append(b.current, child)
 	}
 }
 
@@ -115,38 +124,19 @@ func (b *builder) addRole(namespace string) {
 	})
 }
 
-// An envSecret holds the secret variables. Its fields are nil if there are none.
-type envSecret struct{ name, uid pulumi.StringInput }
-
-// addSecret makes a new Secret for each content. Its UID restarts the operator, where a digest would give weak
-// secrets away to whoever reads the pod.
-func (b *builder) addSecret() envSecret {
-	values := maps.Clone(b.Env)
-	maps.DeleteFunc(values, func(_ string, value input.Value[string]) bool { return !value.Secret })
-	if len(values) == 0 || b.err != nil {
-		return envSecret{}
+// addSecret returns the name of the Secret with the secret variables, which is absent if there are none.
+func (b *builder) addSecret() (name input.Value[string]) {
+	entries := map[string]string{}
+	var origins []input.Origin
+	for _, variable := range slices.Sorted(maps.Keys(b.Env)) {
+		if value := b.Env[variable]; value.Secret {
+			entries[variable], origins = value.V, append(origins, value)
+		}
 	}
-	secret := &struct {
-		pulumi.CustomResourceState
-		Metadata pulumi.MapOutput `pulumi:"metadata"`
-	}{}
-	// The provider names the object after the child, whose name must therefore suit Kubernetes.
-	b.err = b.c.RegisterResource("kubernetes:core/v1:Secret", kubeapi.ObjectName(b.c.Child("env")), input.Encode(object{
-		"apiVersion": "v1", "kind": "Secret", "immutable": true, "stringData": values,
-		"metadata": object{"namespace": b.Namespace, "labels": b.labels()},
-	}), secret, b.c.Parent(), pulumi.Version(kube.PluginVersion), pulumi.DependsOn(b.earlier),
-		pulumi.AdditionalSecretOutputs([]string{"data", "stringData"}))
-	if b.err != nil {
-		return envSecret{}
+	if len(entries) == 0 {
+		return name
 	}
-	b.current = append(b.current, secret)
-	field := func(key string) pulumi.StringInput {
-		return secret.Metadata.ApplyT(func(metadata map[string]any) string {
-			text, _ := metadata[key].(string)
-			return text
-		}).(pulumi.StringOutput)
-	}
-	return envSecret{field("name"), field("uid")}
+	return b.addImmutable("Secret", "env", kube.SecretData(input.Derive(entries, origins...)))
 }
 
 func (p blueprint) labels() object {

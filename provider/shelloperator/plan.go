@@ -54,7 +54,7 @@ func plan(c *component.Context, args *Args) blueprint {
 	planned.files = hooks.Collect(ctx, own, shared, c.Problems)
 	for _, file := range planned.files {
 		inImage := slices.Contains([]string{"", "sh", "ash", "bash", "awk", "sed", "jq"}, file.Interpreter())
-		if file.IsHook() && !inImage && !args.Image.Set && args.Setup == "" {
+		if file.IsHook() && !inImage && !args.Image.Set && !args.hasSetup() {
 			c.Problems.Addf(file.Place, "the default image has no %s; install it in `setup`, or set `image`", file.Interpreter())
 		}
 	}
@@ -102,7 +102,7 @@ func checkInputs(args *Args, problems *problem.List) {
 			problems.Addf(args.Env[name].Path, "a variable's name has letters, digits and underscores, and starts with no digit")
 		}
 	}
-	if info, err := os.Stat(source.Path(args.Setup)); err == nil && !info.IsDir() && !filepath.IsAbs(args.Setup) {
+	if info, err := os.Stat(source.Path(args.Setup.V)); err == nil && !info.IsDir() && !filepath.IsAbs(args.Setup.V) {
 		problems.Addf("setup", "takes a script's text, not its path; read the file in the program, such as with fn::readFile")
 	}
 }

@@ -1,9 +1,7 @@
 package shelloperator
 
 import (
-	"crypto/sha256"
 	"encoding/base64"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -33,15 +31,16 @@ func ownVariables(namespace string) map[string]string {
 
 // mountedFiles are the ConfigMap and the pod's way to it.
 type mountedFiles struct {
-	object, volume object
-	mounts         []object
+	configMap     input.Value[string]
+	content       map[string]map[string]string
+	items, mounts []object
 }
 
-// configMap mounts each file by itself. In a whole volume they would be links, and shell-operator takes any link
-// for a hook, even `lib`. Such mounts never follow a change, so the ConfigMap is named after its content.
-func (p blueprint) configMap() (files mountedFiles) {
-	text, binary, digest := map[string]string{}, map[string]string{}, sha256.New()
-	var items []object
+// mountedFiles mounts each file by itself. In a whole volume they would be links, and shell-operator takes any link
+// for a hook, even `lib`.
+func (p blueprint) mountedFiles() mountedFiles {
+	text, binary := map[string]string{}, map[string]string{}
+	files := mountedFiles{content: map[string]map[string]string{"data": text, "binaryData": binary}}
 	for _, file := range p.files {
 		key, mode := kubeapi.ObjectName(file.Name), 0o444
 		if file.Executable {
@@ -52,17 +51,8 @@ func (p blueprint) configMap() (files mountedFiles) {
 		} else {
 			text[key] = string(file.Content)
 		}
-		fmt.Fprintf(digest, "%q%q", file.Name, file.Content)
-		items = append(items, object{"key": key, "path": key, "mode": mode})
+		files.items = append(files.items, object{"key": key, "path": key, "mode": mode})
 		files.mounts = append(files.mounts, object{"name": "hooks", "mountPath": path.Join(hooksFolder, file.Name), "subPath": key, "readOnly": true})
-	}
-	name := fmt.Sprintf("%s-hooks-%x", p.Name, digest.Sum(nil)[:5])
-	files.volume = object{"name": "hooks", "configMap": object{"name": name, "items": items}}
-	files.object = object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": p.metadata(name, p.Namespace), "immutable": true}
-	for field, data := range map[string]map[string]string{"data": text, "binaryData": binary} {
-		if len(data) > 0 {
-			files.object[field] = data
-		}
 	}
 	return files
 }
@@ -70,7 +60,7 @@ func (p blueprint) configMap() (files mountedFiles) {
 // verbatim keeps Kubernetes from reading $(NAME) and $$ in a variable or an argument.
 func verbatim(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
-func (p blueprint) environment(secret envSecret) (env []object) {
+func (p blueprint) environment(secret input.Value[string]) (env []object) {
 	all := map[string]input.Value[string]{}
 	maps.Copy(all, p.Env)
 	for name, value := range ownVariables(p.Namespace) {
@@ -79,7 +69,7 @@ func (p blueprint) environment(secret envSecret) (env []object) {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		variable := object{"name": name}
 		if value := all[name]; value.Secret {
-			variable["valueFrom"] = object{"secretKeyRef": object{"name": secret.name, "key": name}}
+			variable["valueFrom"] = object{"secretKeyRef": object{"name": secret, "key": name}}
 		} else if value.Unknown || value.V != "" {
 			variable["value"] = input.Derive(verbatim(value.V), value)
 		}
@@ -92,7 +82,7 @@ func (p blueprint) environment(secret envSecret) (env []object) {
 const afterSetup = `export PATH="$HOME/bin:$PATH" && mkdir -p "$HOME/bin" && printf '%s\n' "$1" >/tmp/.setup && ` +
 	`chmod +x /tmp/.setup && /tmp/.setup && shift && exec "$@"`
 
-func (p blueprint) container(files mountedFiles, secret envSecret) object {
+func (p blueprint) container(files mountedFiles, secret input.Value[string]) object {
 	// shell-operator has no health endpoint. Its port opens once every hook's configuration has loaded.
 	probe := func(period, failures int) object {
 		return object{"httpGet": object{"path": "/metrics", "port": "metrics"}, "periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures}
@@ -107,29 +97,23 @@ func (p blueprint) container(files mountedFiles, secret envSecret) object {
 		"volumeMounts": append([]object{{"name": "tmp", "mountPath": "/tmp"}}, files.mounts...),
 		"startupProbe": probe(2, 270), "readinessProbe": probe(10, 3), "livenessProbe": probe(20, 6),
 		"terminationMessagePolicy": "FallbackToLogsOnError",
+		"envFrom":                  each(p.EnvFromSecrets, func(name string) object { return object{"secretRef": object{"name": name}} }),
 	}
 	if p.Requests.Set || p.Limits.Set {
 		container["resources"] = object{"requests": p.Requests, "limits": p.Limits}
 	}
-	if p.Setup != "" {
-		script := hooks.NewFile("", "", []byte(p.Setup))
+	if p.hasSetup() {
+		script := hooks.NewFile("", "", []byte(p.Setup.V))
 		if !script.Executable {
 			script.Content = append([]byte("#!/bin/sh -e\n"), script.Content...)
 		}
 		container["command"] = []string{"/sbin/tini", "--", "/bin/sh", "-c", verbatim(afterSetup), "setup"}
-		container["args"] = []string{verbatim(string(script.Content)), "/shell-operator", "start"}
-	}
-	var secrets []object
-	for _, name := range p.EnvFromSecrets {
-		secrets = append(secrets, object{"secretRef": object{"name": name}})
-	}
-	if secrets != nil {
-		container["envFrom"] = secrets
+		container["args"] = input.Derive([]string{verbatim(string(script.Content)), "/shell-operator", "start"}, p.Setup)
 	}
 	return container
 }
 
-func (p blueprint) deployment(files mountedFiles, secret envSecret) object {
+func (p blueprint) deployment(files mountedFiles, secret input.Value[string]) object {
 	security := object{"runAsNonRoot": true, "runAsUser": nobody, "runAsGroup": nobody}
 	if p.RunAsRoot {
 		security = object{"runAsUser": 0}
@@ -142,18 +126,11 @@ func (p blueprint) deployment(files mountedFiles, secret envSecret) object {
 		// shell-operator gives itself 30 seconds to stop.
 		"terminationGracePeriodSeconds": 40,
 		"containers":                    []object{p.container(files, secret)},
-		"volumes":                       []object{{"name": "tmp", "emptyDir": object{}}, files.volume},
-	}
-	var pullSecrets []object
-	for _, name := range p.ImagePullSecrets {
-		pullSecrets = append(pullSecrets, object{"name": name})
-	}
-	if pullSecrets != nil {
-		pod["imagePullSecrets"] = pullSecrets
-	}
-	metadata := object{"labels": p.labels()}
-	if secret.uid != nil {
-		metadata["annotations"] = object{"openstackx/secret-uid": secret.uid}
+		"volumes": []object{
+			{"name": "tmp", "emptyDir": object{}},
+			{"name": "hooks", "configMap": object{"name": files.configMap, "items": files.items}},
+		},
+		"imagePullSecrets": each(p.ImagePullSecrets, func(name string) object { return object{"name": name} }),
 	}
 	return object{
 		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": p.metadata(p.Name, p.Namespace),
@@ -161,9 +138,20 @@ func (p blueprint) deployment(files mountedFiles, secret envSecret) object {
 			// shell-operator elects no leader, so two pods would each run every hook.
 			"replicas": 1, "strategy": object{"type": "Recreate"},
 			"selector": object{"matchLabels": p.labels()},
-			"template": object{"metadata": metadata, "spec": pod},
+			"template": object{"metadata": object{"labels": p.labels()}, "spec": pod},
 		},
 	}
+}
+
+// each returns an entry for each name. It is absent without any, since Kubernetes drops an empty list.
+func each(names input.Value[[]string], entry func(string) object) (entries input.Value[[]object]) {
+	for _, name := range names.V {
+		entries.V = append(entries.V, entry(name))
+	}
+	if entries.V == nil && !names.Unknown {
+		return entries
+	}
+	return input.Derive(entries.V, names)
 }
 
 func (p blueprint) serviceName() string { return p.Name + "-metrics" }

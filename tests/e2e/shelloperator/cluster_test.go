@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/openstackx/pulumi-openstackx/tests/e2e/cli"
@@ -87,32 +86,33 @@ func edit(t *testing.T, stack *cli.Stack, file, before, after string) {
 	stack.WriteFile(file, strings.Replace(string(text), before, after, 1))
 }
 
-// mostAtOnce replays all that has happened to the operator's pods since a listing, up to the start of a new pod.
-func (n namespace) mostAtOnce(t *testing.T, listing lab.Object) (most int) {
+// watchPods follows the operator's pods from now on. Its result waits for a new one, and tells how many ran at once.
+func (n namespace) watchPods(t *testing.T) (mostAtOnce func() int) {
 	t.Helper()
-	running := map[string]bool{}
-	for _, pod := range listing.Objects("items") {
-		running[pod.Object("metadata").String("name")] = true
-	}
-	events := json.NewDecoder(strings.NewReader(n.kubectl(t, "get", "--raw",
-		n.podsURL()+"&watch=true&timeoutSeconds=2&resourceVersion="+listing.Object("metadata").String("resourceVersion"))))
-	started := 0
-	for events.More() {
+	watch := lab.Command(t, "kubectl", "get", "pods", operatorPods, "--namespace", string(n),
+		"--watch", "--output-watch-events", "--output=json", "--request-timeout=10m")
+	output, err := watch.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, watch.Start())
+	t.Cleanup(func() { _ = watch.Process.Kill(); _ = watch.Wait() })
+	events, running := json.NewDecoder(output), map[string]bool{}
+	next := func() (added bool) {
 		var event lab.Object
 		require.NoError(t, events.Decode(&event))
 		name, phase := event.Object("object").Object("metadata").String("name"), event.Object("object").Object("status").String("phase")
-		if event.String("type") == "ADDED" {
+		if added = event.String("type") == "ADDED"; added {
 			running[name] = true
-			started++
 		} else if event.String("type") == "DELETED" || phase == "Succeeded" || phase == "Failed" {
 			delete(running, name)
 		}
-		most = max(most, len(running))
+		return added
 	}
-	assert.Equal(t, 1, started, "new pods")
-	return most
-}
-
-func (n namespace) podsURL() string {
-	return "/api/v1/namespaces/" + string(n) + "/pods?labelSelector=app.kubernetes.io/name%3Dshell-operator"
+	require.True(t, next(), "the running pod")
+	return func() int {
+		for {
+			if next() {
+				return len(running)
+			}
+		}
+	}
 }

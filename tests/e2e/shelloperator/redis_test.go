@@ -3,7 +3,6 @@
 package shelloperator
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -51,13 +50,13 @@ func TestRedisOperator(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(ns.log(t), "found "))
 
 		ns.kubectl(t, "apply", "--filename", lab.Path("examples/redis-operator/cache.yaml"))
-		awaitDeployment(t, "redis-cache", "2 256Mi")
+		awaitDeployment(t, "cache-redis", "2 256Mi")
 		ns.kubectl(t, "patch", "redis", "cache", "--type=merge", `--patch={"spec": {"replicas": 0}}`)
-		awaitDeployment(t, "redis-cache", "0 256Mi")
+		awaitDeployment(t, "cache-redis", "0 256Mi")
 		// Without its owner reference, nothing but the hook deletes the Deployment.
-		ns.kubectl(t, "patch", "deployment", "redis-cache", "--type=merge", `--patch={"metadata": {"ownerReferences": null}}`)
+		ns.kubectl(t, "patch", "deployment", "cache-redis", "--type=merge", `--patch={"metadata": {"ownerReferences": null}}`)
 		ns.kubectl(t, "delete", "redis", "cache")
-		awaitDeployment(t, "redis-cache", "")
+		awaitDeployment(t, "cache-redis", "")
 		assert.NotContains(t, ns.log(t), "failed")
 	})
 
@@ -77,32 +76,32 @@ func TestRedisOperator(t *testing.T) {
 
 	step("a second preview is clean, and so is an upgrade", func(t *testing.T, stack *cli.Stack) {
 		stack.ExpectNoChanges()
-		// The state names a digest of the example's hooks, so it has to be recorded again when they change.
+		// The state has a digest of the example's hooks, so it has to be recorded again when they change.
 		stack.ExpectUpgradeFrom("testdata/released-state.json")
 	})
 
 	step("an edited hook rolls the pod, and two never run at once", func(t *testing.T, stack *cli.Stack) {
-		var before lab.Object
-		require.NoError(t, json.Unmarshal([]byte(ns.kubectl(t, "get", "--raw", ns.podsURL())), &before))
+		mostAtOnce := ns.watchPods(t)
 		edit(t, stack, "hooks/redis.sh", "# One run", "echo second edition\n# One run")
 		assert.Equal(t, []string{"update"}, stack.Up().Ops(":Deployment"))
 		ns.awaitLog(t, "second edition")
-		assert.Equal(t, 1, ns.mostAtOnce(t, before))
+		assert.Equal(t, 1, mostAtOnce())
 	})
 
 	step("destroy leaves people's objects", func(t *testing.T, stack *cli.Stack) {
 		ns.apply(t, redis("kept"))
-		awaitDeployment(t, "redis-kept", "1 128Mi")
+		awaitDeployment(t, "kept-redis", "1 128Mi")
 		stack.Destroy()
 		assert.Empty(t, ns.kubectl(t, "get", "deployments,services,configmaps,serviceaccounts,roles,rolebindings", operatorPods, "--output=name"))
 		assert.Equal(t, "redis.example.org/kept\n", ns.kubectl(t, "get", "redis", "--output=name"))
 	})
 
 	step("the next operator handles what existed before it started", func(t *testing.T, stack *cli.Stack) {
-		ns.apply(t, redis("early"))
+		// Its Deployment must not be the operator's own.
+		ns.apply(t, redis("operator"))
 		edit(t, stack, "Pulumi.yaml", "crds: [crds]", "crds: [crds]\n      deleteCrds: true")
 		stack.Up()
-		awaitDeployment(t, "redis-early", "1 128Mi")
+		awaitDeployment(t, "operator-redis", "1 128Mi")
 		assert.NotContains(t, ns.log(t), "Added")
 	})
 

@@ -4,7 +4,8 @@
   apiVersion: "apps/v1",
   kind: "Deployment",
   metadata: {
-    name: "redis-\(.metadata.name)",
+    # With this ending, no name leads to the operator's own Deployment.
+    name: "\(.metadata.name)-redis",
     namespace: .metadata.namespace,
     labels: $labels,
     # No event tells of a Redis that is deleted while the operator is down. Kubernetes then removes what it owned.
