@@ -3,7 +3,6 @@ package heat
 import (
 	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/openstackx/pulumi-openstackx/provider/heat/heatconf"
+	"github.com/openstackx/pulumi-openstackx/provider/heat/rollout"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
@@ -25,9 +25,8 @@ type object = map[string]any
 // A builder registers children. After its first error it registers nothing more.
 type builder struct {
 	blueprint
-	c          *component.Context
-	connection kube.Settings
-	err        error
+	c   *component.Context
+	err error
 
 	// namespace is what every Kubernetes object waits for.
 	namespace pulumi.Resource
@@ -39,8 +38,7 @@ type builder struct {
 // and only then the catalog's entries and the Ingresses. A destroy goes the other way.
 func build(c *component.Context, planned blueprint, outputs *HeatService) error {
 	b := &builder{blueprint: planned, c: c}
-	b.connection, b.err = kube.SettingsOf(c)
-	b.namespace = b.own("HeatNamespace", "namespace", object{"name": b.Name, "mark": b.keystone.mark})
+	b.namespace, b.err = kube.RegisterNamespace(c, b.connection, b.Namespace)
 
 	accounts := b.accounts()
 	databaseURL, database := b.database()
@@ -62,9 +60,11 @@ func build(c *component.Context, planned blueprint, outputs *HeatService) error 
 	return b.err
 }
 
-// config registers the Secret under a name that follows its content. So a change rolls the pods, and the old ones
-// keep their file until the new ones work.
-func (b *builder) config(databaseURL, transportURL input.Value[string]) pulumi.Resource {
+// config registers the Secret with heat.conf.
+func (b *builder) config(databaseURL, transportURL input.Value[string]) (secret pulumi.Resource) {
+	if b.err != nil {
+		return nil
+	}
 	k, s, cfnURL := b.keystone, b.secrets, text(b.cfn.public, "")
 	files := map[string]string{"checks.py": checksScript, "heat.conf": heatconf.Settings{
 		DatabaseURL: databaseURL.V, TransportURL: transportURL.V, EncryptionKey: s.encryptionKey.V,
@@ -78,23 +78,10 @@ func (b *builder) config(databaseURL, transportURL input.Value[string]) pulumi.R
 	}
 	content := input.Derive(files, databaseURL, transportURL, s.encryptionKey, k.region, k.endpointType, k.authURL, k.publicAuthURL,
 		k.caCert, b.ServiceUser, s.serviceUser, k.project, b.StackDomain, s.domainAdmin, cfnURL, b.engine.Workers, b.Config)
-	suffix := digest(content)
-	b.configName = input.Derive(b.Name+"-config-"+suffix.V, suffix)
-
-	metadata := b.metadata("config")
-	metadata["name"] = b.configName
-	return b.register("config", object{"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "immutable": true, "data": secretData(content)})
-}
-
-func secretData(files input.Value[map[string]string]) input.Value[map[string]string] {
-	data := input.Derive(map[string]string{}, files)
-	data.Secret = true
-	for name, content := range files.V {
-		if data.Known() {
-			data.V[name] = base64.StdEncoding.EncodeToString([]byte(content))
-		}
-	}
-	return data
+	b.configName, secret, b.err = kube.Immutable{
+		Kind: "Secret", Stem: b.Name + "-config", Namespace: b.Namespace, Metadata: b.metadata("config"), Content: kube.SecretData(content),
+	}.Register(b.c, "config", b.after(nil))
+	return secret
 }
 
 // digest is not secret, so what it digests must hold something that cannot be guessed if it holds a password.
@@ -111,7 +98,7 @@ func (b *builder) selector(role string) map[string]string {
 }
 
 func (b *builder) metadata(role string, annotations ...object) object {
-	all := object{markAnnotation: b.keystone.mark}
+	all := object{rollout.MarkAnnotation: b.keystone.mark}
 	for _, more := range annotations {
 		maps.Copy(all, more)
 	}
@@ -129,22 +116,23 @@ func (b *builder) after(earlier []pulumi.Resource) pulumi.ResourceOption {
 	return pulumi.DependsOn(present)
 }
 
-func (b *builder) register(name string, manifest object, earlier ...pulumi.Resource) (child pulumi.Resource) {
+func (b *builder) register(name string, manifest object, earlier ...pulumi.Resource) pulumi.Resource {
+	return b.registerWith(name, manifest, b.after(earlier))
+}
+
+func (b *builder) registerWith(name string, manifest object, options ...pulumi.ResourceOption) (child pulumi.Resource) {
 	if b.err == nil {
-		child, b.err = kube.Register(b.c, b.c.Child(name), manifest, b.after(earlier))
+		child, b.err = kube.Register(b.c, b.c.Child(name), manifest, append(options, kube.FixedName)...)
 	}
 	return child
 }
 
-// own registers one of this package's resources in Heat's namespace.
-func (b *builder) own(kind, name string, inputs object, earlier ...pulumi.Resource) pulumi.Resource {
+// own registers one of this package's resources.
+func (b *builder) own(kind, name string, inputs object, options ...pulumi.ResourceOption) pulumi.Resource {
 	if b.err != nil {
 		return nil
 	}
-	maps.Copy(inputs, object{
-		"namespace": b.Namespace, "kubeconfig": b.connection.Kubeconfig, "context": b.connection.Context, "cluster": b.connection.Cluster,
-	})
 	child := &struct{ pulumi.CustomResourceState }{}
-	b.err = b.c.RegisterOwn("openstackx:index:"+kind, b.c.Child(name), inputs, child, b.after(earlier))
+	b.err = b.c.RegisterOwn("openstackx:index:"+kind, b.c.Child(name), inputs, child, options...)
 	return child
 }

@@ -7,21 +7,36 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
+)
+
+const (
+	mariadbAPI  = "k8s.mariadb.com/v1alpha1"
+	rabbitmqAPI = "rabbitmq.com/v1beta1"
 )
 
 var awaitReady = object{"pulumi.com/waitFor": "condition=Ready"}
 
+// immutable is for a field of the spec whose change the operator's webhook refuses.
+func immutable(field string) pulumi.ResourceOption {
+	return pulumi.ReplaceOnChanges([]string{"spec." + field})
+}
+
 // account names the database, the virtual host and their users. Servers are shared between namespaces.
-func (b *builder) account() input.Value[string] {
+func (b blueprint) account() input.Value[string] {
 	return input.Derive(strings.ReplaceAll(b.Namespace.V+"_"+b.Name, "-", "_"), b.Namespace)
+}
+
+func (b blueprint) namespaceOf(server *HeatBackend) input.Value[string] {
+	if server.Namespace.Set {
+		return server.Namespace
+	}
+	return b.Namespace
 }
 
 // locate returns the operator's reference to a server, and Heat's URL for it.
 func (b *builder) locate(server *HeatBackend, scheme string, password input.Value[string]) (object, input.Value[string]) {
-	namespace, host, account := server.Namespace, server.Host, b.account()
-	if !namespace.Set {
-		namespace = b.Namespace
-	}
+	namespace, host, account := b.namespaceOf(server), server.Host, b.account()
 	if !host.Set {
 		host = input.Derive(server.Name.V+"."+namespace.V+".svc", server.Name, namespace)
 	}
@@ -33,7 +48,7 @@ func (b *builder) locate(server *HeatBackend, scheme string, password input.Valu
 func (b *builder) credentials(role, operatorLabel string, password input.Value[string]) pulumi.Resource {
 	metadata, labels, account := b.metadata(role), b.selector(role), b.account()
 	labels[operatorLabel], metadata["labels"] = "true", labels
-	data := secretData(input.Derive(map[string]string{"username": account.V, "password": password.V}, account, password))
+	data := kube.Base64(input.Derive(map[string]string{"username": account.V, "password": password.V}, account, password))
 	return b.register(role+"-credentials", object{"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
 }
 
@@ -45,11 +60,11 @@ func (b *builder) database() (input.Value[string], pulumi.Resource) {
 	server, address := b.locate(b.Mariadb, "mysql+pymysql", b.secrets.database)
 	declare := func(kind string, spec object, earlier ...pulumi.Resource) pulumi.Resource {
 		spec["mariaDbRef"] = server
-		return b.register("mariadb-"+strings.ToLower(kind), object{
-			"apiVersion": "k8s.mariadb.com/v1alpha1", "kind": kind, "metadata": b.metadata("database", awaitReady), "spec": spec,
-		}, earlier...)
+		return b.registerWith("mariadb-"+strings.ToLower(kind), object{
+			"apiVersion": mariadbAPI, "kind": kind, "metadata": b.metadata("database", awaitReady), "spec": spec,
+		}, b.after(earlier), immutable("mariaDbRef"))
 	}
-	// The data outlives the component, as it does with databaseUrl.
+	// The data outlives the component and a move to another server, as it does with databaseUrl.
 	database := declare("Database", object{"name": b.account(), "characterSet": "utf8", "collate": "utf8_general_ci", "cleanupPolicy": "Skip"})
 	user := declare("User", object{
 		"name": b.account(), "host": "%", "passwordSecretKeyRef": object{"name": b.Name + "-database", "key": "password"},
@@ -68,9 +83,9 @@ func (b *builder) broker() (input.Value[string], pulumi.Resource) {
 	server, address := b.locate(b.Rabbitmq, "rabbit", b.secrets.broker)
 	declare := func(kind string, spec object, earlier ...pulumi.Resource) pulumi.Resource {
 		spec["rabbitmqClusterReference"] = server
-		return b.register("rabbitmq-"+strings.ToLower(kind), object{
-			"apiVersion": "rabbitmq.com/v1beta1", "kind": kind, "metadata": b.metadata("broker", awaitReady), "spec": spec,
-		}, earlier...)
+		return b.registerWith("rabbitmq-"+strings.ToLower(kind), object{
+			"apiVersion": rabbitmqAPI, "kind": kind, "metadata": b.metadata("broker", awaitReady), "spec": spec,
+		}, b.after(earlier), immutable("rabbitmqClusterReference"))
 	}
 	vhost := declare("Vhost", object{"name": b.account()})
 	user := declare("User", object{"importCredentialsSecret": object{"name": b.Name + "-broker"}},

@@ -6,6 +6,8 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
 )
 
+const certManagerAPI = "cert-manager.io/v1"
+
 // ingress does not wait for the certificate, whose issuer may first need the Ingress and its DNS name.
 func (b *builder) ingress(a api, answering pulumi.Resource) {
 	given := b.Ingress
@@ -35,7 +37,7 @@ func (b *builder) ingress(a api, answering pulumi.Resource) {
 		return
 	}
 	b.register(a.role+"-certificate", object{
-		"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": b.metadata(a.role, skipAwait),
+		"apiVersion": certManagerAPI, "kind": "Certificate", "metadata": b.metadata(a.role, skipAwait),
 		"spec": object{"secretName": a.tlsSecret, "dnsNames": []any{host}, "issuerRef": issuer},
 	})
 }

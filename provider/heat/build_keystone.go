@@ -19,10 +19,16 @@ func (b *builder) accounts() (needed []pulumi.Resource) {
 	keep := func(child pulumi.Resource, err error) {
 		needed, b.err = append(needed, child), errors.Join(b.err, err)
 	}
-	// pulumi-openstack has no domain, but Keystone shows each as a project.
+	for _, role := range []string{"heat_stack_owner", "heat_stack_user"} {
+		needed = append(needed, b.own("HeatRole", role, object{"name": role}))
+	}
+	if b.err != nil {
+		return nil
+	}
+	// pulumi-openstack has no domain, but Keystone shows each as a project. It goes before the roles, which it would keep.
 	domain, err := identity.NewProject(c.Context, c.Child("domain"), &identity.ProjectArgs{
-		Name: input.StringPtr(b.StackDomain), IsDomain: pulumi.Bool(true), Description: input.StringPtr(k.describe("Projects and users of Heat's stacks")),
-	}, c.Parent())
+		Name: input.StringPtr(b.StackDomain), IsDomain: pulumi.Bool(true), Description: input.StringPtr(k.describe(stackDomainPurpose)),
+	}, c.Parent(), pulumi.DependsOn(needed))
 	if b.err = errors.Join(b.err, err); b.err != nil {
 		return nil
 	}
@@ -53,9 +59,6 @@ func (b *builder) accounts() (needed []pulumi.Resource) {
 	keep(identity.NewRoleAssignment(c.Context, c.Child("domain-admin", "admin"), &identity.RoleAssignmentArgs{
 		UserId: admin.ID().ToStringOutput(), RoleId: roleID("admin"), DomainId: domain.ID().ToStringOutput(),
 	}, c.Parent()))
-	for _, role := range k.ownRoles {
-		keep(identity.NewRole(c.Context, c.Child(role), &identity.RoleArgs{Name: pulumi.String(role)}, c.Parent()))
-	}
 	return needed
 }
 

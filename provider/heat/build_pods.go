@@ -10,6 +10,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/heat/rollout"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 )
 
 const checksPath = "/etc/heat/checks.py"
@@ -137,7 +138,7 @@ func (b *builder) engineWorkload(earlier ...pulumi.Resource) []pulumi.Resource {
 }
 
 // job runs a command in the engine's image, whenever the revision changes.
-func (b *builder) job(role string, command input.Value[[]string], revision input.Value[string], workloads []string, earlier []pulumi.Resource) pulumi.Resource {
+func (b *builder) job(role string, command input.Value[[]string], revision pulumi.Input, workloads []string, earlier []pulumi.Resource) pulumi.Resource {
 	template := b.template(workload{b.engine.HeatWorkload, role}, object{"command": command.V}, command)
 	if template.Known() {
 		template.V["spec"].(object)["restartPolicy"] = "Never"
@@ -148,14 +149,20 @@ func (b *builder) job(role string, command input.Value[[]string], revision input
 		"spec": object{"backoffLimit": 0, "template": template.V},
 	})
 	return b.own("HeatJob", role, object{
-		"name": name, "manifest": input.Derive(string(manifest), template), "revision": revision, "workloads": workloads,
-	}, earlier...)
+		"kubeconfig": b.connection.Kubeconfig, "context": b.connection.Context, "cluster": b.connection.Cluster, "namespace": b.Namespace,
+		"name": name, "mark": b.keystone.mark, "manifest": input.Derive(string(manifest), template), "revision": revision, "workloads": workloads,
+	}, b.after(earlier))
 }
 
 func (b *builder) migration(databaseURL input.Value[string], earlier ...pulumi.Resource) pulumi.Resource {
 	image, salt := b.engine.Image, b.secrets.encryptionKey
-	revision := digest(input.Derive([]string{image.V, databaseURL.V, salt.V}, image, databaseURL, salt))
-	return b.job("db-sync", input.Of([]string{"heat-manage", "db_sync"}), revision, nil, earlier)
+	causes := input.Derive([]string{image.V, databaseURL.V, salt.V}, image, databaseURL, salt)
+	if server := b.Mariadb; server != nil {
+		// With `host`, another server can have the same URL.
+		namespace := b.namespaceOf(server)
+		causes = input.Derive(append(causes.V, namespace.V, server.Name.V), causes, namespace, server.Name)
+	}
+	return b.job("db-sync", input.Of([]string{"heat-manage", "db_sync"}), digest(causes).Output().(pulumi.StringOutput), nil, earlier)
 }
 
 // check waits for the workloads, and then calls them as a client in the cluster would.
@@ -170,5 +177,14 @@ func (b *builder) check(running ...pulumi.Resource) pulumi.Resource {
 		watched = input.Derive(append(watched.V, w.Replicas.V), watched, w.Replicas)
 	}
 	workloads := []string{"statefulsets/" + b.Name + "-engine", "deployments/" + b.Name + "-api", "deployments/" + b.Name + "-cfn"}
-	return b.job("check", command, digest(watched), workloads, running)
+	if b.err != nil {
+		return nil
+	}
+	// What was deleted by hand comes back with the same content, and has to be waited for too.
+	causes := []any{digest(watched).Output()}
+	for _, child := range running {
+		causes = append(causes, child.(*kube.Child).UID())
+	}
+	revision := pulumi.All(causes...).ApplyT(func(all []any) string { return digest(input.Of(all)).V }).(pulumi.StringOutput)
+	return b.job("check", command, revision, workloads, running)
 }

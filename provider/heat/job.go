@@ -2,7 +2,6 @@ package heat
 
 import (
 	"context"
-	"encoding/json"
 	"path"
 	"time"
 
@@ -39,6 +38,7 @@ type JobArgs struct {
 	kube.Connection
 	Namespace string   `pulumi:"namespace"`
 	Name      string   `pulumi:"name"`
+	Mark      string   `pulumi:"mark"`
 	Manifest  string   `pulumi:"manifest"`
 	Revision  string   `pulumi:"revision"`
 	Workloads []string `pulumi:"workloads,optional"`
@@ -48,6 +48,7 @@ type JobArgs struct {
 func (j *JobArgs) Annotate(a infer.Annotator) {
 	a.Describe(&j.Namespace, "The Job's namespace.")
 	a.Describe(&j.Name, "The Job's name.")
+	a.Describe(&j.Mark, "Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.")
 	a.Describe(&j.Manifest, "The Job as JSON. A change to this alone runs nothing.")
 	a.Describe(&j.Revision, "A change runs the Job again.")
 	a.Describe(&j.Workloads, "What must be rolled out first, each as deployments/name or statefulsets/name.")
@@ -65,7 +66,7 @@ func (s *JobState) Annotate(a infer.Annotator) {
 }
 
 func (j JobArgs) watcher(ctx context.Context, client *kubeapi.Client) rollout.Watcher {
-	return rollout.Watcher{Client: client, Namespace: j.Namespace, Interval: pollInterval, Status: p.GetLogger(ctx).InfoStatus}
+	return rollout.Watcher{Client: client, Namespace: j.Namespace, Mark: j.Mark, Interval: pollInterval, Status: p.GetLogger(ctx).InfoStatus}
 }
 
 func (j JobArgs) run(ctx context.Context, client *kubeapi.Client) error {
@@ -77,7 +78,7 @@ func (j JobArgs) run(ctx context.Context, client *kubeapi.Client) error {
 			return err
 		}
 	}
-	return watcher.RunJob(ctx, j.Name, json.RawMessage(j.Manifest))
+	return watcher.RunJob(ctx, j.Name, j.Manifest)
 }
 
 // Diff passes over the manifest, so that a change of configuration migrates nothing.
@@ -86,8 +87,9 @@ func (HeatJob) Diff(_ context.Context, request infer.DiffRequest[JobArgs, JobSta
 	changes.Connection(before.Connection, after.Connection)
 	changes.Compare("namespace", before.Namespace, after.Namespace, p.UpdateReplace)
 	changes.Compare("name", before.Name, after.Name, p.UpdateReplace)
+	changes.Compare("mark", before.Mark, after.Mark, p.UpdateReplace)
 	changes.Compare("revision", before.Revision, after.Revision, p.Update)
-	return changes.Response(false), nil
+	return changes.Response(true), nil
 }
 
 // Create keeps a failed Job in the state, for the next run to repeat or a destroy to remove.

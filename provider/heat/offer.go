@@ -10,5 +10,5 @@ import (
 // Offer is what this package adds to the provider.
 var Offer = component.Offer{
 	Components: []infer.InferredComponent{component.Define(plan, build)},
-	Resources:  []infer.InferredResource{infer.Resource(&HeatNamespace{}), infer.Resource(&HeatJob{})},
+	Resources:  []infer.InferredResource{infer.Resource(&HeatJob{}), infer.Resource(&HeatRole{})},
 }

@@ -10,20 +10,26 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/heat/heatconf"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 )
 
-// longestName leaves room for a suffix and for what a StatefulSet adds to that.
-const longestName = 32
+const (
+	// longestName leaves room for a suffix and for what a StatefulSet adds to that.
+	longestName = 32
+	// longestDatabase is MariaDB's limit.
+	longestDatabase = 64
+)
 
 // A blueprint is a checked HeatService.
 type blueprint struct {
 	*Args
-	api, cfn api
-	engine   workload
-	keystone keystone
-	secrets  secrets
+	api, cfn   api
+	engine     workload
+	keystone   keystone
+	secrets    secrets
+	connection kube.Settings
 }
 
 // A workload has its defaults filled in.
@@ -46,8 +52,9 @@ type api struct {
 func plan(c *component.Context, args *Args) blueprint {
 	planned := checkInputs(args, c.Problems)
 	session := c.Cloud(args.Region)
-	// Keystone comes first: its findings must stop a run before that remembers a key or a password.
+	// What Keystone and the cluster hold must stop a run before that remembers a key or a password.
 	planned.keystone = planKeystone(c, session, args)
+	planned.planCluster(c)
 	planned.secrets = planSecrets(c, args)
 	return planned
 }
@@ -82,6 +89,9 @@ func checkInputs(args *Args, problems *problem.List) blueprint {
 	checkBackend(&args.TransportURL, heatconf.TransportURL, "rabbitmq", args.Rabbitmq, problems)
 
 	planned := blueprint{Args: args, engine: planWorkload(args, args.Engine, "engine", "heat-engine", problems)}
+	if account := planned.account(); args.Mariadb != nil && len(account.V) > longestDatabase {
+		problems.Addf("namespace", "with `name` it makes the database's name %q, and MariaDB takes %d characters; shorten one of them", account, longestDatabase)
+	}
 	planned.api = api{
 		workload: planWorkload(args, args.API.HeatWorkload, "api", "heat-api", problems), port: 8004, module: "heat.wsgi.api",
 		serviceName: "heat", serviceType: "orchestration", path: "/v1/%(tenant_id)s",

@@ -23,8 +23,6 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/remember"
 )
 
-var heatRoles = []string{"heat_stack_owner", "heat_stack_user"}
-
 // keystone is what the cloud has already.
 type keystone struct {
 	// mark tells this component's objects from others of the same name, whatever the stack is renamed to.
@@ -35,8 +33,6 @@ type keystone struct {
 	project                input.Value[projects.Project]
 	// roleIDs are those of all roles, by name.
 	roleIDs input.Value[map[string]string]
-	// ownRoles are the heatRoles that were missing. Keystone's roles are global, so another Heat may have made them.
-	ownRoles []string
 }
 
 func planKeystone(c *component.Context, session *cloud.Session, args *Args) keystone {
@@ -63,12 +59,6 @@ func planKeystone(c *component.Context, session *cloud.Session, args *Args) keys
 		var err error
 		k.caCert.V, err = cacert.Read(k.caCert.V)
 		c.Problems.Add(k.caCert.Path, err)
-	}
-	for _, role := range heatRoles {
-		missing := input.Derive(k.roleIDs.V[role] == "", k.roleIDs)
-		if remember.Once(c, remember.Decision[bool]{Name: "owns-" + role, Key: forever, Fresh: missing, Renew: missing.V}).V {
-			k.ownRoles = append(k.ownRoles, role)
-		}
 	}
 	return k
 }
@@ -148,8 +138,7 @@ func (k *keystone) checkRegionIsFree(ctx context.Context, client *gophercloud.Se
 		return fmt.Errorf("listing services: %w", err)
 	}
 	for _, service := range allServices {
-		description, _ := service.Extra["description"].(string)
-		if !service.Enabled || !k.isForeign(description) || service.Type != "orchestration" && service.Type != "cloudformation" {
+		if !service.Enabled || !k.isForeign(service.Description) || service.Type != "orchestration" && service.Type != "cloudformation" {
 			continue
 		}
 		found, err := cloud.List(ctx, endpoints.List(client, endpoints.ListOpts{ServiceID: service.ID}), endpoints.ExtractEndpoints)
@@ -164,8 +153,11 @@ func (k *keystone) checkRegionIsFree(ctx context.Context, client *gophercloud.Se
 	return nil
 }
 
+// signature is in the description of all that any HeatService makes under its mark.
+const signature = " (openstackx "
+
 func (k *keystone) describe(what string) input.Value[string] {
-	return input.Derive(fmt.Sprintf("%s (openstackx %s)", what, k.mark.V), k.mark)
+	return input.Derive(what+signature+k.mark.V+")", k.mark)
 }
 
 func (k *keystone) isForeign(description string) bool {

@@ -2,6 +2,7 @@ package heat
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -70,9 +71,10 @@ func TestMistakes(t *testing.T) {
 		`{"cfn": {}}`:                                                "cfn.publicUrl: is required",
 		`{"ingress": {"issuer": "a", "clusterIssuer": "b"}}`:         "excludes `clusterIssuer`",
 		`{"ingress": {}, "api": {"publicUrl": "https://192.0.2.1"}}`: "needs a host name",
-		`{"ingress": {"issuer": "a"}, "api": {"publicUrl": "http://a.example.org"}}`:     "must start with https://",
-		`{"api": {"publicUrl": "https://a.example.org", "tlsSecret": "x"}}`:              "no effect without `ingress`",
-		`{"databaseUrl": null, "mariadb": {"name": "m", "host": "mysql://u:hunter2@m"}}`: "mariadb.host: must be a host",
+		`{"ingress": {"issuer": "a"}, "api": {"publicUrl": "http://a.example.org"}}`:                      "must start with https://",
+		`{"api": {"publicUrl": "https://a.example.org", "tlsSecret": "x"}}`:                               "no effect without `ingress`",
+		`{"databaseUrl": null, "mariadb": {"name": "m"}, "namespace": "` + strings.Repeat("n", 60) + `"}`: "MariaDB takes 64 characters",
+		`{"databaseUrl": null, "mariadb": {"name": "m", "host": "mysql://u:hunter2@m"}}`:                  "mariadb.host: must be a host",
 	} {
 		_, err := checked(inputsWith(t, changes))
 		if assert.ErrorContains(t, err, message, changes) {

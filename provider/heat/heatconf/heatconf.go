@@ -95,7 +95,9 @@ func (s Settings) defaults() Sections {
 		// Servers are given this URL for their signals.
 		"clients_heat":     {"endpoint_type": "public"},
 		"oslo_concurrency": {"lock_path": "/tmp"},
-		"oslo_middleware":  {"enable_proxy_headers_parsing": "true"},
+		// Since 4.3, RabbitMQ refuses the transient queues that are the default.
+		"oslo_messaging_rabbit": {"rabbit_quorum_queue": "true", "rabbit_transient_quorum_queue": "true"},
+		"oslo_middleware":       {"enable_proxy_headers_parsing": "true"},
 	}
 	if s.HasCA {
 		sections["clients"]["ca_file"], sections["keystone_authtoken"]["cafile"], sections["ec2authtoken"]["cafile"] = CAFile, CAFile, CAFile

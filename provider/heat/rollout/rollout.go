@@ -2,23 +2,34 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 )
 
-// RevisionLabel on a workload's pod template tells its new pods from those that are on their way out.
-const RevisionLabel = "openstackx/revision"
+const (
+	// RevisionLabel on a workload's pod template tells its new pods from those that are on their way out.
+	RevisionLabel = "openstackx/revision"
+	// MarkAnnotation tells a component's objects from others of the same name.
+	MarkAnnotation = "openstackx/mark"
+)
 
 // A Watcher works in one namespace. Its waits end with their context.
 type Watcher struct {
 	Client    *kubeapi.Client
 	Namespace string
-	Interval  time.Duration
+	// Mark is on the Jobs that it runs. It deletes no others.
+	Mark     string
+	Interval time.Duration
 	// Status hears what is being waited for.
 	Status func(string)
 }
@@ -48,22 +59,23 @@ func (o *owner) condition(kind string) *condition {
 
 // poll calls look until it is waiting for nothing more, or fails.
 func (w Watcher) poll(ctx context.Context, look func() (waitingFor string, err error)) error {
-	for last := ""; ; {
+	last := ""
+	for {
 		waitingFor, err := look()
-		switch {
-		case ctx.Err() != nil:
-			return fmt.Errorf("stopped waiting for %s: %w", last, ctx.Err())
-		case err != nil || waitingFor == "":
+		if ctx.Err() != nil {
+			break
+		} else if err != nil || waitingFor == "" {
 			return err
-		case waitingFor != last:
+		}
+		if waitingFor != last {
 			last = waitingFor
 			w.Status("waiting for " + last)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(w.Interval):
+		if retry.Sleep(ctx, w.Interval) != nil {
+			break
 		}
 	}
+	return fmt.Errorf("stopped waiting for %s: %w", cmp.Or(last, "Kubernetes"), ctx.Err())
 }
 
 // AwaitWorkload waits until all pods of one of the "deployments" or "statefulsets" are up to date and ready.
@@ -112,12 +124,19 @@ func (w Watcher) podsOfJob(ctx context.Context, job *owner) ([]pod, error) {
 	return w.pods(ctx, "batch.kubernetes.io/controller-uid="+job.Metadata.UID)
 }
 
-// RunJob runs a Job to its end, in place of any earlier one of that name. The Job must not retry.
-func (w Watcher) RunJob(ctx context.Context, name string, manifest any) error {
-	if err := w.RemoveJob(ctx, name); err != nil {
+// RunJob runs a Job, given as JSON, to its end, in place of an earlier one of that name. The Job must not retry.
+func (w Watcher) RunJob(ctx context.Context, name, manifest string) error {
+	var marked map[string]any
+	if err := json.Unmarshal([]byte(manifest), &marked); err != nil || marked == nil {
+		return fmt.Errorf("the manifest of the Job %s is no JSON object", name)
+	}
+	if err := unstructured.SetNestedField(marked, w.Mark, "metadata", "annotations", MarkAnnotation); err != nil {
 		return err
 	}
-	if err := w.Client.Apply(ctx, w.job(name), manifest); err != nil {
+	if err := w.removeJob(ctx, name); err != nil {
+		return err
+	}
+	if err := w.Client.Apply(ctx, w.job(name), marked); err != nil {
 		return err
 	}
 	return w.poll(ctx, func() (string, error) {
@@ -147,18 +166,32 @@ func (w Watcher) RunJob(ctx context.Context, name string, manifest any) error {
 	})
 }
 
-// RemoveJob deletes a Job and its pods, but lets a running one end first: half a migration cannot be undone.
+// ErrForeign ends a sentence about an object without the component's mark.
+var ErrForeign = errors.New("exists and is not this component's; choose another `name` or `namespace`")
+
+// RemoveJob deletes a Job and its pods, unless it is someone else's.
 func (w Watcher) RemoveJob(ctx context.Context, name string) error {
+	if err := w.removeJob(ctx, name); !errors.Is(err, ErrForeign) {
+		return err
+	}
+	return nil
+}
+
+// removeJob lets a running Job end first: half a migration cannot be undone.
+func (w Watcher) removeJob(ctx context.Context, name string) error {
 	return w.poll(ctx, func() (string, error) {
 		job, err := kubeapi.Get[owner](ctx, w.Client, w.job(name))
 		if job == nil {
 			return "", err
 		}
+		if job.Metadata.Annotations[MarkAnnotation] != w.Mark {
+			return "", fmt.Errorf("%s %w", w.job(name), ErrForeign)
+		}
 		pods, err := w.podsOfJob(ctx, job)
 		if err == nil && !slices.ContainsFunc(pods, func(p pod) bool { return p.Status.Phase == "Running" }) {
 			err = w.Client.DeleteWithPods(ctx, w.job(name))
 		}
-		return "the earlier Job " + name + " to end", err
+		return "the Job " + name + " to end", err
 	})
 }
 

@@ -42,7 +42,7 @@ func scripted(t *testing.T, replies map[string][]string) (Watcher, *[]string) {
 	t.Cleanup(server.Close)
 	client, err := kubeapi.New(&rest.Config{Host: server.URL}, retry.Default)
 	require.NoError(t, err)
-	return Watcher{Client: client, Namespace: "ns", Status: func(string) {}}, &calls
+	return Watcher{Client: client, Namespace: "ns", Mark: "m", Status: func(string) {}}, &calls
 }
 
 func onePod(phase, reason string, restarts int) string {
@@ -52,6 +52,7 @@ func onePod(phase, reason string, restarts int) string {
 
 const (
 	oldPodRemains = `{"spec": {"replicas": 1}, "status": {"replicas": 2, "updatedReplicas": 1, "readyReplicas": 1}}`
+	ourJob        = `{"metadata": {"annotations": {"openstackx/mark": "m"}}}`
 	rolledOut     = `{"spec": {"replicas": 1}, "status": {"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1}}`
 )
 
@@ -71,8 +72,8 @@ func TestEarlierCrashesAreForgiven(t *testing.T) {
 }
 
 func TestAMissingImageEndsTheWaitAndTheJob(t *testing.T) {
-	w, calls := scripted(t, map[string][]string{"sync": {"", "{}"}, "pods": {onePod("Pending", "ImagePullBackOff", 0)}})
-	assert.ErrorContains(t, w.RunJob(t.Context(), "sync", struct{}{}), "cannot get its image heat:x: why")
+	w, calls := scripted(t, map[string][]string{"sync": {"", ourJob}, "pods": {onePod("Pending", "ImagePullBackOff", 0)}})
+	assert.ErrorContains(t, w.RunJob(t.Context(), "sync", "{}"), "cannot get its image heat:x: why")
 	assert.Contains(t, *calls, "DELETE sync")
 }
 
@@ -84,7 +85,16 @@ func TestAnInterruptedWaitSaysWhatItWaitedFor(t *testing.T) {
 }
 
 func TestARunningMigrationIsNotKilled(t *testing.T) {
-	w, calls := scripted(t, map[string][]string{"sync": {"{}", "{}", ""}, "pods": {onePod("Running", "", 0), onePod("Succeeded", "", 0)}})
+	w, calls := scripted(t, map[string][]string{"sync": {ourJob, ourJob, ""}, "pods": {onePod("Running", "", 0), onePod("Succeeded", "", 0)}})
 	require.NoError(t, w.RemoveJob(t.Context(), "sync"))
 	assert.Equal(t, []string{"GET sync", "GET pods", "GET sync", "GET pods", "DELETE sync", "GET sync"}, *calls)
+}
+
+func TestSomeoneElsesJobIsLeftAlone(t *testing.T) {
+	for _, job := range []string{"{}", `{"metadata": {"annotations": {"openstackx/mark": "another"}}}`} {
+		w, calls := scripted(t, map[string][]string{"sync": {job}})
+		require.ErrorContains(t, w.RunJob(t.Context(), "sync", "{}"), "jobs ns/sync exists and is not this component's")
+		require.NoError(t, w.RemoveJob(t.Context(), "sync"))
+		assert.Equal(t, []string{"GET sync", "GET sync"}, *calls)
+	}
 }

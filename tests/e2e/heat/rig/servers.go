@@ -1,6 +1,7 @@
-package heat
+package rig
 
 import (
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -21,16 +22,17 @@ import (
 
 // The ports are fixed because the released state's heat.conf, which is encrypted, has them too.
 const (
-	apiAddress        = "127.0.0.1:26101"
-	cfnAddress        = "127.0.0.1:26102"
-	keystoneAddress   = "127.0.0.1:26103"
-	databasePort      = "26104"
-	brokerPort        = "26105"
+	KeystoneAddress   = "127.0.0.1:26103"
+	DatabasePort      = "26104"
+	BrokerPort        = "26105"
 	managementPort    = "26106"
 	distributionPort  = "26107"
 	portMapperPort    = "26108"
 	patience, instant = 10 * time.Minute, 250 * time.Millisecond
 )
+
+//go:embed image.sh
+var imageScript string
 
 func tool(t *testing.T, name string, below ...string) string {
 	folder, err := filepath.EvalSymlinks(lab.Path(".lab/tools", name))
@@ -69,7 +71,9 @@ func serve(t *testing.T, command *exec.Cmd, port string) (await func()) {
 func startRabbitMQ(t *testing.T) (await func()) {
 	home := t.TempDir()
 	config := fmt.Sprintf("listeners.tcp.1 = 127.0.0.1:%s\nmanagement.tcp.ip = 127.0.0.1\nmanagement.tcp.port = %s\n"+
-		"distribution.listener.interface = 127.0.0.1\n", brokerPort, managementPort)
+		// As RabbitMQ does by itself since 4.3.
+		"deprecated_features.permit.transient_nonexcl_queues = false\n"+
+		"distribution.listener.interface = 127.0.0.1\n", BrokerPort, managementPort)
 	require.NoError(t, os.WriteFile(home+"/rabbitmq.conf", []byte(config), 0o600))
 	require.NoError(t, os.WriteFile(home+"/plugins", []byte("[rabbitmq_management].\n"), 0o600))
 	// Erlang would otherwise leave a port mapper of its own running.
@@ -82,7 +86,7 @@ func startRabbitMQ(t *testing.T) (await func()) {
 		"RABBITMQ_CONFIG_FILE=" + home + "/rabbitmq.conf", "RABBITMQ_ENABLED_PLUGINS_FILE=" + home + "/plugins",
 		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}",
 	}
-	return serve(t, broker, brokerPort)
+	return serve(t, broker, BrokerPort)
 }
 
 func startMariaDB(t *testing.T) (await func()) {
@@ -95,15 +99,13 @@ func startMariaDB(t *testing.T) (await func()) {
 	install := exec.Command(tool(t, "mariadb", "root/usr/bin/mariadb-install-db"), append(options, "--skip-test-db", "--auth-root-authentication-method=normal")...)
 	install.Env = append(os.Environ(), "MYSQLD_BOOTSTRAP="+tool(t, "mariadb", "bin/mariadbd"))
 	lab.Run(t, install)
-	options = append(options, "--bind-address=127.0.0.1", "--port="+databasePort, "--socket=socket")
-	return serve(t, exec.Command(tool(t, "mariadb", "bin/mariadbd"), options...), databasePort)
+	options = append(options, "--bind-address=127.0.0.1", "--port="+DatabasePort, "--socket=socket")
+	return serve(t, exec.Command(tool(t, "mariadb", "bin/mariadbd"), options...), DatabasePort)
 }
 
 // installImages gives the pod runner its launchers.
 func installImages(t *testing.T) {
-	script, err := os.ReadFile("testdata/image.sh")
-	require.NoError(t, err)
-	launcher := strings.NewReplacer("@OPENSTACK@", tool(t, "openstack"), "@UWSGI@", tool(t, "uwsgi")).Replace(string(script))
+	launcher := strings.NewReplacer("@OPENSTACK@", tool(t, "openstack"), "@UWSGI@", tool(t, "uwsgi")).Replace(imageScript)
 	cluster := filepath.Dir(lab.Getenv(t, "KUBECONFIG"))
 	for _, image := range []string{"heat-api", "heat-api-cfn", "heat-engine"} {
 		require.NoError(t, os.WriteFile(filepath.Join(cluster, "images", image), []byte(launcher), 0o755))
@@ -128,10 +130,15 @@ func forward(t *testing.T, address string, target func() string) {
 	}()
 }
 
+// Expose leads an address to a Service's pods.
+func (r *Rig) Expose(t *testing.T, address, service string) {
+	forward(t, address, func() string { return r.behindService(t, service) })
+}
+
 // behindService returns the address of a ready pod by the Service's own selector and target port.
-func behindService(t *testing.T, name string) string {
+func (r *Rig) behindService(t *testing.T, name string) string {
 	var list lab.Object
-	listing, _ := lab.Command(t, "kubectl", "get", "services,pods", "--namespace", namespace, "--output=json").Output()
+	listing, _ := lab.Command(t, "kubectl", "get", "services,pods", "--namespace", r.Namespace, "--output=json").Output()
 	_ = json.Unmarshal(listing, &list)
 	var service lab.Object
 	for _, item := range list.Objects("items") {

@@ -1,0 +1,134 @@
+// Package heat has two real Heats in one cloud, and the changes that fail halfway.
+package heat
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/cli"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/heat/rig"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+)
+
+const component = `  %[1]s:
+    type: openstackx:HeatService
+    options: {protect: %[5]t}
+    properties:
+      name: %[1]s
+      namespace: %[2]s
+      region: %[1]s
+      serviceUser: heat-%[1]s
+      stackDomain: heat-%[1]s
+      imageTag: 2025.2-ubuntu-noble
+      api: {publicUrl: "http://%[3]s", internalUrl: "http://%[3]s", replicas: 1, workers: 1}
+      cfn: {publicUrl: "http://%[4]s", internalUrl: "http://%[4]s", replicas: 1, workers: 1}
+      engine: {replicas: 1, workers: 1}
+      mariadb: {name: mariadb, host: "127.0.0.1:` + rig.DatabasePort + `"}
+      rabbitmq: {name: rabbitmq, host: "127.0.0.1:` + rig.BrokerPort + `"}
+`
+
+// addresses are those of each region's two APIs.
+var addresses = map[string][2]string{"east": {"127.0.0.1:26111", "127.0.0.1:26112"}, "west": {"127.0.0.1:26113", "127.0.0.1:26114"}}
+
+// addRegion gives the region the cloud's Keystone.
+func addRegion(t *testing.T, admin *lab.Cloud, region string) {
+	lab.Do(t, admin.Identity, "POST", "regions", lab.Object{"region": lab.Object{"id": region}})
+	t.Cleanup(func() { lab.Do(t, admin.Identity, "DELETE", "regions/"+region, nil) })
+	keystone := lab.List(t, admin.Identity, "services?type=identity", "services")[0].String("id")
+	for _, kind := range []string{"public", "internal"} {
+		fields := lab.Object{"service_id": keystone, "region_id": region, "interface": kind, "url": admin.AuthURL}
+		id := lab.Do(t, admin.Identity, "POST", "endpoints", lab.Object{"endpoint": fields}).Object("endpoint").String("id")
+		t.Cleanup(func() { lab.Do(t, admin.Identity, "DELETE", "endpoints/"+id, nil) })
+	}
+}
+
+func TestTwoRegions(t *testing.T) {
+	r := rig.Start(t, lab.Unique("regions"))
+	admin, member := lab.Admin(t), lab.NewProject(t)
+	rig.TakeTheLabsHeatOut(t, admin)
+	for region, at := range addresses {
+		addRegion(t, admin, region)
+		r.Expose(t, at[0], region+"-api")
+		r.Expose(t, at[1], region+"-cfn")
+	}
+	program := func(protect bool, regions ...string) string {
+		text := "resources:\n"
+		for _, region := range regions {
+			text += fmt.Sprintf(component, region, r.Namespace, addresses[region][0], addresses[region][1], protect)
+		}
+		return text
+	}
+	stackUsers := func(t *testing.T) []lab.Object {
+		role := lab.List(t, admin.Identity, "roles?name=heat_stack_user", "roles")[0].String("id")
+		return lab.List(t, admin.Identity, "role_assignments?role.id="+role, "role_assignments")
+	}
+	before, usersBefore := rig.InKeystone(t, admin), stackUsers(t)
+	whole := cli.YAML(t, admin, program(false, "east", "west"))
+	step := func(name string, run func(*testing.T, *cli.Stack)) {
+		require.True(t, t.Run(name, func(t *testing.T) { run(t, whole.With(t)) }))
+	}
+	west := &gophercloud.ServiceClient{ProviderClient: member.Identity.ProviderClient, Endpoint: "http://" + addresses["west"][0] + "/v1/" + member.ProjectID + "/"}
+	var statuses []string
+	addStack := func(t *testing.T) {
+		lab.Do(t, west, "POST", "stacks", lab.Object{"stack_name": lab.Unique("stack"), "template": lab.Object{
+			"heat_template_version": "2021-04-16", "resources": lab.Object{"handle": lab.Object{"type": "AWS::CloudFormation::WaitConditionHandle"}},
+		}})
+		statuses = append(statuses, "CREATE_COMPLETE")
+		rig.AwaitStacks(t, west, statuses...)
+	}
+	r.AwaitServers()
+
+	step("both come up in one first run, and one leaves the other its roles", func(t *testing.T, stack *cli.Stack) {
+		stack.Up()
+		role := lab.List(t, admin.Identity, "roles?name=heat_stack_owner", "roles")
+		require.Len(t, role, 1)
+		stack.Program(program(false, "west"))
+		assert.Contains(t, stack.Up().Output, "the role heat_stack_owner stays for the Heat of the stack domain heat-west")
+		assert.Equal(t, role, lab.List(t, admin.Identity, "roles?name=heat_stack_owner", "roles"))
+		addStack(t)
+	})
+
+	step("a protected Heat goes back from a configuration that crashes it", func(t *testing.T, stack *cli.Stack) {
+		stack.Program(program(true, "west"))
+		stack.Up()
+		defer stack.Must("state", "unprotect", "--all", "--yes")
+		rig.Edit(t, stack, "west", "config: {DEFAULT: {num_engine_workers: many}}")
+		assert.Regexp(t, `(?s)west-engine-0 keeps crashing.*num_engine_workers`, stack.Fail("up"))
+		stack.Program(program(true, "west"))
+		stack.Up()
+		mounted := r.Kubectl(t, "get", "pod", "west-engine-0", "--output=jsonpath={.spec.volumes[*].secret.secretName}")
+		assert.Equal(t, "secret/"+mounted+"\n", r.Kubectl(t, "get", "secrets", "--selector=app.kubernetes.io/component=config", "--output=name"))
+		addStack(t)
+	})
+
+	// The new names lead to the same servers, so the stacks show whether the database was dropped.
+	step("other servers replace the operators' objects, and the data stays", func(t *testing.T, stack *cli.Stack) {
+		stack.Program(program(false, "west"))
+		rig.Edit(t, stack, "west", "{mariadb: {name: galera}, rabbitmq: {name: cluster}}")
+		assert.Contains(t, stack.Up().Changes, cli.Change{Op: "update", Type: "openstackx:index:HeatJob", Name: "west-db-sync"})
+		assert.Equal(t, "galera galera galera cluster cluster cluster", strings.Join(strings.Fields(r.Kubectl(t, "get",
+			"databases,users.k8s.mariadb.com,grants,vhosts,users.rabbitmq.com,permissions", "--output=jsonpath={..mariaDbRef.name} {..rabbitmqClusterReference.name}")), " "))
+		addStack(t)
+		stack.ExpectNoChanges()
+	})
+
+	step("a workload that was deleted by hand is waited for", func(t *testing.T, stack *cli.Stack) {
+		r.Kubectl(t, "delete", "deployment", "west-api")
+		assert.Equal(t, []string{"update"}, stack.Up("--refresh").Ops(":HeatJob"))
+		assert.Len(t, lab.List(t, west, "stacks", "stacks"), len(statuses))
+	})
+
+	step("the last Heat takes the roles along, but not someone else's Job", func(t *testing.T, stack *cli.Stack) {
+		r.Kubectl(t, "annotate", "job", "west-check", "openstackx/mark-")
+		assert.Len(t, stackUsers(t), len(usersBefore)+len(statuses))
+		stack.Destroy()
+		assert.ElementsMatch(t, usersBefore, stackUsers(t), "they would keep the role")
+		assert.ElementsMatch(t, before, rig.InKeystone(t, admin))
+		assert.Equal(t, "job.batch/west-check\n", r.Kubectl(t, "get", "jobs", "--output=name"))
+	})
+}
