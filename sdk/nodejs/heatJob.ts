@@ -65,6 +65,10 @@ export class HeatJob extends pulumi.CustomResource {
      */
     declare public readonly manifest: pulumi.Output<string>;
     /**
+     * Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+     */
+    declare public readonly mark: pulumi.Output<string>;
+    /**
      * The Job's name.
      */
     declare public readonly name: pulumi.Output<string>;
@@ -95,6 +99,9 @@ export class HeatJob extends pulumi.CustomResource {
             if (args?.manifest === undefined && !opts.urn) {
                 throw new Error("Missing required property 'manifest'");
             }
+            if (args?.mark === undefined && !opts.urn) {
+                throw new Error("Missing required property 'mark'");
+            }
             if (args?.name === undefined && !opts.urn) {
                 throw new Error("Missing required property 'name'");
             }
@@ -108,6 +115,7 @@ export class HeatJob extends pulumi.CustomResource {
             resourceInputs["context"] = args?.context;
             resourceInputs["kubeconfig"] = args?.kubeconfig ? pulumi.secret(args.kubeconfig) : undefined;
             resourceInputs["manifest"] = args?.manifest;
+            resourceInputs["mark"] = args?.mark;
             resourceInputs["name"] = args?.name;
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["revision"] = args?.revision;
@@ -119,6 +127,7 @@ export class HeatJob extends pulumi.CustomResource {
             resourceInputs["context"] = undefined /*out*/;
             resourceInputs["kubeconfig"] = undefined /*out*/;
             resourceInputs["manifest"] = undefined /*out*/;
+            resourceInputs["mark"] = undefined /*out*/;
             resourceInputs["name"] = undefined /*out*/;
             resourceInputs["namespace"] = undefined /*out*/;
             resourceInputs["revision"] = undefined /*out*/;
@@ -151,6 +160,10 @@ export interface HeatJobArgs {
      * The Job as JSON. A change to this alone runs nothing.
      */
     manifest: pulumi.Input<string>;
+    /**
+     * Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+     */
+    mark: pulumi.Input<string>;
     /**
      * The Job's name.
      */

@@ -40,10 +40,10 @@ export type HeatJob = import("./heatJob").HeatJob;
 export const HeatJob: typeof import("./heatJob").HeatJob = null as any;
 utilities.lazyLoad(exports, ["HeatJob"], () => require("./heatJob"));
 
-export { HeatNamespaceArgs } from "./heatNamespace";
-export type HeatNamespace = import("./heatNamespace").HeatNamespace;
-export const HeatNamespace: typeof import("./heatNamespace").HeatNamespace = null as any;
-utilities.lazyLoad(exports, ["HeatNamespace"], () => require("./heatNamespace"));
+export { HeatRoleArgs } from "./heatRole";
+export type HeatRole = import("./heatRole").HeatRole;
+export const HeatRole: typeof import("./heatRole").HeatRole = null as any;
+utilities.lazyLoad(exports, ["HeatRole"], () => require("./heatRole"));
 
 export { HeatServiceArgs } from "./heatService";
 export type HeatService = import("./heatService").HeatService;
@@ -84,6 +84,11 @@ export { KubeadmServerGroupArgs } from "./kubeadmServerGroup";
 export type KubeadmServerGroup = import("./kubeadmServerGroup").KubeadmServerGroup;
 export const KubeadmServerGroup: typeof import("./kubeadmServerGroup").KubeadmServerGroup = null as any;
 utilities.lazyLoad(exports, ["KubeadmServerGroup"], () => require("./kubeadmServerGroup"));
+
+export { KubernetesNamespaceArgs } from "./kubernetesNamespace";
+export type KubernetesNamespace = import("./kubernetesNamespace").KubernetesNamespace;
+export const KubernetesNamespace: typeof import("./kubernetesNamespace").KubernetesNamespace = null as any;
+utilities.lazyLoad(exports, ["KubernetesNamespace"], () => require("./kubernetesNamespace"));
 
 export { MemoryArgs } from "./memory";
 export type Memory = import("./memory").Memory;
@@ -140,11 +145,6 @@ export type ShellOperatorDefinition = import("./shellOperatorDefinition").ShellO
 export const ShellOperatorDefinition: typeof import("./shellOperatorDefinition").ShellOperatorDefinition = null as any;
 utilities.lazyLoad(exports, ["ShellOperatorDefinition"], () => require("./shellOperatorDefinition"));
 
-export { ShellOperatorNamespaceArgs } from "./shellOperatorNamespace";
-export type ShellOperatorNamespace = import("./shellOperatorNamespace").ShellOperatorNamespace;
-export const ShellOperatorNamespace: typeof import("./shellOperatorNamespace").ShellOperatorNamespace = null as any;
-utilities.lazyLoad(exports, ["ShellOperatorNamespace"], () => require("./shellOperatorNamespace"));
-
 
 // Export enums:
 export * from "./types/enums";
@@ -172,8 +172,8 @@ const _module = {
                 return new FlavorSpecs(name, <any>undefined, { urn })
             case "openstackx:index:HeatJob":
                 return new HeatJob(name, <any>undefined, { urn })
-            case "openstackx:index:HeatNamespace":
-                return new HeatNamespace(name, <any>undefined, { urn })
+            case "openstackx:index:HeatRole":
+                return new HeatRole(name, <any>undefined, { urn })
             case "openstackx:index:HeatService":
                 return new HeatService(name, <any>undefined, { urn })
             case "openstackx:index:ImageBackendGuard":
@@ -190,6 +190,8 @@ const _module = {
                 return new KubeadmNode(name, <any>undefined, { urn })
             case "openstackx:index:KubeadmServerGroup":
                 return new KubeadmServerGroup(name, <any>undefined, { urn })
+            case "openstackx:index:KubernetesNamespace":
+                return new KubernetesNamespace(name, <any>undefined, { urn })
             case "openstackx:index:Memory":
                 return new Memory(name, <any>undefined, { urn })
             case "openstackx:index:OrcBootstrap":
@@ -208,8 +210,6 @@ const _module = {
                 return new ShellOperator(name, <any>undefined, { urn })
             case "openstackx:index:ShellOperatorDefinition":
                 return new ShellOperatorDefinition(name, <any>undefined, { urn })
-            case "openstackx:index:ShellOperatorNamespace":
-                return new ShellOperatorNamespace(name, <any>undefined, { urn })
             default:
                 throw new Error(`unknown resource type ${type}`);
         }

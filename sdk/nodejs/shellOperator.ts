@@ -114,7 +114,7 @@ export interface ShellOperatorArgs {
     /**
      * The names of Secrets in the namespace whose keys become variables. Changing their content restarts nothing.
      */
-    envFromSecrets?: pulumi.Input<string>[];
+    envFromSecrets?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * The hooks, from files, folders or text. They are mounted below `/hooks`.
      */
@@ -126,7 +126,7 @@ export interface ShellOperatorArgs {
     /**
      * The names of Secrets in the namespace with which to pull the image.
      */
-    imagePullSecrets?: pulumi.Input<string>[];
+    imagePullSecrets?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * Code and data that hooks share, mounted below `/hooks/lib`. A `lib` folder among the hooks goes there too.
      */
@@ -166,5 +166,5 @@ export interface ShellOperatorArgs {
     /**
      * The text of a script that runs at each start, before the operator, such as to install an interpreter. Without a shebang, `sh -e` runs it. What it puts into `$HOME/bin` is on the hooks' `PATH`.
      */
-    setup?: string;
+    setup?: pulumi.Input<string | undefined>;
 }

@@ -26,6 +26,8 @@ type HeatJob struct {
 	Kubeconfig pulumi.StringPtrOutput `pulumi:"kubeconfig"`
 	// The Job as JSON. A change to this alone runs nothing.
 	Manifest pulumi.StringOutput `pulumi:"manifest"`
+	// Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+	Mark pulumi.StringOutput `pulumi:"mark"`
 	// The Job's name.
 	Name pulumi.StringOutput `pulumi:"name"`
 	// The Job's namespace.
@@ -45,6 +47,9 @@ func NewHeatJob(ctx *pulumi.Context,
 
 	if args.Manifest == nil {
 		return nil, errors.New("invalid value for required argument 'Manifest'")
+	}
+	if args.Mark == nil {
+		return nil, errors.New("invalid value for required argument 'Mark'")
 	}
 	if args.Name == nil {
 		return nil, errors.New("invalid value for required argument 'Name'")
@@ -109,6 +114,8 @@ type heatJobArgs struct {
 	Kubeconfig *string `pulumi:"kubeconfig"`
 	// The Job as JSON. A change to this alone runs nothing.
 	Manifest string `pulumi:"manifest"`
+	// Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+	Mark string `pulumi:"mark"`
 	// The Job's name.
 	Name string `pulumi:"name"`
 	// The Job's namespace.
@@ -129,6 +136,8 @@ type HeatJobArgs struct {
 	Kubeconfig pulumi.StringPtrInput
 	// The Job as JSON. A change to this alone runs nothing.
 	Manifest pulumi.StringInput
+	// Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+	Mark pulumi.StringInput
 	// The Job's name.
 	Name pulumi.StringInput
 	// The Job's namespace.
@@ -249,6 +258,11 @@ func (o HeatJobOutput) Kubeconfig() pulumi.StringPtrOutput {
 // The Job as JSON. A change to this alone runs nothing.
 func (o HeatJobOutput) Manifest() pulumi.StringOutput {
 	return o.ApplyT(func(v *HeatJob) pulumi.StringOutput { return v.Manifest }).(pulumi.StringOutput)
+}
+
+// Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+func (o HeatJobOutput) Mark() pulumi.StringOutput {
+	return o.ApplyT(func(v *HeatJob) pulumi.StringOutput { return v.Mark }).(pulumi.StringOutput)
 }
 
 // The Job's name.

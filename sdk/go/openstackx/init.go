@@ -31,8 +31,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &FlavorSpecs{}
 	case "openstackx:index:HeatJob":
 		r = &HeatJob{}
-	case "openstackx:index:HeatNamespace":
-		r = &HeatNamespace{}
+	case "openstackx:index:HeatRole":
+		r = &HeatRole{}
 	case "openstackx:index:HeatService":
 		r = &HeatService{}
 	case "openstackx:index:ImageBackendGuard":
@@ -49,6 +49,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &KubeadmNode{}
 	case "openstackx:index:KubeadmServerGroup":
 		r = &KubeadmServerGroup{}
+	case "openstackx:index:KubernetesNamespace":
+		r = &KubernetesNamespace{}
 	case "openstackx:index:Memory":
 		r = &Memory{}
 	case "openstackx:index:OrcBootstrap":
@@ -67,8 +69,6 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &ShellOperator{}
 	case "openstackx:index:ShellOperatorDefinition":
 		r = &ShellOperatorDefinition{}
-	case "openstackx:index:ShellOperatorNamespace":
-		r = &ShellOperatorNamespace{}
 	default:
 		return nil, fmt.Errorf("unknown resource type: %s", typ)
 	}

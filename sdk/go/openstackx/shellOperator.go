@@ -95,13 +95,13 @@ type ShellOperatorArgs struct {
 	// Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
 	Env map[string]pulumi.StringInput
 	// The names of Secrets in the namespace whose keys become variables. Changing their content restarts nothing.
-	EnvFromSecrets []pulumi.StringInput
+	EnvFromSecrets pulumi.StringArrayInput
 	// The hooks, from files, folders or text. They are mounted below `/hooks`.
 	Hooks []ShellOperatorHookArgs
 	// shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
 	Image pulumi.StringPtrInput
 	// The names of Secrets in the namespace with which to pull the image.
-	ImagePullSecrets []pulumi.StringInput
+	ImagePullSecrets pulumi.StringArrayInput
 	// Code and data that hooks share, mounted below `/hooks/lib`. A `lib` folder among the hooks goes there too.
 	Lib []ShellOperatorFileArgs
 	// The container's resource limits, such as `memory: 256Mi`.
@@ -121,7 +121,7 @@ type ShellOperatorArgs struct {
 	// Run each hook with `--config` on this machine, in every preview, to learn its bindings. Without it they are read from the hook's text. A hook with a `config` or a HOOK.yaml is never run.
 	RunHooks *bool
 	// The text of a script that runs at each start, before the operator, such as to install an interpreter. Without a shebang, `sh -e` runs it. What it puts into `$HOME/bin` is on the hooks' `PATH`.
-	Setup *string
+	Setup pulumi.StringPtrInput
 }
 
 func (ShellOperatorArgs) ElementType() reflect.Type {

@@ -14,7 +14,7 @@ from .flavor_catalog import *
 from .flavor_claims import *
 from .flavor_specs import *
 from .heat_job import *
-from .heat_namespace import *
+from .heat_role import *
 from .heat_service import *
 from .image_backend_guard import *
 from .image_catalog import *
@@ -23,6 +23,7 @@ from .image_series import *
 from .kubeadm_cluster import *
 from .kubeadm_node import *
 from .kubeadm_server_group import *
+from .kubernetes_namespace import *
 from .memory import *
 from .orc_bootstrap import *
 from .orc_credentials import *
@@ -34,7 +35,6 @@ from .provider import *
 from .security_rules import *
 from .shell_operator import *
 from .shell_operator_definition import *
-from .shell_operator_namespace import *
 from ._inputs import *
 from . import outputs
 
@@ -58,7 +58,7 @@ _utilities.register(
    "openstackx:index:FlavorClaims": "FlavorClaims",
    "openstackx:index:FlavorSpecs": "FlavorSpecs",
    "openstackx:index:HeatJob": "HeatJob",
-   "openstackx:index:HeatNamespace": "HeatNamespace",
+   "openstackx:index:HeatRole": "HeatRole",
    "openstackx:index:HeatService": "HeatService",
    "openstackx:index:ImageBackendGuard": "ImageBackendGuard",
    "openstackx:index:ImageCatalog": "ImageCatalog",
@@ -67,6 +67,7 @@ _utilities.register(
    "openstackx:index:KubeadmCluster": "KubeadmCluster",
    "openstackx:index:KubeadmNode": "KubeadmNode",
    "openstackx:index:KubeadmServerGroup": "KubeadmServerGroup",
+   "openstackx:index:KubernetesNamespace": "KubernetesNamespace",
    "openstackx:index:Memory": "Memory",
    "openstackx:index:OrcBootstrap": "OrcBootstrap",
    "openstackx:index:OrcCredentials": "OrcCredentials",
@@ -75,8 +76,7 @@ _utilities.register(
    "openstackx:index:PortSecurityGroups": "PortSecurityGroups",
    "openstackx:index:SecurityRules": "SecurityRules",
    "openstackx:index:ShellOperator": "ShellOperator",
-   "openstackx:index:ShellOperatorDefinition": "ShellOperatorDefinition",
-   "openstackx:index:ShellOperatorNamespace": "ShellOperatorNamespace"
+   "openstackx:index:ShellOperatorDefinition": "ShellOperatorDefinition"
   }
  }
 ]

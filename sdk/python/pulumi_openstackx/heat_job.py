@@ -20,6 +20,7 @@ __all__ = ['HeatJobArgs', 'HeatJob']
 class HeatJobArgs:
     def __init__(__self__, *,
                  manifest: pulumi.Input[_builtins.str],
+                 mark: pulumi.Input[_builtins.str],
                  name: pulumi.Input[_builtins.str],
                  namespace: pulumi.Input[_builtins.str],
                  revision: pulumi.Input[_builtins.str],
@@ -31,6 +32,7 @@ class HeatJobArgs:
         The set of arguments for constructing a HeatJob resource.
 
         :param pulumi.Input[_builtins.str] manifest: The Job as JSON. A change to this alone runs nothing.
+        :param pulumi.Input[_builtins.str] mark: Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
         :param pulumi.Input[_builtins.str] name: The Job's name.
         :param pulumi.Input[_builtins.str] namespace: The Job's namespace.
         :param pulumi.Input[_builtins.str] revision: A change runs the Job again.
@@ -40,6 +42,7 @@ class HeatJobArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] workloads: What must be rolled out first, each as deployments/name or statefulsets/name.
         """
         pulumi.set(__self__, "manifest", manifest)
+        pulumi.set(__self__, "mark", mark)
         pulumi.set(__self__, "name", name)
         pulumi.set(__self__, "namespace", namespace)
         pulumi.set(__self__, "revision", revision)
@@ -63,6 +66,18 @@ class HeatJobArgs:
     @manifest.setter
     def manifest(self, value: pulumi.Input[_builtins.str]):
         pulumi.set(self, "manifest", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def mark(self) -> pulumi.Input[_builtins.str]:
+        """
+        Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+        """
+        return pulumi.get(self, "mark")
+
+    @mark.setter
+    def mark(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "mark", value)
 
     @_builtins.property
     @pulumi.getter
@@ -159,6 +174,7 @@ class HeatJob(pulumi.CustomResource):
                  context: pulumi.Input[Optional[_builtins.str]] = None,
                  kubeconfig: pulumi.Input[Optional[_builtins.str]] = None,
                  manifest: pulumi.Input[Optional[_builtins.str]] = None,
+                 mark: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  revision: pulumi.Input[Optional[_builtins.str]] = None,
@@ -173,6 +189,7 @@ class HeatJob(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] context: The kubeconfig's context to use, in place of its current one.
         :param pulumi.Input[_builtins.str] kubeconfig: A kubeconfig's text or path. Default: `KUBECONFIG`, then `~/.kube/config`.
         :param pulumi.Input[_builtins.str] manifest: The Job as JSON. A change to this alone runs nothing.
+        :param pulumi.Input[_builtins.str] mark: Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
         :param pulumi.Input[_builtins.str] name: The Job's name.
         :param pulumi.Input[_builtins.str] namespace: The Job's namespace.
         :param pulumi.Input[_builtins.str] revision: A change runs the Job again.
@@ -206,6 +223,7 @@ class HeatJob(pulumi.CustomResource):
                  context: pulumi.Input[Optional[_builtins.str]] = None,
                  kubeconfig: pulumi.Input[Optional[_builtins.str]] = None,
                  manifest: pulumi.Input[Optional[_builtins.str]] = None,
+                 mark: pulumi.Input[Optional[_builtins.str]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  revision: pulumi.Input[Optional[_builtins.str]] = None,
@@ -225,6 +243,9 @@ class HeatJob(pulumi.CustomResource):
             if manifest is None and not opts.urn:
                 raise TypeError("Missing required property 'manifest'")
             __props__.__dict__["manifest"] = manifest
+            if mark is None and not opts.urn:
+                raise TypeError("Missing required property 'mark'")
+            __props__.__dict__["mark"] = mark
             if name is None and not opts.urn:
                 raise TypeError("Missing required property 'name'")
             __props__.__dict__["name"] = name
@@ -265,6 +286,7 @@ class HeatJob(pulumi.CustomResource):
         __props__.__dict__["context"] = None
         __props__.__dict__["kubeconfig"] = None
         __props__.__dict__["manifest"] = None
+        __props__.__dict__["mark"] = None
         __props__.__dict__["name"] = None
         __props__.__dict__["namespace"] = None
         __props__.__dict__["revision"] = None
@@ -316,6 +338,14 @@ class HeatJob(pulumi.CustomResource):
         The Job as JSON. A change to this alone runs nothing.
         """
         return pulumi.get(self, "manifest")
+
+    @_builtins.property
+    @pulumi.getter
+    def mark(self) -> pulumi.Output[_builtins.str]:
+        """
+        Goes into an annotation. A Job of the same name without it is someone else's, and is left alone.
+        """
+        return pulumi.get(self, "mark")
 
     @_builtins.property
     @pulumi.getter

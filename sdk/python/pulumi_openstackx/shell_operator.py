@@ -26,9 +26,9 @@ class ShellOperatorArgs:
                  crds: Optional[Sequence[_builtins.str]] = None,
                  delete_crds: Optional[_builtins.bool] = None,
                  env: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
-                 env_from_secrets: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
+                 env_from_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
-                 image_pull_secrets: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
+                 image_pull_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  lib: Optional[Sequence['ShellOperatorFileArgs']] = None,
                  limits: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  name: Optional[_builtins.str] = None,
@@ -37,7 +37,7 @@ class ShellOperatorArgs:
                  rules: Optional[Sequence['ShellOperatorRuleArgs']] = None,
                  run_as_root: Optional[_builtins.bool] = None,
                  run_hooks: Optional[_builtins.bool] = None,
-                 setup: Optional[_builtins.str] = None):
+                 setup: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a ShellOperator resource.
 
@@ -47,9 +47,9 @@ class ShellOperatorArgs:
         :param Sequence[_builtins.str] crds: Files, folders or URLs of CustomResourceDefinitions.
         :param _builtins.bool delete_crds: Delete a definition when it leaves `crds` or the component is removed. Kubernetes then deletes every object of that kind, in all namespaces. It counts once it has been deployed.
         :param Mapping[str, pulumi.Input[_builtins.str]] env: Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
-        :param Sequence[pulumi.Input[_builtins.str]] env_from_secrets: The names of Secrets in the namespace whose keys become variables. Changing their content restarts nothing.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] env_from_secrets: The names of Secrets in the namespace whose keys become variables. Changing their content restarts nothing.
         :param pulumi.Input[_builtins.str] image: shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
-        :param Sequence[pulumi.Input[_builtins.str]] image_pull_secrets: The names of Secrets in the namespace with which to pull the image.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] image_pull_secrets: The names of Secrets in the namespace with which to pull the image.
         :param Sequence['ShellOperatorFileArgs'] lib: Code and data that hooks share, mounted below `/hooks/lib`. A `lib` folder among the hooks goes there too.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] limits: The container's resource limits, such as `memory: 256Mi`.
         :param _builtins.str name: The name of the Deployment and the ServiceAccount. Default: the component's, in lower case.
@@ -58,7 +58,7 @@ class ShellOperatorArgs:
         :param Sequence['ShellOperatorRuleArgs'] rules: What hooks may do, besides listing and watching what their bindings name.
         :param _builtins.bool run_as_root: Run as root on a writable file system, which `apk add` in `setup` needs.
         :param _builtins.bool run_hooks: Run each hook with `--config` on this machine, in every preview, to learn its bindings. Without it they are read from the hook's text. A hook with a `config` or a HOOK.yaml is never run.
-        :param _builtins.str setup: The text of a script that runs at each start, before the operator, such as to install an interpreter. Without a shebang, `sh -e` runs it. What it puts into `$HOME/bin` is on the hooks' `PATH`.
+        :param pulumi.Input[_builtins.str] setup: The text of a script that runs at each start, before the operator, such as to install an interpreter. Without a shebang, `sh -e` runs it. What it puts into `$HOME/bin` is on the hooks' `PATH`.
         """
         pulumi.set(__self__, "hooks", hooks)
         pulumi.set(__self__, "namespace", namespace)
@@ -169,14 +169,14 @@ class ShellOperatorArgs:
 
     @_builtins.property
     @pulumi.getter(name="envFromSecrets")
-    def env_from_secrets(self) -> Optional[Sequence[pulumi.Input[_builtins.str]]]:
+    def env_from_secrets(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
         The names of Secrets in the namespace whose keys become variables. Changing their content restarts nothing.
         """
         return pulumi.get(self, "env_from_secrets")
 
     @env_from_secrets.setter
-    def env_from_secrets(self, value: Optional[Sequence[pulumi.Input[_builtins.str]]]):
+    def env_from_secrets(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
         pulumi.set(self, "env_from_secrets", value)
 
     @_builtins.property
@@ -193,14 +193,14 @@ class ShellOperatorArgs:
 
     @_builtins.property
     @pulumi.getter(name="imagePullSecrets")
-    def image_pull_secrets(self) -> Optional[Sequence[pulumi.Input[_builtins.str]]]:
+    def image_pull_secrets(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
         The names of Secrets in the namespace with which to pull the image.
         """
         return pulumi.get(self, "image_pull_secrets")
 
     @image_pull_secrets.setter
-    def image_pull_secrets(self, value: Optional[Sequence[pulumi.Input[_builtins.str]]]):
+    def image_pull_secrets(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
         pulumi.set(self, "image_pull_secrets", value)
 
     @_builtins.property
@@ -301,14 +301,14 @@ class ShellOperatorArgs:
 
     @_builtins.property
     @pulumi.getter
-    def setup(self) -> Optional[_builtins.str]:
+    def setup(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         The text of a script that runs at each start, before the operator, such as to install an interpreter. Without a shebang, `sh -e` runs it. What it puts into `$HOME/bin` is on the hooks' `PATH`.
         """
         return pulumi.get(self, "setup")
 
     @setup.setter
-    def setup(self, value: Optional[_builtins.str]):
+    def setup(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "setup", value)
 
 
@@ -322,10 +322,10 @@ class ShellOperator(pulumi.ComponentResource):
                  crds: Optional[Sequence[_builtins.str]] = None,
                  delete_crds: Optional[_builtins.bool] = None,
                  env: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
-                 env_from_secrets: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
+                 env_from_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  hooks: Optional[Sequence[Union['ShellOperatorHookArgs', 'ShellOperatorHookArgsDict']]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
-                 image_pull_secrets: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
+                 image_pull_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  lib: Optional[Sequence[Union['ShellOperatorFileArgs', 'ShellOperatorFileArgsDict']]] = None,
                  limits: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  name: Optional[_builtins.str] = None,
@@ -335,7 +335,7 @@ class ShellOperator(pulumi.ComponentResource):
                  rules: Optional[Sequence[Union['ShellOperatorRuleArgs', 'ShellOperatorRuleArgsDict']]] = None,
                  run_as_root: Optional[_builtins.bool] = None,
                  run_hooks: Optional[_builtins.bool] = None,
-                 setup: Optional[_builtins.str] = None,
+                 setup: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         """
         Scripts, running as a Kubernetes operator on Flant's shell-operator with the least permissions that they need.
@@ -346,10 +346,10 @@ class ShellOperator(pulumi.ComponentResource):
         :param Sequence[_builtins.str] crds: Files, folders or URLs of CustomResourceDefinitions.
         :param _builtins.bool delete_crds: Delete a definition when it leaves `crds` or the component is removed. Kubernetes then deletes every object of that kind, in all namespaces. It counts once it has been deployed.
         :param Mapping[str, pulumi.Input[_builtins.str]] env: Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
-        :param Sequence[pulumi.Input[_builtins.str]] env_from_secrets: The names of Secrets in the namespace whose keys become variables. Changing their content restarts nothing.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] env_from_secrets: The names of Secrets in the namespace whose keys become variables. Changing their content restarts nothing.
         :param Sequence[Union['ShellOperatorHookArgs', 'ShellOperatorHookArgsDict']] hooks: The hooks, from files, folders or text. They are mounted below `/hooks`.
         :param pulumi.Input[_builtins.str] image: shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
-        :param Sequence[pulumi.Input[_builtins.str]] image_pull_secrets: The names of Secrets in the namespace with which to pull the image.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] image_pull_secrets: The names of Secrets in the namespace with which to pull the image.
         :param Sequence[Union['ShellOperatorFileArgs', 'ShellOperatorFileArgsDict']] lib: Code and data that hooks share, mounted below `/hooks/lib`. A `lib` folder among the hooks goes there too.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] limits: The container's resource limits, such as `memory: 256Mi`.
         :param _builtins.str name: The name of the Deployment and the ServiceAccount. Default: the component's, in lower case.
@@ -359,7 +359,7 @@ class ShellOperator(pulumi.ComponentResource):
         :param Sequence[Union['ShellOperatorRuleArgs', 'ShellOperatorRuleArgsDict']] rules: What hooks may do, besides listing and watching what their bindings name.
         :param _builtins.bool run_as_root: Run as root on a writable file system, which `apk add` in `setup` needs.
         :param _builtins.bool run_hooks: Run each hook with `--config` on this machine, in every preview, to learn its bindings. Without it they are read from the hook's text. A hook with a `config` or a HOOK.yaml is never run.
-        :param _builtins.str setup: The text of a script that runs at each start, before the operator, such as to install an interpreter. Without a shebang, `sh -e` runs it. What it puts into `$HOME/bin` is on the hooks' `PATH`.
+        :param pulumi.Input[_builtins.str] setup: The text of a script that runs at each start, before the operator, such as to install an interpreter. Without a shebang, `sh -e` runs it. What it puts into `$HOME/bin` is on the hooks' `PATH`.
         """
         ...
     @overload
@@ -389,10 +389,10 @@ class ShellOperator(pulumi.ComponentResource):
                  crds: Optional[Sequence[_builtins.str]] = None,
                  delete_crds: Optional[_builtins.bool] = None,
                  env: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
-                 env_from_secrets: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
+                 env_from_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  hooks: Optional[Sequence[Union['ShellOperatorHookArgs', 'ShellOperatorHookArgsDict']]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
-                 image_pull_secrets: Optional[Sequence[pulumi.Input[_builtins.str]]] = None,
+                 image_pull_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  lib: Optional[Sequence[Union['ShellOperatorFileArgs', 'ShellOperatorFileArgsDict']]] = None,
                  limits: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  name: Optional[_builtins.str] = None,
@@ -402,7 +402,7 @@ class ShellOperator(pulumi.ComponentResource):
                  rules: Optional[Sequence[Union['ShellOperatorRuleArgs', 'ShellOperatorRuleArgsDict']]] = None,
                  run_as_root: Optional[_builtins.bool] = None,
                  run_hooks: Optional[_builtins.bool] = None,
-                 setup: Optional[_builtins.str] = None,
+                 setup: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):

@@ -5,43 +5,43 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * A namespace that is made if missing and never deleted, since it may hold people's objects. A ShellOperator makes this.
+ * A namespace that is made if missing and never deleted, since it may hold others' objects. Components make these.
  */
-export class ShellOperatorNamespace extends pulumi.CustomResource {
+export class KubernetesNamespace extends pulumi.CustomResource {
     /**
-     * Get an existing ShellOperatorNamespace resource's state with the given name, ID, and optional extra
+     * Get an existing KubernetesNamespace resource's state with the given name, ID, and optional extra
      * properties used to qualify the lookup.
      *
      * @param name The _unique_ name of the resulting resource.
      * @param id The _unique_ provider ID of the resource to lookup.
      * @param opts Optional settings to control the behavior of the CustomResource.
      */
-    public static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): ShellOperatorNamespace {
-        return new ShellOperatorNamespace(name, undefined as any, { ...opts, id: id });
+    public static get(name: string, id: pulumi.Input<pulumi.ID>, opts?: pulumi.CustomResourceOptions): KubernetesNamespace {
+        return new KubernetesNamespace(name, undefined as any, { ...opts, id: id });
     }
 
     /**
-     * Check whether an existing ShellOperatorNamespace resource with the given ID exists.
+     * Check whether an existing KubernetesNamespace resource with the given ID exists.
      *
      * @param id The _unique_ provider ID of the resource to check.
      * @param opts Optional settings to control the behavior of the CustomResource.
      */
     public static exists(id: pulumi.Input<string>, opts?: pulumi.CustomResourceOptions): pulumi.Output<boolean> {
-        return pulumi.runtime.existsResource("openstackx:index:ShellOperatorNamespace", id, {}, { ...opts }, undefined);
+        return pulumi.runtime.existsResource("openstackx:index:KubernetesNamespace", id, {}, { ...opts }, undefined);
     }
 
     /** @internal */
-    public static readonly __pulumiType = 'openstackx:index:ShellOperatorNamespace';
+    public static readonly __pulumiType = 'openstackx:index:KubernetesNamespace';
 
     /**
-     * Returns true if the given object is an instance of ShellOperatorNamespace.  This is designed to work even
+     * Returns true if the given object is an instance of KubernetesNamespace.  This is designed to work even
      * when multiple copies of the Pulumi SDK have been loaded into the same process.
      */
-    public static isInstance(obj: any): obj is ShellOperatorNamespace {
+    public static isInstance(obj: any): obj is KubernetesNamespace {
         if (obj === undefined || obj === null) {
             return false;
         }
-        return obj['__pulumiType'] === ShellOperatorNamespace.__pulumiType;
+        return obj['__pulumiType'] === KubernetesNamespace.__pulumiType;
     }
 
     /**
@@ -62,13 +62,13 @@ export class ShellOperatorNamespace extends pulumi.CustomResource {
     declare public readonly name: pulumi.Output<string>;
 
     /**
-     * Create a ShellOperatorNamespace resource with the given unique name, arguments, and options.
+     * Create a KubernetesNamespace resource with the given unique name, arguments, and options.
      *
      * @param name The _unique_ name of the resource.
      * @param args The arguments to use to populate this resource's properties.
      * @param opts A bag of options that control this resource's behavior.
      */
-    constructor(name: string, args: ShellOperatorNamespaceArgs, opts?: pulumi.CustomResourceOptions) {
+    constructor(name: string, args: KubernetesNamespaceArgs, opts?: pulumi.CustomResourceOptions) {
         let resourceInputs: pulumi.Inputs = {};
         opts = opts || {};
         if (!opts.id) {
@@ -88,14 +88,14 @@ export class ShellOperatorNamespace extends pulumi.CustomResource {
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
         const secretOpts = { additionalSecretOutputs: ["kubeconfig"] };
         opts = pulumi.mergeOptions(opts, secretOpts);
-        super(ShellOperatorNamespace.__pulumiType, name, resourceInputs, opts);
+        super(KubernetesNamespace.__pulumiType, name, resourceInputs, opts);
     }
 }
 
 /**
- * The set of arguments for constructing a ShellOperatorNamespace resource.
+ * The set of arguments for constructing a KubernetesNamespace resource.
  */
-export interface ShellOperatorNamespaceArgs {
+export interface KubernetesNamespaceArgs {
     /**
      * The kubeconfig's cluster to use, in place of the context's.
      */

@@ -14,17 +14,17 @@ else:
     from typing_extensions import NotRequired, TypedDict, TypeAlias
 from . import _utilities
 
-__all__ = ['ShellOperatorNamespaceArgs', 'ShellOperatorNamespace']
+__all__ = ['KubernetesNamespaceArgs', 'KubernetesNamespace']
 
 @pulumi.input_type
-class ShellOperatorNamespaceArgs:
+class KubernetesNamespaceArgs:
     def __init__(__self__, *,
                  name: pulumi.Input[_builtins.str],
                  cluster: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[_builtins.str]] = None,
                  kubeconfig: pulumi.Input[Optional[_builtins.str]] = None):
         """
-        The set of arguments for constructing a ShellOperatorNamespace resource.
+        The set of arguments for constructing a KubernetesNamespace resource.
 
         :param pulumi.Input[_builtins.str] name: The namespace's name.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig's cluster to use, in place of the context's.
@@ -88,8 +88,8 @@ class ShellOperatorNamespaceArgs:
         pulumi.set(self, "kubeconfig", value)
 
 
-@pulumi.type_token("openstackx:index:ShellOperatorNamespace")
-class ShellOperatorNamespace(pulumi.CustomResource):
+@pulumi.type_token("openstackx:index:KubernetesNamespace")
+class KubernetesNamespace(pulumi.CustomResource):
     @overload
     def __init__(__self__,
                  resource_name: str,
@@ -100,7 +100,7 @@ class ShellOperatorNamespace(pulumi.CustomResource):
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         """
-        A namespace that is made if missing and never deleted, since it may hold people's objects. A ShellOperator makes this.
+        A namespace that is made if missing and never deleted, since it may hold others' objects. Components make these.
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
@@ -113,18 +113,18 @@ class ShellOperatorNamespace(pulumi.CustomResource):
     @overload
     def __init__(__self__,
                  resource_name: str,
-                 args: ShellOperatorNamespaceArgs,
+                 args: KubernetesNamespaceArgs,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        A namespace that is made if missing and never deleted, since it may hold people's objects. A ShellOperator makes this.
+        A namespace that is made if missing and never deleted, since it may hold others' objects. Components make these.
 
         :param str resource_name: The name of the resource.
-        :param ShellOperatorNamespaceArgs args: The arguments to use to populate this resource's properties.
+        :param KubernetesNamespaceArgs args: The arguments to use to populate this resource's properties.
         :param pulumi.ResourceOptions opts: Options for the resource.
         """
         ...
     def __init__(__self__, resource_name: str, *args, **kwargs):
-        resource_args, opts = _utilities.get_resource_args_opts(ShellOperatorNamespaceArgs, pulumi.ResourceOptions, *args, **kwargs)
+        resource_args, opts = _utilities.get_resource_args_opts(KubernetesNamespaceArgs, pulumi.ResourceOptions, *args, **kwargs)
         if resource_args is not None:
             __self__._internal_init(resource_name, opts, **resource_args.__dict__)
         else:
@@ -144,7 +144,7 @@ class ShellOperatorNamespace(pulumi.CustomResource):
         if opts.id is None:
             if __props__ is not None:
                 raise TypeError('__props__ is only valid when passed in combination with a valid opts.id to get an existing resource')
-            __props__ = ShellOperatorNamespaceArgs.__new__(ShellOperatorNamespaceArgs)
+            __props__ = KubernetesNamespaceArgs.__new__(KubernetesNamespaceArgs)
 
             __props__.__dict__["cluster"] = cluster
             __props__.__dict__["context"] = context
@@ -154,8 +154,8 @@ class ShellOperatorNamespace(pulumi.CustomResource):
             __props__.__dict__["name"] = name
         secret_opts = pulumi.ResourceOptions(additional_secret_outputs=["kubeconfig"])
         opts = pulumi.ResourceOptions.merge(opts, secret_opts)
-        super(ShellOperatorNamespace, __self__).__init__(
-            'openstackx:index:ShellOperatorNamespace',
+        super(KubernetesNamespace, __self__).__init__(
+            'openstackx:index:KubernetesNamespace',
             resource_name,
             __props__,
             opts)
@@ -163,9 +163,9 @@ class ShellOperatorNamespace(pulumi.CustomResource):
     @staticmethod
     def get(resource_name: str,
             id: pulumi.Input[str],
-            opts: Optional[pulumi.ResourceOptions] = None) -> 'ShellOperatorNamespace':
+            opts: Optional[pulumi.ResourceOptions] = None) -> 'KubernetesNamespace':
         """
-        Get an existing ShellOperatorNamespace resource's state with the given name, id, and optional extra
+        Get an existing KubernetesNamespace resource's state with the given name, id, and optional extra
         properties used to qualify the lookup.
 
         :param str resource_name: The unique name of the resulting resource.
@@ -174,19 +174,19 @@ class ShellOperatorNamespace(pulumi.CustomResource):
         """
         opts = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(id=id))
 
-        __props__ = ShellOperatorNamespaceArgs.__new__(ShellOperatorNamespaceArgs)
+        __props__ = KubernetesNamespaceArgs.__new__(KubernetesNamespaceArgs)
 
         __props__.__dict__["cluster"] = None
         __props__.__dict__["context"] = None
         __props__.__dict__["kubeconfig"] = None
         __props__.__dict__["name"] = None
-        return ShellOperatorNamespace(resource_name, opts=opts, __props__=__props__)
+        return KubernetesNamespace(resource_name, opts=opts, __props__=__props__)
 
     @staticmethod
     def exists(id: pulumi.Input[str],
             opts: Optional[pulumi.ResourceOptions] = None) -> pulumi.Output[bool]:
         __props__: dict = {}
-        return pulumi.runtime.exists_resource(None, 'openstackx:index:ShellOperatorNamespace', id, __props__, opts or pulumi.ResourceOptions())
+        return pulumi.runtime.exists_resource(None, 'openstackx:index:KubernetesNamespace', id, __props__, opts or pulumi.ResourceOptions())
 
     @_builtins.property
     @pulumi.getter
