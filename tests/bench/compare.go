@@ -83,7 +83,19 @@ func met(reached bool) verdict {
 	return "**missed**"
 }
 
-type table struct{ lines []string }
+type table struct{ lines, profiles []string }
+
+// profile reports where the processor time of the named contenders went.
+func (t *table) profile(work string, results map[string]samples, names ...string) {
+	for _, name := range names {
+		if got := results[name]; got != nil {
+			t.profiles = append(t.profiles, fmt.Sprintf("| %s | %s | %.1f | %.1f | %.1f | %.1f |", work, name, got.seconds(),
+				got.median(func(s sample) float64 { return s.providersCPU }),
+				got.median(func(s sample) float64 { return s.allCPU - s.providersCPU }),
+				got.median(func(s sample) float64 { return s.cloudCPU })))
+		}
+	}
+}
 
 // add leaves out a finding that rests on a skipped contender.
 func (t *table) add(work, measured, goal string, result verdict) {
@@ -112,9 +124,12 @@ func (t *table) close(work string, results map[string]samples, peer string, goal
 	ratio := results[us].median(func(s sample) float64 { return s.seconds - s.idleSeconds }) / results[peer].seconds()
 	t.add(work, fmt.Sprintf("%s against %s for %s: **%.2f× the time**", ours, results[peer], peer, ratio),
 		fmt.Sprintf("%g× or less", goal), met(ratio <= goal))
+	t.profile(work, results, us, peer)
 }
 
 func (t *table) String() string {
 	return "| Work | Measured | Goal | |\n|---|---|---|---|\n" + strings.Join(t.lines, "\n") +
-		"\n\nMemory in brackets is the sum of the peaks of all of a command's processes, Pulumi's included."
+		"\n\nMemory in brackets is the sum of the peaks of all of a command's processes, Pulumi's included.\n\n" +
+		"| Work | By | Elapsed s | Processor s: our plugin | the command's other processes | the cloud |\n|---|---|--:|--:|--:|--:|\n" +
+		strings.Join(t.profiles, "\n") + "\n"
 }

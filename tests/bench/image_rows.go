@@ -120,7 +120,7 @@ func providerMemory(t testing.TB, results *table) {
 		got := compare(t, ourCatalog(images))[us]
 		together, file := got.most(func(s sample) float64 { return s.providersMB }), got.most(func(s sample) float64 { return s.fileMB })
 		results.add(fmt.Sprintf("Provider memory, %d × %d MiB", c.count, size/mib),
-			fmt.Sprintf("**%.0f MB** in the process that streams, %.0f MB in all of ours; largest open file %.0f MB", got.providerMB(), together, file),
-			fmt.Sprintf("Under %.0f MB, no temporary file", c.limitMB), met(got.providerMB() < c.limitMB && file < 1))
+			fmt.Sprintf("**%.0f MB** in all our processes, %.0f MB in the one that streams; largest open file %.0f MB", together, got.providerMB(), file),
+			fmt.Sprintf("Under %.0f MB, no temporary file", c.limitMB), met(together < c.limitMB && file < 1))
 	}
 }

@@ -2,18 +2,16 @@ package main
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
 )
 
 // A sample is one run of one command.
@@ -21,6 +19,8 @@ type sample struct {
 	seconds float64
 	// Peak resident memory in MB: of all the command's processes, of ours together, and of the largest of ours.
 	allMB, providersMB, providerMB float64
+	// Processor time in seconds: of all the command's processes, of ours among them, and of the lab's services.
+	allCPU, providersCPU, cloudCPU float64
 	// providers counts our processes. fileMB is the largest file that one of them had open.
 	providers int
 	fileMB    float64
@@ -37,7 +37,7 @@ func measure(t testing.TB, command *exec.Cmd) sample {
 	command.Stdout, command.Stderr = &output, &output
 	// Its session tells the command's processes from all others; Pulumi's plugins have their own process groups.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	began := time.Now()
+	cloudBefore, began := cloudCPU(t), time.Now()
 	require.NoError(t, command.Start())
 
 	ended, watched := make(chan struct{}), make(chan sample)
@@ -47,13 +47,13 @@ func measure(t testing.TB, command *exec.Cmd) sample {
 	close(ended)
 	result := <-watched
 	require.NoError(t, err, "%s\n%s", command, &output)
-	result.seconds = seconds
+	result.seconds, result.cloudCPU = seconds, cloudCPU(t)-cloudBefore
 	return result
 }
 
 // watch adds up the high-water marks that the kernel keeps, so only a process's last moments can escape it.
 func watch(session int, ended <-chan struct{}) (result sample) {
-	all, ours := map[string]float64{}, map[string]float64{}
+	seen := map[process]*usage{}
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for interrupt, running := interrupted.Done(), true; running; {
@@ -64,57 +64,51 @@ func watch(session int, ended <-chan struct{}) (result sample) {
 			interrupt = nil
 			_ = syscall.Kill(-session, syscall.SIGINT)
 		case <-ticker.C:
-			for _, process := range processesIn(session) {
-				all[process] = max(all[process], peakMB(process))
-				if program, _ := os.Readlink(process + "/exe"); filepath.Base(program) == "pulumi-resource-openstackx" {
-					ours[process] = all[process]
-					result.fileMB = max(result.fileMB, largestOpenFileMB(process))
+			for _, p := range processesIn(session) {
+				if seen[p] == nil {
+					seen[p] = &usage{}
 				}
+				seen[p].update(p)
 			}
 		}
 	}
-	for _, peak := range all {
-		result.allMB += peak
+	var sharedMB float64
+	for _, used := range seen {
+		result.allMB, result.allCPU = result.allMB+used.peakMB, result.allCPU+used.cpu
+		if used.ours {
+			result.providers++
+			result.providersMB, result.providersCPU = result.providersMB+used.peakMB-used.programMB, result.providersCPU+used.cpu
+			result.providerMB, result.fileMB = max(result.providerMB, used.peakMB), max(result.fileMB, used.fileMB)
+			sharedMB = max(sharedMB, used.programMB)
+		}
 	}
-	for _, peak := range ours {
-		result.providersMB += peak
-		result.providerMB = max(result.providerMB, peak)
-	}
-	result.providers = len(ours)
+	result.providersMB += sharedMB
 	return result
 }
 
-func processesIn(session int) (found []string) {
-	processes, _ := filepath.Glob("/proc/[0-9]*")
-	for _, process := range processes {
-		stat, _ := os.ReadFile(process + "/stat")
-		// After the program's name: state, parent, group, session.
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) > 3 && fields[3] == fmt.Sprint(session) {
-			found = append(found, process)
-		}
-	}
-	return found
+// usage is the most that one process was seen to use.
+type usage struct {
+	ours bool
+	// programMB is the part of peakMB that maps the program, which its processes share.
+	peakMB, programMB, fileMB, cpu float64
 }
 
-var residentKiB = regexp.MustCompile(`(?m)^Vm(?:HWM|RSS):\s*(\d+)`)
-
-func peakMB(process string) (peak float64) {
-	status, _ := os.ReadFile(process + "/status")
-	for _, match := range residentKiB.FindAllSubmatch(status, -1) {
-		kib, _ := strconv.ParseFloat(string(match[1]), 64)
-		peak = max(peak, kib*1024/1e6)
+func (u *usage) update(p process) {
+	u.peakMB, u.cpu = max(u.peakMB, p.memoryMB("VmHWM"), p.memoryMB("VmRSS")), max(u.cpu, p.cpuSeconds())
+	if u.ours = u.ours || p.program() == "pulumi-resource-openstackx"; u.ours {
+		u.programMB, u.fileMB = max(u.programMB, p.memoryMB("RssFile")), max(u.fileMB, p.largestOpenFileMB())
 	}
-	return peak
 }
 
-// largestOpenFileMB also sees a temporary file that has been unlinked.
-func largestOpenFileMB(process string) (largest float64) {
-	descriptors, _ := filepath.Glob(process + "/fd/*")
-	for _, descriptor := range descriptors {
-		if info, err := os.Stat(descriptor); err == nil && info.Mode().IsRegular() {
-			largest = max(largest, float64(info.Size())/1e6)
-		}
+// cloudCPU is the processor time that the lab's OpenStack services have used so far.
+func cloudCPU(t testing.TB) (seconds float64) {
+	files, _ := filepath.Glob(filepath.Join(filepath.Dir(lab.Getenv(t, "OS_CLIENT_CONFIG_FILE")), "*.pid"))
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		pid, _, _ := bytes.Cut(text, []byte(" "))
+		seconds += process("/proc/" + string(pid)).cpuSeconds()
 	}
-	return largest
+	return seconds
 }

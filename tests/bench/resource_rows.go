@@ -169,10 +169,14 @@ func bastionOverhead(t testing.TB, results *table) {
 	reportOverhead(results, "A bastion", compare(t, building(us, inPython("BastionStack", inputs)), building(handWritten, python("bastion.py", inputs))))
 }
 
+// upCountingCalls leaves the clean-up to its caller, who is much quicker at it than a destroy of so many resources.
 func upCountingCalls(t testing.TB, cloud *lab.Cloud, p program) sample {
 	proxy := faultproxy.New(t, cloud)
-	result := pulumi(t, p(t, proxy.Cloud), "up")
+	stack := p(t, proxy.Cloud)
+	result := pulumi(t, stack, "up")
 	result.calls = len(proxy.Requests(faultproxy.Match{}))
+	stack.Must("stack", "rm", "--force", "--yes")
+	stack.Must("stack", "init", stack.Name)
 	return result
 }
 
