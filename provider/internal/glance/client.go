@@ -123,7 +123,7 @@ var ErrIDTaken = errors.New("the ID belongs to another project's image or to a d
 func (c *Client) Create(ctx context.Context, image Image) (Image, error) {
 	body := map[string]any{
 		"id": image.ID, "name": image.Name, "visibility": image.Visibility, "os_hidden": image.Hidden,
-		"disk_format": image.DiskFormat, "container_format": "bare",
+		"disk_format": image.DiskFormat, "container_format": "bare", "min_disk": image.MinDisk, "min_ram": image.MinRAM,
 	}
 	if slices.Contains([]string{"aki", "ari", "ami"}, image.DiskFormat) {
 		body["container_format"] = image.DiskFormat // Glance insists

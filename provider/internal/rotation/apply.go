@@ -97,7 +97,7 @@ func (r *run) converge(ctx context.Context) error {
 func (r *run) provide(ctx context.Context, index int) error {
 	p := r.plan(r.images)
 	if slot := p.listed[index]; slot.missing {
-		image, digest, err := r.upload(ctx, *slot.version)
+		image, digest, err := r.upload(ctx, *slot.version, slot.want)
 		if err != nil {
 			return err
 		}

@@ -28,6 +28,18 @@ func (s *Series) draft(v Version, id string) glance.Image {
 	return image
 }
 
+// withRecordsOf gives a draft what it will have once published, as far as that shows it to nobody. Glance checks its
+// whole schema once for a creation, but once for each field of a patch.
+func withRecordsOf(draft, planned glance.Image) glance.Image {
+	draft.MinDisk, draft.MinRAM = planned.MinDisk, planned.MinRAM
+	for _, key := range []string{keyManaged, keySequence} {
+		if value, set := planned.Properties[key]; set {
+			draft.Properties[key] = value
+		}
+	}
+	return draft
+}
+
 // properties are those that the series sets on a version's image.
 func (s *Series) properties(v Version, image glance.Image) map[string]string {
 	built := buildDate(v, image)

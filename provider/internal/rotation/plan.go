@@ -65,7 +65,9 @@ func (s *Series) plan(images []glance.Image) plan {
 
 	taken, sequence := map[string]bool{}, 0
 	for _, image := range published {
-		taken[image.Name], sequence = true, max(sequence, sequenceOf(image))
+		if taken[image.Name] = true; stateOf(image) != verified { // its number is only a forecast
+			sequence = max(sequence, sequenceOf(image))
+		}
 	}
 	rest := s.fillListed(&p, published)
 	for i := range p.listed {

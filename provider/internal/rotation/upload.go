@@ -25,6 +25,8 @@ const mostUploads = 4
 type upload struct {
 	*Series
 	version Version
+	// planned is the image as it is to be published.
+	planned glance.Image
 	// id is the staging image, from the moment that it may exist.
 	id string
 }
@@ -35,7 +37,7 @@ type dataError struct{ error }
 func (e dataError) Unwrap() error { return e.error }
 
 // upload returns the verified staging image and the digest of its source. On failure it leaves nothing behind.
-func (s *Series) upload(ctx context.Context, v Version) (image glance.Image, digest transfer.Digest, err error) {
+func (s *Series) upload(ctx context.Context, v Version, planned glance.Image) (image glance.Image, digest transfer.Digest, err error) {
 	if err := unverifiable(v); err != nil {
 		return image, digest, err
 	}
@@ -45,7 +47,7 @@ func (s *Series) upload(ctx context.Context, v Version) (image glance.Image, dig
 	}
 	defer done()
 
-	u := &upload{Series: s, version: v}
+	u := &upload{Series: s, version: v, planned: planned}
 	switch {
 	case v.ID != "":
 		image, digest, err = u.underFixedID(ctx)
@@ -94,7 +96,9 @@ func (u *upload) stage(ctx context.Context, info transfer.Info) (glance.Image, e
 	u.id = cmp.Or(u.version.ID, uuid.NewString())
 	draft := u.draft(u.version, u.id)
 	draft.DiskFormat = string(info.Format)
-	if u.Transfer == WebDownload && u.version.ID != "" {
+	if u.version.ID == "" { // the staging image of a fixed ID may outlive this plan
+		draft = withRecordsOf(draft, u.planned)
+	} else if u.Transfer == WebDownload {
 		draft.Properties[keyFetched] = "true"
 	}
 	image, err := u.Cloud.Glance.Create(ctx, draft)

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -114,4 +115,17 @@ func TestSharing(t *testing.T) {
 
 	s.Up(rig.Offering(rig.Build(mirror, 2)))
 	assert.Equal(t, "private", rig.Image(t, s.Cloud, first)["visibility"])
+}
+
+// Each field of a patch costs Glance about as much as creating the image.
+func TestPublishingPatchesOnlyWhatShowsTheImage(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	for i, sequence := range []string{"1", "2"} {
+		proxy.Reset()
+		id := s.Up(rig.With(rig.Offering(rig.Build(mirror, i+1)), "minRam", 512, "minDisk", 2, "properties", lab.Object{"a": "b"})).Current()
+		var patch []struct{ Path string }
+		require.NoError(t, json.Unmarshal([]byte(proxy.Requests(patches)[0].Body), &patch))
+		assert.Equal(t, []struct{ Path string }{{"/name"}, {"/os_hidden"}, {"/openstackx_state"}}, patch)
+		assert.Subset(t, rig.Image(t, s.Cloud, id), lab.Object{"min_disk": 2.0, "min_ram": 512.0, "openstackx_sequence": sequence})
+	}
 }
