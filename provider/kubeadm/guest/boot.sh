@@ -1,5 +1,5 @@
 #!/bin/bash
-# Turns this server into a node, at its first boot. After a failure it can be run again.
+# Turns this server into a node, at its first boot. After most failures it can be run again.
 set -Eeuo pipefail
 cd /etc/openstackx
 # shellcheck source=/dev/null
@@ -65,9 +65,18 @@ found() {
   fi
 }
 
+# kubeadm writes the manifest before the member can vote. A reset would stop the member even if it could not take it
+# out of etcd first, and of two members that leaves no quorum.
+spare_etcd() {
+  if [[ -e $manifests/etcd.yaml ]]; then
+    fail "kubeadm join, after this node may have entered etcd; do not reset or delete it, but replace it with pulumi up --replace"
+  fi
+}
+
 join_once() {
   place_authorities
   if kubeadm join --config kubeadm.yaml; then return; fi
+  spare_etcd
   kubeadm reset --force
   return 1
 }

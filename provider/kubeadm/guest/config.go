@@ -26,6 +26,8 @@ func (c Cluster) kubeadmConfig(node Node) (string, error) {
 	if node.Role == Founder {
 		// kubeadm insists on making a token, which no node uses.
 		maps.Copy(own, object{"kind": "InitConfiguration", "localAPIEndpoint": api, "bootstrapTokens": []object{{"ttl": "1m"}}})
+		// Its first call waits for kube-vip to be pulled and take the address, and a failed init cannot be run again.
+		own["timeouts"] = object{"kubernetesAPICall": "5m"}
 		return documents(own, c.clusterConfig())
 	}
 	maps.Copy(own, object{"kind": "JoinConfiguration", "discovery": object{"file": object{"kubeConfigPath": folder + "join.conf"}}})

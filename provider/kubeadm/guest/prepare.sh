@@ -1,11 +1,13 @@
 #!/bin/bash
 # Installs containerd, and Kubernetes at the cluster's version, on Debian or Ubuntu.
 set -euo pipefail
-export DEBIAN_FRONTEND=noninteractive
+# needrestart could restart cloud-init, which runs this.
+export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 repository=$PACKAGES/core:/stable:/v${VERSION%.*}/deb
 key=/etc/apt/keyrings/kubernetes.asc
 
-apt_get() { apt-get -y -q -o DPkg::Lock::Timeout=300 "$@"; }
+# dpkg would stop to ask about a file that the user's cloud-config has written, such as /etc/default/kubelet.
+apt_get() { apt-get -y -q -o DPkg::Lock::Timeout=300 -o DPkg::Options::=--force-confold "$@"; }
 
 apt_get update
 apt_get install ca-certificates curl conntrack containerd iptables
@@ -25,6 +27,8 @@ version = 2
   sandbox_image = "$pause"
 [plugins."io.containerd.grpc.v1.cri".cni]
   bin_dir = "/opt/cni/bin"
+[plugins."io.containerd.grpc.v1.cri".registry]
+  config_path = "/etc/containerd/certs.d"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
   runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
