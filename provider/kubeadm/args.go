@@ -53,6 +53,9 @@ type Args struct {
 	Region     input.Value[string]   `pulumi:"region,optional"`
 }
 
+// defaultKubeVIPImage is not a default of the schema, because those are copied into SDKs and can never change.
+const defaultKubeVIPImage = "ghcr.io/kube-vip/kube-vip:v1.2.3"
+
 const (
 	fixed       = " It cannot change once the cluster has a server."
 	forNewNodes = " A change applies to new servers; `generation` replaces the others."
@@ -94,8 +97,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.SetDefault(&a.PackageRepository, "https://pkgs.k8s.io")
 	n.Describe(&a.ImageRepository, "The registry of the control plane's images, or a mirror of it."+fixed)
 	n.SetDefault(&a.ImageRepository, "registry.k8s.io")
-	n.Describe(&a.KubeVipImage, "The image of kube-vip, which moves the API's address between control-plane nodes.")
-	n.SetDefault(&a.KubeVipImage, "ghcr.io/kube-vip/kube-vip:v1.2.3")
+	n.Describe(&a.KubeVipImage, "The image of kube-vip, which moves the API's address between control-plane nodes. "+
+		"Default: `"+defaultKubeVIPImage+"`, which a later release may raise. A change applies to new servers.")
 	n.Describe(&a.KubeletArgs, "Further flags for every kubelet, such as `cloud-provider: external`."+forNewNodes)
 	n.Describe(&a.UserData, "A script (`#!`) or a cloud-config (`#cloud-config`) for every node. Its commands run after the node has joined."+forNewNodes)
 

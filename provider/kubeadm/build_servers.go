@@ -140,7 +140,7 @@ func (b *builder) member(n node, server *compute.Instance, address input.Value[s
 		"name": b.name("-" + n.Key), "serverId": server.ID(), "address": address, "controlPlane": n.ControlPlane, "region": detached(b.Region),
 		"apiUrl":        detached(b.ownURL(b.privateIP, b.publicIP)),
 		"caCertificate": b.authority(authorities.Kubernetes.Public), "caKey": b.authority(authorities.Kubernetes.Private),
-		"wait": detached(b.WaitForReady), "hasCni": detached(part(b.CNI.V != noCNI, b.CNI)), "readyTimeout": detached(part(b.readyTimeout.String(), b.ReadyTimeout)),
+		"waitForReady": detached(b.WaitForReady), "hasCni": detached(part(b.CNI.V != noCNI, b.CNI)), "readyTimeout": detached(part(b.readyTimeout.String(), b.ReadyTimeout)),
 		"drain": detached(b.Drain), "drainTimeout": detached(part(b.drainTimeout.String(), b.DrainTimeout)),
 		"labels": detached(n.pool.labels), "taints": detached(part(taints, n.pool.taints)),
 	}

@@ -65,7 +65,7 @@ func (c *config) nodeCount() (count int) {
 
 func checkConfig(args *Args, problems *problem.List) *config {
 	c := &config{Args: args}
-	unsetIfEmpty(&c.ExternalNetwork, &c.Cidr, &c.Router, &c.Subnet, &c.Endpoint, &c.CNIManifest, &c.APIURL, &c.NamePrefix, &c.Region)
+	unsetIfEmpty(&c.ExternalNetwork, &c.Cidr, &c.Router, &c.Subnet, &c.Endpoint, &c.CNIManifest, &c.APIURL, &c.KubeVipImage, &c.NamePrefix, &c.Region)
 	c.checkVersion(problems)
 	c.checkPools(problems)
 	c.checkAddresses(problems)
@@ -187,6 +187,7 @@ func (c *config) checkGuest(problems *problem.List) {
 	if c.CNIManifest.Set && c.CNI.V == noCNI {
 		problems.Addf(c.CNIManifest.Path, "`cni` is none, so nothing is installed; remove one of the two")
 	}
+	c.KubeVipImage = c.KubeVipImage.Or(defaultKubeVIPImage)
 	for _, reference := range []*input.Value[string]{&c.ImageRepository, &c.KubeVipImage} {
 		if reference.V = strings.TrimRight(strings.TrimSpace(reference.V), "/"); reference.Known() && !imageReference.MatchString(reference.V) {
 			problems.Addf(reference.Path, "%q is not a name in a registry; write it as host/path, without https://", *reference)

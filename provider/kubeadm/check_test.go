@@ -121,6 +121,7 @@ func TestGoodInputsPassHoweverTheyAreWritten(t *testing.T) {
 	c, problems := configOf(t, `"kubernetesVersion": "v1.34.3 ", "endpoint": "API.Example.org.", "podCidr": " 10.244.0.1/16", "allowedCidrs": ["0.0.0.0/0"]`)
 	require.NoError(t, problems.Err())
 	assert.Equal(t, []string{"1.34.3", "api.example.org", "10.244.0.0/16"}, []string{c.KubernetesVersion.V, c.Endpoint.V, c.PodCidr.V})
+	assert.Equal(t, defaultKubeVIPImage, c.KubeVipImage.V)
 	assert.Contains(t, c.warnings[0], "open to the whole world")
 	assert.Contains(t, c.rules("n", "c").controlPlane.V, "ingress IPv4 tcp 6443 any")
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -18,6 +20,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/membership"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/pki"
+	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/rollout"
 )
 
 const (
@@ -51,8 +54,11 @@ func (Node) Create(ctx context.Context, request infer.CreateRequest[NodeArgs]) (
 	_, projectID, err := connectNova(ctx, args.Region, "")
 	if err == nil {
 		state.ProjectID = projectID
-		// A node of a cluster that answers may have joined in part, and must then be seen out like any other.
-		if err = state.settle(ctx); err != nil && !errors.Is(err, membership.ErrNoAnswer) {
+		err = state.settle(ctx)
+	}
+	// A node of a cluster that answers may have joined in part, and must then be seen out like any other.
+	if state.ProjectID != "" && !errors.Is(err, membership.ErrNoAnswer) {
+		if err = errors.Join(err, state.record(ctx)); err != nil {
 			err = infer.ResourceInitFailedError{Reasons: []string{err.Error()}}
 		}
 	}
@@ -68,9 +74,27 @@ func (Node) Update(ctx context.Context, request infer.UpdateRequest[NodeArgs, No
 	}
 	var err error
 	if !request.DryRun {
-		err = state.settle(ctx)
+		if err = state.settle(ctx); err == nil {
+			err = state.record(ctx)
+		}
 	}
 	return infer.UpdateResponse[NodeState]{Output: state}, err
+}
+
+// record writes on the server what Delete would do, for the component, which cannot read this state.
+// It comes last, also after Ctrl-C, so that the server promises nothing that the stack has not saved.
+func (s *NodeState) record(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	drain := strconv.FormatBool(s.Drain)
+	nova, server, err := s.server(ctx)
+	if server != nil && server.Metadata[drainKey] != drain {
+		err = cloud.Explain(servers.CreateMetadatum(retry.Repeatable(ctx), nova, s.ServerID, servers.MetadatumOpts{drainKey: drain}).Err)
+	}
+	if err != nil {
+		return fmt.Errorf("setting the metadata %s of the server %s: %w", drainKey, s.ServerID, err)
+	}
+	return nil
 }
 
 func (s *NodeState) marksDiffer() bool {
@@ -88,8 +112,15 @@ func (s *NodeState) settle(ctx context.Context) error {
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if !s.Joined {
-		if err := cluster.Await(waiting, membership.Arrival{Name: s.Name, ControlPlane: s.ControlPlane, Ready: s.HasCNI}); err != nil {
-			return fmt.Errorf("the node %s did not come up in %s: %w\n%s", s.Name, timeout, err, s.whereToLook(ctx, err))
+		nova, server, err := s.server(ctx)
+		if err != nil {
+			return err
+		} else if server == nil {
+			return fmt.Errorf("the server of %s has been deleted; `pulumi up --refresh` makes a new one", s.Name)
+		}
+		arrival := membership.Arrival{Name: s.Name, Server: membership.Server{ID: server.ID, Created: server.Created}, ControlPlane: s.ControlPlane, Ready: s.HasCNI}
+		if err := cluster.Await(waiting, arrival); err != nil {
+			return fmt.Errorf("the node %s did not come up in %s: %w\n%s", s.Name, timeout, err, s.whereToLook(ctx, nova, err))
 		}
 	}
 	if err := cluster.Remark(waiting, s.Name, marks(s.AppliedLabels, s.AppliedTaints), marks(s.Labels, s.Taints)); err != nil {
@@ -128,20 +159,33 @@ func (s *NodeState) open(ctx context.Context, timeout string) (*membership.Clust
 	return cluster, limit, err
 }
 
-func (s *NodeState) whereToLook(ctx context.Context, cause error) string {
+// server returns the node's server, or nil if it has been deleted.
+func (s *NodeState) server(ctx context.Context) (*gophercloud.ServiceClient, *servers.Server, error) {
+	nova, _, err := connectNova(ctx, s.Region, s.ProjectID)
+	if err != nil {
+		return nil, nil, err
+	}
+	server, err := servers.Get(ctx, nova, s.ServerID).Extract()
+	if cloud.IsNotFound(err) {
+		return nova, nil, nil
+	}
+	return nova, server, cloud.Explain(err)
+}
+
+func (s *NodeState) whereToLook(ctx context.Context, nova *gophercloud.ServiceClient, cause error) string {
 	advice := fmt.Sprintf("Look at `openstack console log show %s`, or at /var/log/cloud-init-output.log on %s.", s.ServerID, s.Address)
-	if nova, _, err := connectNova(ctx, s.Region, s.ProjectID); err == nil {
-		console, _ := servers.ShowConsoleOutput(retry.Repeatable(ctx), nova, s.ServerID, servers.ShowConsoleOutputOpts{Length: consoleLines}).Extract()
-		if report := lastReport(console); report != "" {
-			advice = fmt.Sprintf("Its last report was %q. %s", report, advice)
-		}
+	console, _ := servers.ShowConsoleOutput(retry.Repeatable(ctx), nova, s.ServerID, servers.ShowConsoleOutputOpts{Length: consoleLines}).Extract()
+	if report := lastReport(console); report != "" {
+		advice = fmt.Sprintf("Its last report was %q. %s", report, advice)
 	}
-	if errors.Is(cause, membership.ErrNoAnswer) {
+	if advice += " The next update waits again."; errors.Is(cause, membership.ErrNoAnswer) {
 		advice += " Check that allowedCidrs includes this machine."
+	} else {
+		advice += " To start the node afresh, run `pulumi up --replace` with its server's URN."
 	}
-	advice += " The next update waits again; to start the node afresh, delete its server and run `pulumi up --refresh`."
 	if s.ControlPlane {
-		advice += " Never delete the last control-plane server of a cluster that has run: all its data goes with it."
+		advice += " Deleting the server by hand can cost etcd its quorum or its data: do that, and then `pulumi up --refresh`, " +
+			"only to found the cluster anew."
 	}
 	return advice
 }
@@ -165,28 +209,21 @@ func (Node) Delete(ctx context.Context, request infer.DeleteRequest[NodeState]) 
 }
 
 func (s *NodeState) leave(ctx context.Context) error {
-	nova, _, err := connectNova(ctx, s.Region, s.ProjectID)
+	nova, server, err := s.server(ctx)
 	if err != nil {
 		return err
 	}
-	isServer := func(id string) (bool, error) {
-		err := servers.Get(ctx, nova, id).Err
-		if cloud.IsNotFound(err) {
-			return false, nil
-		}
-		return err == nil, cloud.Explain(err)
-	}
-	exists, err := isServer(s.ServerID)
+	exists := server != nil
+	// The plan goes by the server's record, which an update that was cut short leaves ahead of this state.
+	drain := s.Drain || exists && removalOf(*server) == rollout.Drained
 	switch {
-	case err != nil:
-		return err
-	case !s.Drain && s.ControlPlane && exists:
+	case !drain && s.ControlPlane && exists:
 		return errors.New("it must leave etcd first, and `drain` was false in its last update. Turn `drain` on in an update of its own; " +
 			"or run `kubeadm reset` on the node, delete its server, and run `pulumi up --refresh`")
-	case !s.Drain && s.ControlPlane:
+	case !drain && s.ControlPlane:
 		p.GetLogger(ctx).Warningf("`drain` is false, so %s may still be a member of etcd, and its successor cannot join until `etcdctl member remove` has taken it out", s.Name)
 		return nil
-	case !s.Drain:
+	case !drain:
 		p.GetLogger(ctx).Warningf("`drain` is false, so the cluster still lists %s; remove it with `kubectl delete node` unless a new server takes its name", s.Name)
 		return nil
 	}
@@ -194,7 +231,23 @@ func (s *NodeState) leave(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cluster.Remove(ctx, membership.Departure{
-		Name: s.Name, Address: s.Address, ControlPlane: s.ControlPlane, ServerGone: !exists, IsServer: isServer, Timeout: timeout,
-	})
+	departure := membership.Departure{Name: s.Name, Address: s.Address, ServerID: s.ServerID, ControlPlane: s.ControlPlane, ServerGone: !exists, Timeout: timeout}
+	if !exists {
+		if departure.Successors, err = s.namesakes(ctx, nova); err != nil {
+			return err
+		}
+	}
+	return cluster.Remove(ctx, departure)
+}
+
+// namesakes returns the nodes' servers that have this node's name.
+func (s *NodeState) namesakes(ctx context.Context, nova *gophercloud.ServiceClient) (found []membership.Server, err error) {
+	// Nova's filter also matches a part of a name.
+	all, err := cloud.List(ctx, servers.List(nova, servers.ListOpts{Name: s.Name}), servers.ExtractServers)
+	for _, server := range all {
+		if server.Name == s.Name && server.Metadata[nodeKey] != "" {
+			found = append(found, membership.Server{ID: server.ID, Created: server.Created})
+		}
+	}
+	return found, err
 }

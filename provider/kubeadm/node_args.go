@@ -16,7 +16,7 @@ type NodeArgs struct {
 	EtcdCACertificate string `pulumi:"etcdCaCertificate,optional"`
 	EtcdCAKey         string `pulumi:"etcdCaKey,optional" provider:"secret"`
 
-	Wait         bool   `pulumi:"wait"`
+	Wait         bool   `pulumi:"waitForReady"`
 	HasCNI       bool   `pulumi:"hasCni"`
 	ReadyTimeout string `pulumi:"readyTimeout"`
 	Drain        bool   `pulumi:"drain"`

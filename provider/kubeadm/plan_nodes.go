@@ -53,7 +53,20 @@ func (p *plan) planNodes(c *component.Context, e environment) {
 		}
 	}
 	powers := rollout.Powers{Wait: p.WaitForReady.V || p.WaitForReady.Unknown, Drain: p.Drain.V || p.Drain.Unknown}
-	for _, step := range rollout.Plan(wanted, p.have.nodes(), powers, c.Problems) {
+	existing := p.have.nodes()
+	for i := range existing {
+		// A preview cannot tell whether an unknown `drain` is being turned on.
+		if p.Drain.Unknown && existing[i].Removal == rollout.Undrained {
+			existing[i].Removal = rollout.Drained
+		}
+	}
+	steps := rollout.Plan(wanted, existing, powers, c.Problems)
+	for _, old := range rollout.Started(existing) {
+		if old.Removal == rollout.Unrecorded && !old.ControlPlane && !old.IsKept(steps) {
+			c.Warnf("%s is deleted undrained, because an update ended before it had recorded the node; the cluster may go on listing it", old.Key)
+		}
+	}
+	for _, step := range steps {
 		n := byKey[step.Key]
 		if server, exists := p.have.servers[step.Key]; exists && stillborn(server) {
 			n.inPlaceOf = server.ID

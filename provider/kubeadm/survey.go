@@ -33,6 +33,8 @@ const (
 	flavorKey     = "openstackx_flavor"
 	volumeKey     = "openstackx_volume"
 	setUpKey      = "openstackx_setup"
+	// drainKey is written by [Node]. It tells a later update that the server has one, and whether its deletion drains.
+	drainKey = "openstackx_drain"
 	// inPlaceOfKey has the ID of the server that failed to start before this one.
 	inPlaceOfKey = "openstackx_in_place_of"
 
@@ -154,11 +156,22 @@ func stillborn(server servers.Server) bool {
 	return server.Status == "ERROR" && server.LaunchedAt.IsZero()
 }
 
+func removalOf(server servers.Server) rollout.Removal {
+	switch server.Metadata[drainKey] {
+	case "true":
+		return rollout.Drained
+	case "false":
+		return rollout.Undrained
+	}
+	return rollout.Unrecorded
+}
+
 func (h holdings) nodes() (nodes []rollout.Node) {
 	for _, key := range slices.Sorted(maps.Keys(h.servers)) {
 		server := h.servers[key]
 		nodes = append(nodes, rollout.Node{
-			Key: key, ControlPlane: server.Metadata[roleKey] == controlPlanePool, Generation: server.Metadata[generationKey], Stillborn: stillborn(server),
+			Key: key, ControlPlane: server.Metadata[roleKey] == controlPlanePool, Generation: server.Metadata[generationKey],
+			Stillborn: stillborn(server), Removal: removalOf(server),
 		})
 	}
 	return nodes

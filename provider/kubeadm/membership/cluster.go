@@ -76,15 +76,18 @@ func (c *Cluster) until(ctx context.Context, attempt func() error) error {
 		if c.Progress != nil {
 			c.Progress(last.Error())
 		}
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, pause) != nil {
 			return last
-		case <-time.After(pause):
 		}
 	}
 }
 
-type condition struct{ Type, Status, Message string }
+type condition struct {
+	Type, Status, Message string
+	LastHeartbeatTime     time.Time
+}
+
+func isReady(c condition) bool { return c.Type == "Ready" }
 
 type node struct {
 	Metadata struct {
@@ -112,7 +115,7 @@ func (c *Cluster) node(ctx context.Context, name string) (*node, error) {
 
 // ready returns the condition of that name, whose status is Unknown once the kubelet is silent.
 func (n *node) ready() condition {
-	if i := slices.IndexFunc(n.Status.Conditions, func(c condition) bool { return c.Type == "Ready" }); i >= 0 {
+	if i := slices.IndexFunc(n.Status.Conditions, isReady); i >= 0 {
 		return n.Status.Conditions[i]
 	}
 	return condition{Status: "Unknown", Message: "its kubelet has not reported"}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/guest"
 )
 
@@ -16,6 +17,7 @@ var ErrNoAnswer = errors.New("the API is not ready")
 // An Arrival is a node that is joining.
 type Arrival struct {
 	Name         string
+	Server       Server
 	ControlPlane bool
 	// Ready asks for more than that it has joined. No node is ready without a CNI.
 	Ready bool
@@ -38,15 +40,38 @@ func (c *Cluster) Await(ctx context.Context, arrival Arrival) error {
 		if found == nil {
 			return errors.New("its kubelet has not registered")
 		}
-		// kubeadm sets the label after the node has become a voting member of etcd.
-		if _, marked := found.Metadata.Labels[controlPlaneLabel]; arrival.ControlPlane && !marked {
-			return errors.New("it has not joined the control plane")
+		if !found.runsOn(arrival.Server) {
+			return errors.New("its kubelet has not registered, and the Node of its name is an earlier server's")
+		}
+		if arrival.ControlPlane {
+			if err := c.checkControlPlane(ctx, found); err != nil {
+				return err
+			}
 		}
 		if ready := found.ready(); arrival.Ready && ready.Status != "True" {
 			return fmt.Errorf("it is not ready: %s", ready.Message)
 		}
 		return nil
 	})
+}
+
+// checkControlPlane fails unless the node could serve the API alone, as it must once a roll has taken the others.
+func (c *Cluster) checkControlPlane(ctx context.Context, n *node) error {
+	// kubeadm sets the label after the node has become a voting member of etcd.
+	if _, marked := n.Metadata.Labels[controlPlaneLabel]; !marked {
+		return errors.New("it has not joined the control plane")
+	}
+	for _, program := range []string{"kube-apiserver", "kube-vip"} {
+		name := program + "-" + n.Metadata.Name
+		found, err := kubeapi.Get[pod](ctx, c.api, kubeapi.Ref{APIVersion: "v1", Resource: "pods", Namespace: "kube-system", Name: name})
+		if err != nil {
+			return fmt.Errorf("reading the pod %s: %w", name, err)
+		}
+		if found == nil || !slices.ContainsFunc(found.Status.Conditions, func(c condition) bool { return isReady(c) && c.Status == "True" }) {
+			return fmt.Errorf("its pod kube-system/%s is not ready", name)
+		}
+	}
+	return nil
 }
 
 // Marks are the labels and taints that the program gives a node.

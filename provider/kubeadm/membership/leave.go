@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
@@ -17,12 +16,12 @@ const leastPatience = 2 * time.Minute
 
 // A Departure is a node that is leaving.
 type Departure struct {
-	Name, Address string
-	ControlPlane  bool
+	Name, Address, ServerID string
+	ControlPlane            bool
 	// ServerGone says that the node's server has been deleted already.
 	ServerGone bool
-	// IsServer tells whether a machine's UUID is that of a server that exists. It is asked only if ServerGone.
-	IsServer func(uuid string) (bool, error)
+	// Successors are the servers that have its name since then.
+	Successors []Server
 	// Timeout bounds the drain, and each of the waits around it.
 	Timeout time.Duration
 }
@@ -62,13 +61,13 @@ func (c *Cluster) Remove(ctx context.Context, d Departure) error {
 }
 
 // hasSuccessor tells whether a new server has taken the node's name. That happens when the old one was deleted by
-// hand, because Pulumi then makes the new server first. A guest's machine UUID is its server's ID.
+// hand, because Pulumi then makes the new server first.
 func (c *Cluster) hasSuccessor(ctx context.Context, d Departure) (bool, error) {
 	found, err := c.node(ctx, d.Name)
-	if found == nil || !d.ServerGone || found.Status.NodeInfo.SystemUUID == "" {
+	if found == nil || found.hasUUID(d.ServerID) {
 		return false, err
 	}
-	return d.IsServer(strings.ToLower(found.Status.NodeInfo.SystemUUID))
+	return slices.ContainsFunc(d.Successors, found.runsOn), nil
 }
 
 type owner struct {
@@ -81,7 +80,10 @@ type pod struct {
 		kubeapi.Metadata
 		OwnerReferences []owner
 	}
-	Status struct{ Phase string }
+	Status struct {
+		Phase      string
+		Conditions []condition
+	}
 }
 
 // mustLeave is false for a pod that has ended or belongs to its node.

@@ -16,7 +16,18 @@ type Node struct {
 	Generation string
 	// Stillborn says that the server never started, so it holds nothing.
 	Stillborn bool
+	Removal   Removal
 }
+
+// A Removal is what would precede a server's deletion. An earlier update has decided that.
+type Removal int
+
+// A server is Unrecorded if the update that made it ended before the stack knew it as a node.
+const (
+	Drained Removal = iota
+	Undrained
+	Unrecorded
+)
 
 // An Action is what happens to a node's server.
 type Action int
@@ -75,6 +86,9 @@ func Plan(wanted, existing []Node, powers Powers, problems *problem.List) []Step
 	order(controlPlane, workers, rolled, powers)
 	steps := slices.Concat(controlPlane, workers, rolled)
 	check(steps, wanted, started, powers, problems)
+	if powers.Drain {
+		checkRemovals(steps, started, problems)
+	}
 	return steps
 }
 
@@ -134,4 +148,32 @@ func check(steps []Step, wanted, started []Node, powers Powers, problems *proble
 				"`waitForReady` and `drain`. Turn both on in an update of its own, or set the generation back")
 		}
 	}
+}
+
+// checkRemovals refuses to take a node away with less care than the update asks for.
+func checkRemovals(steps []Step, started []Node, problems *problem.List) {
+	var undrained, inEtcd []string
+	for _, node := range started {
+		switch {
+		case node.IsKept(steps):
+		case node.Removal == Undrained:
+			undrained = append(undrained, node.Key)
+		case node.Removal == Unrecorded && node.ControlPlane:
+			inEtcd = append(inEtcd, node.Key)
+		}
+	}
+	const then = "then lower the count or change the generation"
+	if undrained != nil {
+		problems.Addf("drain", "it counts from the next update on, so this one would delete %s undrained. Turn it on in an update of its own, %s",
+			problem.Choice(undrained), then)
+	}
+	if inEtcd != nil {
+		problems.Addf("controlPlane", "an update ended before it had recorded %s, so nothing would take that out of etcd, and the rest may lose "+
+			"their quorum. Run that update again, %s", problem.Choice(inEtcd), then)
+	}
+}
+
+// IsKept tells whether the steps leave an existing node's server.
+func (n Node) IsKept(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Key == n.Key && s.Action == Keep })
 }

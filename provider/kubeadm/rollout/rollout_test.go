@@ -13,10 +13,12 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 )
 
-// nodes reads keys such as c1 and w2. A ' marks the next generation, ? an unknown one and ! a stillborn server.
+// nodes reads keys such as c1 and w2. A ' marks the next generation, ? an unknown one,
+// ! a stillborn server, - one that was last updated without draining and * one that no update has recorded.
 func nodes(text string) (all []Node) {
 	for _, word := range strings.Fields(text) {
 		node := Node{Key: word[:2], ControlPlane: word[0] == 'c', Generation: "1", Stillborn: word[2:] == "!"}
+		node.Removal = map[string]Removal{"-": Undrained, "*": Unrecorded}[word[2:]]
 		if generation, marked := map[string]string{"'": "2", "?": ""}[word[2:]]; marked {
 			node.Generation = generation
 		}
@@ -46,6 +48,10 @@ func TestPlan(t *testing.T) {
 		{"one pool rolls beside a single control-plane node", "c1 w1' w2'", "c1 w1 w2", all, "keep c1, replace w1<c1, replace w2<w1"},
 		{"an unknown generation", "c1?", "c1", all, "keep c1"},
 		{"workers go without a drain", "c1", "c1 w1", Powers{}, "keep c1"},
+		{"also if they never had one", "c1", "c1- w1-", Powers{}, "keep c1"},
+		{"workers of a failed update can be given up", "c1", "c1 w1*", all, "keep c1"},
+		{"a failed update is run again", "c1 c2 c3", "c1 c2*", all, "keep c1, keep c2<c1, add c3<c2"},
+		{"draining is turned on while the cluster grows", "c1 w1 w2", "c1- w1-", all, "keep c1, keep w1<c1, add w2<c1"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var problems problem.List
@@ -75,6 +81,11 @@ func TestWhatWouldHarmTheClusterIsRefused(t *testing.T) {
 		{"c1 w1' w2'", "c1 w1 w2", Powers{Drain: true}, "needs `waitForReady` and `drain`"},
 		{"c1' c2' c3'", "c1 c2 c3", Powers{Wait: true}, "needs `waitForReady` and `drain`"},
 		{"c1", "c1 c2 c3", Powers{Wait: true}, "controlPlane.count: a control-plane node must leave etcd"},
+		{"c1 w1' w2'", "c1- w1- w2", all, "drain: it counts from the next update on, so this one would delete w1 undrained"},
+		{"c1 w1", "c1- w1- w2- w3-", all, "would delete w2, w3 undrained"},
+		{"c1", "c1- c2- c3-", all, "would delete c2, c3 undrained"},
+		{"c1", "c1 c2*", all, "controlPlane: an update ended before it had recorded c2"},
+		{"c1' c2' c3'", "c1* c2 c3", all, "before it had recorded c1"},
 		{"c1 w1", "w1", all, "none of its servers exists any more"},
 	} {
 		var problems problem.List

@@ -2,8 +2,7 @@ package kubeadm
 
 import (
 	"crypto/ed25519"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +26,7 @@ func TestTheExampleBehindABastion(t *testing.T) {
 	stack := cli.Copy(t, project, "examples/kubeadm")
 	stack.Must("config", "set-all", "--plaintext", "flavor="+guests.Flavor(t, project, 2, 4096, 20),
 		"--plaintext", "myAddress=198.51.100.7", "--plaintext", "sshPublicKey="+line, "--plaintext", "waitForReady=false")
-	assert.Len(t, stack.Preview().Ops(":Instance"), 6)
+	assert.Equal(t, slices.Repeat([]string{"create"}, 6), stack.Preview().Ops(":Instance"))
 	stack.Up()
 
 	outputs, servers, prefix := stack.Outputs(), guests.ServerIDs(t, project), stack.Name+"-cluster-"
@@ -43,26 +42,7 @@ func TestTheExampleBehindABastion(t *testing.T) {
 	assert.Len(t, worker["security_groups"], 2, "the nodes' and the bastion's")
 
 	stack.ExpectUpgradeFrom("testdata/released-state.json")
-
-	// The quota is spent, and yet covers a run that adds nothing.
-	lab.Do(t, lab.Admin(t).Compute, "PUT", "os-quota-sets/"+project.ProjectID, lab.Object{"quota_set": lab.Object{"instances": 6}})
 	stack.ExpectNoChanges()
-
-	program, err := os.ReadFile(filepath.Join(stack.Dir, "Pulumi.yaml"))
-	require.NoError(t, err)
-	stack.WriteFile("Pulumi.yaml", strings.NewReplacer(
-		"count: 2", "count: 4",
-		"endpoint: api.cluster.example.org", "generation: 1\n      podCidr: 10.32.0.0/16\n      endpoint: "+outputs.Object("nodeIps").String("control-plane-1"),
-	).Replace(string(program)))
-	refusal := stack.Fail("up")
-	assert.Contains(t, refusal, "belongs to the server "+servers[prefix+"control-plane-1"]+", and the endpoint must outlive every node")
-	assert.Contains(t, refusal, "generation: nodes are replaced one at a time")
-	assert.Contains(t, refusal, "quota: this adds 2 to the project's instances, but only 0 of 6 are free")
-	assert.Contains(t, refusal, "podCidr: it was 10.244.0.0/16 when the cluster was made")
-
-	stack.WriteFile("Pulumi.yaml", strings.Replace(string(program), "kubernetesVersion: 1.34.3", "drain: false\n      kubernetesVersion: 1.35.0", 1))
-	assert.Contains(t, stack.Fail("up"), "kubernetesVersion: the cluster has 1.34.3, and changing this input upgrades nothing")
-	assert.Equal(t, servers, guests.ServerIDs(t, project))
 
 	stack.Destroy()
 	assert.Equal(t, []string{"images: Ubuntu 24.04"}, project.Contents(t))

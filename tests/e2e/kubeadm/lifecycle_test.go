@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"crypto/tls"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -38,9 +37,7 @@ func TestAClusterFromFoundingToDestroy(t *testing.T) {
 	l.Pool["taints"] = []string{"dedicated=web:NoSchedule"}
 	l.isFounded()
 	l.growsMonthsLater()
-	l.keepsANodeThatABudgetProtects()
-	l.tradesWorkersForAControlPlane()
-	l.joinsWhenTheFirstNodeIsReplaced()
+	l.shrinks()
 	l.isDestroyedWithoutADrain()
 }
 
@@ -62,8 +59,7 @@ func (l *life) has(kept []string, made ...string) {
 
 func (l *life) isFounded() {
 	t := l.t
-	assert.Equal(t, []string{"create", "create", "create"}, l.Saved().Preview().Ops(":Instance"))
-	l.MustUp(l.Stack)
+	l.MustUp(l.Saved())
 	outputs := l.Stack.Outputs()
 	l.kubectl = guests.Kubectl(t, outputs.String("kubeconfig"))
 	l.has(nil, first, "k-main-1", "k-main-2")
@@ -84,16 +80,14 @@ func (l *life) isFounded() {
 	assert.NotRegexp(t, `[a-z0-9]{6}\.[a-z0-9]{16}|PRIVATE KEY`, founder.Console(), "whoever can read the console could join")
 
 	checkInfrastructure(t, l.Project, outputs)
-	for _, name := range []string{first, "k-main-1"} {
-		checkUserData(t, guests.StoredUserData(t, l.servers[name]))
-	}
+	// The example's test checks a founder's user data.
 	worker := guests.StoredUserData(t, l.servers["k-main-1"])
+	checkUserData(t, worker)
 	assert.NotContains(t, worker.Text, "PRIVATE KEY")
 	assert.NotContains(t, worker.Text, "/pki/")
 	join, err := clientcmd.RESTConfigFromKubeConfig([]byte(worker.File("join.conf")))
 	require.NoError(t, err)
 	assert.NotContains(t, guests.StoredUserData(t, l.servers[first]).Text, strings.Split(string(join.KeyData), "\n")[1], "the worker's one key is its own")
-	l.Stack.ExpectNoChanges()
 }
 
 // age moves the cluster's beginning into the past.
@@ -119,92 +113,39 @@ func (l *life) growsMonthsLater() {
 	_, earlier := l.adminCertificate()
 	l.age(200 * 24 * time.Hour)
 	l.kubectl("--namespace=kube-system", "delete", "secrets", "--field-selector=type=bootstrap.kubernetes.io/token")
-	l.Pool["count"], l.Inputs["image"], l.Inputs["drainTimeout"] = 4, "second", "10s"
+	l.ControlPlane["count"], l.Pool["count"], l.Inputs["image"] = 3, 4, "second"
 	result := l.MustUp(l.Saved())
 
 	kubeconfig, renewed := l.adminCertificate()
 	assert.True(t, renewed.Leaf.NotAfter.After(earlier.Leaf.NotAfter))
 	l.kubectl = guests.Kubectl(t, kubeconfig)
-	l.has([]string{first, "k-main-1", "k-main-2"}, "k-main-3", "k-main-4")
-	assert.Equal(t, []string{"create", "create"}, result.Ops(":Instance"))
+	l.has([]string{first, "k-main-1", "k-main-2"}, "k-control-plane-2", "k-control-plane-3", "k-main-3", "k-main-4")
+	assert.Equal(t, slices.Repeat([]string{"create"}, 4), result.Ops(":Instance"))
 	assert.Contains(t, result.Output, "these nodes keep their earlier image: control-plane-1, main-1, main-2. Change `generation`")
 	servers := guests.Servers(t, l.Project)
 	assert.NotEqual(t, servers["k-main-1"].Object("image")["id"], servers["k-main-3"].Object("image")["id"])
+	assert.Len(t, l.Guest(first).EtcdMembers(), 3)
+	checkUserData(t, guests.StoredUserData(t, l.servers["k-control-plane-2"]))
+	assert.Len(t, lab.List(t, l.Project.Compute, "os-server-groups", "server_groups")[0]["members"], 3)
 }
 
-// runPods puts pods on a node, of which a budget protects the first. They end the moment that they are deleted.
-func (l *life) runPods(node string, names ...string) {
-	items := []lab.Object{{
-		"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": lab.Object{"name": names[0]},
-		"spec": lab.Object{"minAvailable": 1, "selector": lab.Object{"matchLabels": lab.Object{"app": names[0]}}},
-	}}
-	for _, name := range names {
-		metadata := lab.Object{"name": name, "labels": lab.Object{"app": name}}
-		if name == "daemon" {
-			metadata["ownerReferences"] = []lab.Object{{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": name, "uid": name, "controller": true}}
-		}
-		items = append(items, lab.Object{"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": lab.Object{
-			"nodeName": node, "terminationGracePeriodSeconds": 0, "containers": []lab.Object{{"name": name, "image": name}},
-		}})
-	}
-	list, err := json.Marshal(lab.Object{"apiVersion": "v1", "kind": "List", "items": items})
-	require.NoError(l.t, err)
-	l.kubectl("create", "--validate=false", "-f", l.Stack.WriteFile("pods.json", string(list)))
-	l.kubectl("patch", "pod", names[0], "--subresource=status", "-p", `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`)
-}
-
-func (l *life) pods() []string {
-	return strings.Fields(l.kubectl("get", "pods", "-o=jsonpath={.items[*].metadata.name}"))
-}
-
-func (l *life) keepsANodeThatABudgetProtects() {
+func (l *life) shrinks() {
 	t := l.t
-	l.runPods("k-main-4", "database", "cache", "daemon")
-	l.Pool["count"] = 1
-	result := l.Up(l.Saved())
-	require.Error(t, result.Err)
-	assert.Contains(t, result.Output, "the node k-main-4 is not removed: it was not drained in 10s")
-	assert.Contains(t, result.Output, "default/database: Cannot evict pod as it would violate the pod's disruption budget")
-	assert.Equal(t, []string{"daemon", "database"}, l.pods())
-	assert.Equal(t, l.servers["k-main-4"], guests.ServerIDs(t, l.Project)["k-main-4"])
-	assert.Equal(t, "true", l.kubectl("get", "node", "k-main-4", "-o=jsonpath={.spec.unschedulable}"))
-	l.kubectl("delete", "poddisruptionbudget", "database")
-}
-
-func (l *life) tradesWorkersForAControlPlane() {
-	t := l.t
-	l.ControlPlane["count"], l.Inputs["drainTimeout"] = 3, "5m"
+	l.RunPods(l.kubectl, "k-main-4", "daemon", "database")
+	l.ControlPlane["count"], l.Pool["count"] = 1, 1
 	l.Pool["labels"], l.Pool["taints"] = lab.Object{"zone": "a"}, []string{"spot:PreferNoSchedule"}
 	l.MustUp(l.Saved())
-	l.has([]string{first, "k-main-1"}, "k-control-plane-2", "k-control-plane-3")
-	assert.Equal(t, []string{"daemon"}, l.pods())
-	assert.Len(t, l.Guest(first).EtcdMembers(), 3)
+	l.has([]string{first, "k-main-1"})
+	assert.Equal(t, []string{"daemon"}, guests.Pods(l.kubectl))
+	assert.Equal(t, []string{first}, l.Guest(first).EtcdMembers())
 	assert.JSONEq(t, `{"kubernetes.io/hostname": "k-main-1", "zone": "a"}`, l.kubectl("get", "node", "k-main-1", "-o=jsonpath={.metadata.labels}"))
 	assert.Equal(t, "node.kubernetes.io/not-ready spot", l.kubectl("get", "node", "k-main-1", "-o=jsonpath={.spec.taints[*].key}"))
-	checkUserData(t, guests.StoredUserData(t, l.servers["k-control-plane-2"]))
-	groups := lab.List(t, l.Project.Compute, "os-server-groups", "server_groups")
-	assert.Len(t, groups[0]["members"], 3)
-}
-
-func (l *life) joinsWhenTheFirstNodeIsReplaced() {
-	t := l.t
-	founders := guests.StoredUserData(t, l.servers[first])
-	result := l.MustUp(l.Stack, "--replace", l.ServerURN("control-plane-1"))
-	l.has([]string{"k-control-plane-2", "k-control-plane-3", "k-main-1"}, first)
-	assert.ElementsMatch(t, []string{first, "k-control-plane-2", "k-control-plane-3"}, l.Guest(first).EtcdMembers(), result.Output)
-	assert.NotContains(t, l.Guest(first).Read("etc/calls.log"), "kubeadm init")
-
-	// `openstack server rebuild` would run the founder's own user data again.
-	rebuilt := l.Boot("rebuilt", "", founders)
-	require.Error(t, rebuilt.Booted())
-	assert.Contains(t, rebuilt.Console(), "openstackx: FAILED: the cluster's address answers, so this server would start a second cluster")
-	assert.NotContains(t, rebuilt.Read("etc/calls.log"), "kubeadm init")
 }
 
 func (l *life) isDestroyedWithoutADrain() {
-	l.runPods("k-main-1", "guarded")
+	l.RunPods(l.kubectl, "k-main-1", "guarded")
 	l.Stack.Destroy()
-	assert.Equal(l.t, []string{"daemon", "guarded"}, l.pods())
+	assert.Equal(l.t, []string{"daemon", "guarded"}, guests.Pods(l.kubectl))
 	assert.ElementsMatch(l.t, []string{"images: first", "images: second"}, l.Project.Contents(l.t))
 }
 

@@ -85,6 +85,7 @@ func TestANewGenerationRollsOneNodeAtATimeUnderOrcBootstrap(t *testing.T) {
 func TestAControlPlaneLosesANodeAndShrinks(t *testing.T) {
 	c := guests.NewCluster(t)
 	c.ControlPlane["count"], c.Pool["count"], c.Inputs["drainTimeout"] = 3, 0, "2m"
+	c.MachineUUID = "4c4c4544-0042-3510-8054-b4c04f4e3732"
 	_, isWhole := running(t, c)
 
 	lost := guests.ServerIDs(t, c.Project)[controlPlane[0]]

@@ -62,13 +62,19 @@ type UserData struct {
 }
 
 // StoredUserData returns what Nova would hand to a server's guest.
-func StoredUserData(t testing.TB, serverID string) (data UserData) {
+func StoredUserData(t testing.TB, serverID string) UserData {
 	t.Helper()
 	server := lab.Do(t, lab.Admin(t).Compute, "GET", "servers/"+serverID, nil).Object("server")
 	text, err := base64.StdEncoding.DecodeString(server.String("OS-EXT-SRV-ATTR:user_data"))
 	require.NoError(t, err)
-	require.NoError(t, yaml.Unmarshal(text, &data))
-	data.Text = string(text)
+	return ParseUserData(t, string(text))
+}
+
+// ParseUserData reads a cloud-config.
+func ParseUserData(t testing.TB, text string) UserData {
+	t.Helper()
+	data := UserData{Text: text}
+	require.NoError(t, yaml.Unmarshal([]byte(text), &data))
 	return data
 }
 

@@ -65,6 +65,33 @@ func (c *Cluster) ServerURN(key string) string {
 	return "urn:pulumi:" + c.Stack.Name + "::test::openstackx:index:KubeadmCluster$openstack:compute/instance:Instance::k-" + key
 }
 
+// RunPods puts pods on a node, of which a budget protects the first, and one named daemon is a DaemonSet's.
+// They end the moment that they are deleted.
+func (c *Cluster) RunPods(kubectl func(...string) string, node string, names ...string) {
+	items := []lab.Object{{
+		"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": lab.Object{"name": names[0]},
+		"spec": lab.Object{"minAvailable": 1, "selector": lab.Object{"matchLabels": lab.Object{"app": names[0]}}},
+	}}
+	for _, name := range names {
+		metadata := lab.Object{"name": name, "labels": lab.Object{"app": name}}
+		if name == "daemon" {
+			metadata["ownerReferences"] = []lab.Object{{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": name, "uid": name, "controller": true}}
+		}
+		items = append(items, lab.Object{"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": lab.Object{
+			"nodeName": node, "terminationGracePeriodSeconds": 0, "containers": []lab.Object{{"name": name, "image": name}},
+		}})
+	}
+	list, err := json.Marshal(lab.Object{"apiVersion": "v1", "kind": "List", "items": items})
+	require.NoError(c.t, err)
+	kubectl("create", "--validate=false", "-f", c.Stack.WriteFile("pods.json", string(list)))
+	kubectl("patch", "pod", names[0], "--subresource=status", "-p", `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`)
+}
+
+// Pods returns the names of the pods that kubectl lists.
+func Pods(kubectl func(...string) string) []string {
+	return strings.Fields(kubectl("get", "pods", "-o=jsonpath={.items[*].metadata.name}"))
+}
+
 // Nodes returns the names of the nodes that kubectl lists.
 func Nodes(kubectl func(...string) string) []string {
 	return strings.Fields(kubectl("get", "nodes", "-o=jsonpath={.items[*].metadata.name}"))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
@@ -17,10 +18,17 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
 )
 
+// takenPorts have been given out, and may not be listened on yet.
+var takenPorts sync.Map
+
 // freeAddress takes a port below those that the system hands out, so that it stays free until it is used.
 func freeAddress(host string) string {
 	for {
-		if listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(20000+rand.N(6000)))); err == nil {
+		port := 20000 + rand.N(6000)
+		if _, taken := takenPorts.LoadOrStore(port, true); taken {
+			continue
+		}
+		if listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port))); err == nil {
 			listener.Close()
 			return listener.Addr().String()
 		}
@@ -60,7 +68,6 @@ func (g *Guest) runPod(pod lab.Object, changes ...string) (wait func() error) {
 
 // runControlPlane returns once the node's API server is ready, or the guest has stopped.
 func (g *Guest) runControlPlane() {
-	// kubeadm writes it after all the certificates.
 	apiServer := g.manifest("kube-apiserver")
 	g.runEtcd()
 	host, port, _ := net.SplitHostPort(g.api)

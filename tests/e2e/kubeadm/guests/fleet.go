@@ -41,6 +41,8 @@ const (
 type Fleet struct {
 	// APIURL leads to the API as an SSH tunnel would. Downloads serves packages' keys and, at /cni.yaml, a manifest.
 	APIURL, Downloads string
+	// MachineUUID is what the guests report in place of their servers' IDs, as on bare metal.
+	MachineUUID string
 
 	t        *testing.T
 	project  *lab.Cloud
@@ -85,7 +87,7 @@ func (f *Fleet) Up(stack *cli.Stack, flags ...string) cli.Result {
 		case <-ended:
 			f.Follow()
 			return result
-		case <-time.After(500 * time.Millisecond):
+		case <-time.After(time.Second):
 			f.Follow()
 		}
 	}
@@ -118,7 +120,7 @@ func (f *Fleet) Follow() {
 	}
 	for id, name := range servers {
 		if !slices.ContainsFunc(f.all(), func(g *Guest) bool { return g.id == id }) {
-			guest := f.Boot(name, id, StoredUserData(f.t, id))
+			guest := f.Boot(name, id, StoredUserData(f.t, id), nil)
 			f.mutex.Lock()
 			f.guests[id] = guest
 			f.mutex.Unlock()
@@ -140,6 +142,11 @@ func (f *Fleet) Guest(name string) *Guest {
 	i := slices.IndexFunc(all, func(g *Guest) bool { return g.name == name })
 	require.GreaterOrEqual(f.t, i, 0, "no guest is named %s", name)
 	return all[i]
+}
+
+// ClosedURL returns one on loopback that ends every connection at once, as a tunnel to nothing does.
+func (f *Fleet) ClosedURL() string {
+	return "https://" + (&Fleet{t: f.t}).forward("127.0.0.1:0")
 }
 
 // forward does kube-vip's job: it leads an address to the first control-plane node that works.

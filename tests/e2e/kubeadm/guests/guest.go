@@ -42,8 +42,8 @@ type Guest struct {
 	serving atomic.Bool
 }
 
-// Boot runs user data in a new sandbox, without a kubelet.
-func (f *Fleet) Boot(name, id string, data UserData) *Guest {
+// Boot runs user data in a new sandbox, without a kubelet. standIns are shell scripts by the programs that they replace.
+func (f *Fleet) Boot(name, id string, data UserData, standIns map[string]string) *Guest {
 	t := f.t
 	t.Helper()
 	g := &Guest{fleet: f, name: name, id: id, dir: t.TempDir()}
@@ -64,6 +64,9 @@ func (f *Fleet) Boot(name, id string, data UserData) *Guest {
 	}
 	for _, program := range shimmed {
 		write("/shims/"+program, string(shims))
+	}
+	for program, script := range standIns {
+		write("/shims/"+program, "#!/bin/bash\n"+script)
 	}
 	for _, folder := range []string{"/etc/modules-load.d", "/etc/sysctl.d", "/etc/apt/sources.list.d", "/var/lib"} {
 		require.NoError(t, os.MkdirAll(g.dir+folder, 0o755))

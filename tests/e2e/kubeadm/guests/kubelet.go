@@ -37,9 +37,15 @@ import (
 // wsstream logs every connection that ends as an error.
 func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
 
+// kubeletFlags is written by kubeadm as it starts the kubelet.
+const kubeletFlags = "var/lib/kubelet/kubeadm-flags.env"
+
 // kubelet runs the static pods as processes, gets its certificate with the credentials that kubeadm left for it,
 // registers the node, and forwards ports. Whatever fails is tried again, so a fault shows as a node that never comes.
 func (g *Guest) kubelet() {
+	if !g.until(func() error { _, err := os.Stat(g.dir + "/" + kubeletFlags); return err }) {
+		return
+	}
 	if g.api != "" {
 		g.runControlPlane()
 	}
@@ -47,13 +53,28 @@ func (g *Guest) kubelet() {
 	defer streams.Close()
 	var config *rest.Config
 	var node lab.Object
-	if g.until(func() (err error) { config, err = g.credentials(); return err }) &&
-		g.until(func() (err error) {
-			node, err = g.register(config, streams.Listener.Addr().(*net.TCPAddr).Port)
-			return err
-		}) &&
-		(g.api == "" || g.until(func() error { return g.mirrorEtcd(config, node) })) {
+	if !g.until(func() (err error) { config, err = g.credentials(); return err }) {
+		return
+	}
+	var staticPods []string
+	if g.api != "" {
+		staticPods = []string{"etcd", "kube-apiserver", "kube-vip"}
+	}
+	for _, program := range staticPods {
+		// No garbage collector runs that would remove an earlier server's.
+		_, _ = g.call(config, "DELETE", systemPods+program+"-"+g.name+"?gracePeriodSeconds=0", lab.Object{})
+	}
+	if g.until(func() (err error) {
+		node, err = g.register(config, streams.Listener.Addr().(*net.TCPAddr).Port)
+		return err
+	}) {
 		g.until(func() error { return os.WriteFile(g.dir+"/etc/registered", nil, 0o600) })
+	}
+	for _, program := range staticPods {
+		// A joining node's etcd has no manifest here.
+		if program == "etcd" || g.manifest(program) != nil {
+			g.until(func() error { return g.mirror(config, node, program) })
+		}
 	}
 	<-g.ctx.Done()
 }
@@ -113,9 +134,6 @@ func (g *Guest) call(config *rest.Config, method, path string, body any) (reply 
 
 // credentials returns the kubelet's own. kubeadm signs the first node's; any other must ask the cluster.
 func (g *Guest) credentials() (*rest.Config, error) {
-	if g.Read("var/lib/kubelet/kubeadm-flags.env") == "" {
-		return nil, errors.New("kubeadm has not started the kubelet")
-	}
 	if g.founds {
 		return g.kubeconfig("kubelet.conf")
 	}
@@ -153,7 +171,7 @@ func (g *Guest) credentials() (*rest.Config, error) {
 
 // flag returns the items of one of the kubelet's flags.
 func (g *Guest) flag(name string) []string {
-	found := regexp.MustCompile(`--` + name + `=([^ "]+)`).FindStringSubmatch(g.Read("var/lib/kubelet/kubeadm-flags.env"))
+	found := regexp.MustCompile(`--` + name + `=([^ "]+)`).FindStringSubmatch(g.Read(kubeletFlags))
 	if found == nil {
 		return nil
 	}
@@ -175,7 +193,8 @@ func (g *Guest) register(config *rest.Config, port int) (lab.Object, error) {
 	node, err := g.call(config, "POST", "/api/v1/nodes", lab.Object{
 		"metadata": lab.Object{"name": g.name, "labels": labels}, "spec": lab.Object{"taints": taints},
 		"status": lab.Object{
-			"conditions": []lab.Object{{"type": "Ready", "status": "True"}}, "nodeInfo": lab.Object{"systemUUID": g.id},
+			"conditions":      []lab.Object{{"type": "Ready", "status": "True", "lastHeartbeatTime": time.Now().UTC().Format(time.RFC3339)}},
+			"nodeInfo":        lab.Object{"systemUUID": cmp.Or(g.fleet.MachineUUID, g.id)},
 			"addresses":       []lab.Object{{"type": "InternalIP", "address": "127.0.0.1"}},
 			"daemonEndpoints": lab.Object{"kubeletEndpoint": lab.Object{"Port": port}},
 		},
@@ -186,14 +205,23 @@ func (g *Guest) register(config *rest.Config, port int) (lab.Object, error) {
 	return node, err
 }
 
-func (g *Guest) mirrorEtcd(config *rest.Config, node lab.Object) error {
-	_, err := g.call(config, "POST", "/api/v1/namespaces/kube-system/pods", lab.Object{
+const systemPods = "/api/v1/namespaces/kube-system/pods/"
+
+// mirror lists a static pod as ready.
+func (g *Guest) mirror(config *rest.Config, node lab.Object, program string) error {
+	name := program + "-" + g.name
+	pod := lab.Object{
 		"metadata": lab.Object{
-			"name": "etcd-" + g.name, "annotations": lab.Object{"kubernetes.io/config.mirror": g.id},
+			"name": name, "annotations": lab.Object{"kubernetes.io/config.mirror": g.id},
 			"ownerReferences": []lab.Object{{"apiVersion": "v1", "kind": "Node", "name": g.name, "uid": node.Object("metadata")["uid"], "controller": true}},
 		},
-		"spec": lab.Object{"nodeName": g.name, "containers": []lab.Object{{"name": "etcd", "image": "etcd"}}},
-	})
+		"spec":   lab.Object{"nodeName": g.name, "containers": []lab.Object{{"name": program, "image": program}}},
+		"status": lab.Object{"phase": "Running", "conditions": []lab.Object{{"type": "Ready", "status": "True"}}},
+	}
+	_, err := g.call(config, "POST", systemPods, pod)
+	if err == nil {
+		_, err = g.call(config, "PUT", systemPods+name+"/status", pod)
+	}
 	return err
 }
 

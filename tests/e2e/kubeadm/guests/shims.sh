@@ -22,7 +22,7 @@ case $* in
     await_kubelet
     if [[ $ROLE == control-plane ]]; then kubeadm join phase control-plane-join mark-control-plane "${@:2}"; fi
     ;;
-  # A join that failed ends the boot now, and not after the script's retries.
-  reset*) kill "$PPID" ;;
+  # kubeadm refuses to join while an earlier server's Node is Ready, and the script then tries again.
+  reset*) rm -rf /etc/kubernetes ;;
   *) kubeadm "$@" ;;
 esac

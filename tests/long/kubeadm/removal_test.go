@@ -1,0 +1,104 @@
+package kubeadm
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/kubeadm/guests"
+	"github.com/openstackx/pulumi-openstackx/tests/e2e/lab"
+)
+
+func TestADrainIsNeverSkippedAndRespectsBudgets(t *testing.T) {
+	c := guests.NewCluster(t)
+	c.Inputs["drain"], c.Inputs["drainTimeout"] = false, "10s"
+	kubectl, isWhole := running(t, c)
+	c.Stack.ExpectNoChanges()
+	c.Stack.Must("refresh", "--expect-no-changes")
+	servers := guests.ServerIDs(t, c.Project)
+
+	c.Inputs["drain"], c.Pool["count"], c.Pool["generation"] = true, 1, 1
+	assert.Contains(t, c.Saved().Fail("up"), "drain: it counts from the next update on, so this one would delete main-1, main-2 undrained")
+	c.Pool["count"], c.Pool["generation"] = 2, 0
+	assert.Empty(t, turns(c.MustUp(c.Saved())))
+
+	c.RunPods(kubectl, "k-main-2", "database", "cache", "daemon")
+	c.Pool["count"] = 1
+	refusal := c.Saved().Fail("up")
+	assert.Contains(t, refusal, "the node k-main-2 is not removed: it was not drained in 10s")
+	assert.Contains(t, refusal, "default/database: Cannot evict pod as it would violate the pod's disruption budget")
+	assert.Equal(t, []string{"daemon", "database"}, guests.Pods(kubectl))
+	assert.Equal(t, servers, guests.ServerIDs(t, c.Project))
+	assert.Equal(t, "true", kubectl("get", "node", "k-main-2", "-o=jsonpath={.spec.unschedulable}"))
+
+	kubectl("delete", "poddisruptionbudget", "database")
+	c.Inputs["drain"], c.Inputs["readyTimeout"] = false, "10s"
+	c.MustUp(c.Saved())
+	assert.Equal(t, []string{"daemon"}, guests.Pods(kubectl))
+	isWhole()
+
+	// Undrained, the old Node stays, and is Ready. No guest boots in this run.
+	assert.Contains(t, c.Stack.Fail("up", "--replace", c.ServerURN("main-1")), "the Node of its name is an earlier server's")
+	kubectl("delete", "node", "k-main-1")
+	c.Inputs["readyTimeout"] = "5m"
+	c.MustUp(c.Saved())
+	isWhole()
+}
+
+func TestAFailedGrowthIsNotUndoneAtEtcdsCostAndTheFirstNodeIsReplaced(t *testing.T) {
+	c := guests.NewCluster(t)
+	c.Pool["count"] = 0
+	_, isWhole := running(t, c)
+	first := controlPlane[0]
+	founders := guests.StoredUserData(t, guests.ServerIDs(t, c.Project)[first])
+
+	// The tunnel is closed, so the update never sees the second node, which joins all the same.
+	c.ControlPlane["count"], c.Inputs["apiUrl"], c.Inputs["readyTimeout"] = 3, c.ClosedURL(), "2s"
+	assert.Contains(t, c.Saved().Fail("up"), "the node k-control-plane-2 did not come up in 2s: the API is not ready")
+	c.Follow()
+	require.NoError(t, c.Guest(controlPlane[1]).Booted())
+	require.Len(t, c.Guest(first).EtcdMembers(), 2)
+	c.ControlPlane["count"], c.Inputs["apiUrl"], c.Inputs["readyTimeout"] = 1, c.APIURL, "5m"
+	assert.Contains(t, c.Saved().Fail("up"), "controlPlane: an update ended before it had recorded control-plane-2")
+	c.ControlPlane["count"] = 3
+	c.MustUp(c.Saved())
+	isWhole()
+
+	want := []string{"delete " + first + "-node", "delete " + first, "create " + first, "create " + first + "-node"}
+	assert.Equal(t, want, turns(c.MustUp(c.Stack, "--replace", c.ServerURN("control-plane-1"))))
+	isWhole()
+	assert.NotContains(t, c.Guest(first).Read("etc/calls.log"), "kubeadm init")
+
+	// `openstack server rebuild` would run the founder's own user data again.
+	rebuilt := c.Boot("rebuilt", "", founders, nil)
+	require.Error(t, rebuilt.Booted())
+	assert.Contains(t, rebuilt.Console(), "openstackx: FAILED: the cluster's address answers, so this server would start a second cluster")
+	assert.NotContains(t, rebuilt.Read("etc/calls.log"), "kubeadm init")
+}
+
+// Nothing boots here, so waiting and draining are off.
+func TestChangesThatARunningClusterRefuses(t *testing.T) {
+	c := guests.NewCluster(t)
+	c.Inputs["waitForReady"], c.Inputs["drain"] = false, false
+	c.Saved().Up()
+	servers := guests.ServerIDs(t, c.Project)
+
+	// The quota is spent, and yet covers a run that adds nothing.
+	lab.Do(t, lab.Admin(t).Compute, "PUT", "os-quota-sets/"+c.Project.ProjectID, lab.Object{"quota_set": lab.Object{"instances": 3}})
+	c.Stack.ExpectNoChanges()
+
+	c.Inputs["kubernetesVersion"] = "1.35.0"
+	assert.Contains(t, c.Saved().Fail("up"), "kubernetesVersion: the cluster has 1.34.3, and changing this input upgrades nothing")
+
+	port := lab.List(t, c.Project.Network, "ports?name="+controlPlane[0], "ports")[0]
+	c.Inputs["kubernetesVersion"], c.Inputs["generation"], c.Inputs["podCidr"], c.Pool["count"] = guests.Version, 1, "10.33.0.0/16", 4
+	c.Inputs["subnet"], c.Inputs["endpoint"] = port.Objects("fixed_ips")[0]["subnet_id"], port.Objects("fixed_ips")[0]["ip_address"]
+	delete(c.Inputs, "cidr")
+	refusal := c.Saved().Fail("up")
+	assert.Contains(t, refusal, "belongs to the server "+servers[controlPlane[0]]+", and the endpoint must outlive every node")
+	assert.Contains(t, refusal, "generation: nodes are replaced one at a time")
+	assert.Contains(t, refusal, "quota: this adds 2 to the project's instances, but only 0 of 3 are free")
+	assert.Contains(t, refusal, "podCidr: it was 10.32.0.0/16 when the cluster was made")
+	assert.Equal(t, servers, guests.ServerIDs(t, c.Project))
+}
