@@ -116,7 +116,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
             resourceInputs["githubUsers"] = args?.githubUsers;
             resourceInputs["image"] = args?.image;
             resourceInputs["imageRepository"] = (args?.imageRepository) ?? "registry.k8s.io";
-            resourceInputs["kubeVipImage"] = (args?.kubeVipImage) ?? "ghcr.io/kube-vip/kube-vip:v1.2.3";
+            resourceInputs["kubeVipImage"] = args?.kubeVipImage;
             resourceInputs["kubeletArgs"] = args?.kubeletArgs;
             resourceInputs["kubernetesVersion"] = args?.kubernetesVersion;
             resourceInputs["namePrefix"] = args?.namePrefix;
@@ -251,7 +251,7 @@ export interface KubeadmClusterArgs {
      */
     imageRepository?: pulumi.Input<string | undefined>;
     /**
-     * The image of kube-vip, which moves the API's address between control-plane nodes.
+     * The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
      */
     kubeVipImage?: pulumi.Input<string | undefined>;
     /**

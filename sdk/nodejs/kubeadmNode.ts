@@ -127,7 +127,7 @@ export class KubeadmNode extends pulumi.CustomResource {
     /**
      * Wait until the node has joined, and keep its labels and taints.
      */
-    declare public readonly wait: pulumi.Output<boolean>;
+    declare public readonly waitForReady: pulumi.Output<boolean>;
 
     /**
      * Create a KubeadmNode resource with the given unique name, arguments, and options.
@@ -173,8 +173,8 @@ export class KubeadmNode extends pulumi.CustomResource {
             if (args?.serverId === undefined && !opts.urn) {
                 throw new Error("Missing required property 'serverId'");
             }
-            if (args?.wait === undefined && !opts.urn) {
-                throw new Error("Missing required property 'wait'");
+            if (args?.waitForReady === undefined && !opts.urn) {
+                throw new Error("Missing required property 'waitForReady'");
             }
             resourceInputs["address"] = args?.address;
             resourceInputs["apiUrl"] = args?.apiUrl;
@@ -192,7 +192,7 @@ export class KubeadmNode extends pulumi.CustomResource {
             resourceInputs["region"] = args?.region;
             resourceInputs["serverId"] = args?.serverId;
             resourceInputs["taints"] = args?.taints;
-            resourceInputs["wait"] = args?.wait;
+            resourceInputs["waitForReady"] = args?.waitForReady;
             resourceInputs["appliedLabels"] = undefined /*out*/;
             resourceInputs["appliedTaints"] = undefined /*out*/;
             resourceInputs["joined"] = undefined /*out*/;
@@ -218,7 +218,7 @@ export class KubeadmNode extends pulumi.CustomResource {
             resourceInputs["region"] = undefined /*out*/;
             resourceInputs["serverId"] = undefined /*out*/;
             resourceInputs["taints"] = undefined /*out*/;
-            resourceInputs["wait"] = undefined /*out*/;
+            resourceInputs["waitForReady"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
         const secretOpts = { additionalSecretOutputs: ["caKey", "etcdCaKey"] };
@@ -300,5 +300,5 @@ export interface KubeadmNodeArgs {
     /**
      * Wait until the node has joined, and keep its labels and taints.
      */
-    wait: pulumi.Input<boolean>;
+    waitForReady: pulumi.Input<boolean>;
 }

@@ -80,9 +80,6 @@ func NewKubeadmCluster(ctx *pulumi.Context,
 	if args.ImageRepository == nil {
 		args.ImageRepository = pulumi.StringPtr("registry.k8s.io")
 	}
-	if args.KubeVipImage == nil {
-		args.KubeVipImage = pulumi.StringPtr("ghcr.io/kube-vip/kube-vip:v1.2.3")
-	}
 	if args.PackageRepository == nil {
 		args.PackageRepository = pulumi.StringPtr("https://pkgs.k8s.io")
 	}
@@ -150,7 +147,7 @@ type kubeadmClusterArgs struct {
 	Image string `pulumi:"image"`
 	// The registry of the control plane's images, or a mirror of it. It cannot change once the cluster has a server.
 	ImageRepository *string `pulumi:"imageRepository"`
-	// The image of kube-vip, which moves the API's address between control-plane nodes.
+	// The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
 	KubeVipImage *string `pulumi:"kubeVipImage"`
 	// Further flags for every kubelet, such as `cloud-provider: external`. A change applies to new servers; `generation` replaces the others.
 	KubeletArgs map[string]string `pulumi:"kubeletArgs"`
@@ -234,7 +231,7 @@ type KubeadmClusterArgs struct {
 	Image pulumi.StringInput
 	// The registry of the control plane's images, or a mirror of it. It cannot change once the cluster has a server.
 	ImageRepository pulumi.StringPtrInput
-	// The image of kube-vip, which moves the API's address between control-plane nodes.
+	// The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
 	KubeVipImage pulumi.StringPtrInput
 	// Further flags for every kubelet, such as `cloud-provider: external`. A change applies to new servers; `generation` replaces the others.
 	KubeletArgs pulumi.StringMapInput

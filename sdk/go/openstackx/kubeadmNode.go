@@ -57,7 +57,7 @@ type KubeadmNode struct {
 	// The node's taints.
 	Taints pulumi.StringArrayOutput `pulumi:"taints"`
 	// Wait until the node has joined, and keep its labels and taints.
-	Wait pulumi.BoolOutput `pulumi:"wait"`
+	WaitForReady pulumi.BoolOutput `pulumi:"waitForReady"`
 }
 
 // NewKubeadmNode registers a new resource with the given unique name, arguments, and options.
@@ -100,8 +100,8 @@ func NewKubeadmNode(ctx *pulumi.Context,
 	if args.ServerId == nil {
 		return nil, errors.New("invalid value for required argument 'ServerId'")
 	}
-	if args.Wait == nil {
-		return nil, errors.New("invalid value for required argument 'Wait'")
+	if args.WaitForReady == nil {
+		return nil, errors.New("invalid value for required argument 'WaitForReady'")
 	}
 	if args.CaKey != nil {
 		args.CaKey = pulumi.ToSecret(args.CaKey).(pulumi.StringInput)
@@ -191,7 +191,7 @@ type kubeadmNodeArgs struct {
 	// The node's taints.
 	Taints []string `pulumi:"taints"`
 	// Wait until the node has joined, and keep its labels and taints.
-	Wait bool `pulumi:"wait"`
+	WaitForReady bool `pulumi:"waitForReady"`
 }
 
 // The set of arguments for constructing a KubeadmNode resource.
@@ -229,7 +229,7 @@ type KubeadmNodeArgs struct {
 	// The node's taints.
 	Taints pulumi.StringArrayInput
 	// Wait until the node has joined, and keep its labels and taints.
-	Wait pulumi.BoolInput
+	WaitForReady pulumi.BoolInput
 }
 
 func (KubeadmNodeArgs) ElementType() reflect.Type {
@@ -420,8 +420,8 @@ func (o KubeadmNodeOutput) Taints() pulumi.StringArrayOutput {
 }
 
 // Wait until the node has joined, and keep its labels and taints.
-func (o KubeadmNodeOutput) Wait() pulumi.BoolOutput {
-	return o.ApplyT(func(v *KubeadmNode) pulumi.BoolOutput { return v.Wait }).(pulumi.BoolOutput)
+func (o KubeadmNodeOutput) WaitForReady() pulumi.BoolOutput {
+	return o.ApplyT(func(v *KubeadmNode) pulumi.BoolOutput { return v.WaitForReady }).(pulumi.BoolOutput)
 }
 
 type KubeadmNodeArrayOutput struct{ *pulumi.OutputState }

@@ -84,7 +84,7 @@ class KubeadmClusterArgs:
         :param pulumi.Input[_builtins.str] github_url: The server that publishes users' keys at `/<user>.keys`, such as a GitHub Enterprise, GitLab or Forgejo.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. Their keys are remembered until `generation` or the list of users changes.
         :param pulumi.Input[_builtins.str] image_repository: The registry of the control plane's images, or a mirror of it. It cannot change once the cluster has a server.
-        :param pulumi.Input[_builtins.str] kube_vip_image: The image of kube-vip, which moves the API's address between control-plane nodes.
+        :param pulumi.Input[_builtins.str] kube_vip_image: The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] kubelet_args: Further flags for every kubelet, such as `cloud-provider: external`. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.str] name_prefix: The cluster's name, and the start of its nodes' and resources' names. Default: `<stack>-<name>` as they were at first. It cannot change once the cluster has a server.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] node_port_cidrs: Who may reach NodePort services, as IPv4 ranges or single addresses. Default: nobody.
@@ -155,8 +155,6 @@ class KubeadmClusterArgs:
             image_repository = 'registry.k8s.io'
         if image_repository is not None:
             pulumi.set(__self__, "image_repository", image_repository)
-        if kube_vip_image is None:
-            kube_vip_image = 'ghcr.io/kube-vip/kube-vip:v1.2.3'
         if kube_vip_image is not None:
             pulumi.set(__self__, "kube_vip_image", kube_vip_image)
         if kubelet_args is not None:
@@ -452,7 +450,7 @@ class KubeadmClusterArgs:
     @pulumi.getter(name="kubeVipImage")
     def kube_vip_image(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The image of kube-vip, which moves the API's address between control-plane nodes.
+        The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
         """
         return pulumi.get(self, "kube_vip_image")
 
@@ -760,7 +758,7 @@ class KubeadmCluster(pulumi.ComponentResource):
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. Their keys are remembered until `generation` or the list of users changes.
         :param pulumi.Input[_builtins.str] image: The nodes' image, by name or ID. It must run cloud-init, and be Debian or Ubuntu unless `preparedImage` is set. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.str] image_repository: The registry of the control plane's images, or a mirror of it. It cannot change once the cluster has a server.
-        :param pulumi.Input[_builtins.str] kube_vip_image: The image of kube-vip, which moves the API's address between control-plane nodes.
+        :param pulumi.Input[_builtins.str] kube_vip_image: The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] kubelet_args: Further flags for every kubelet, such as `cloud-provider: external`. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.str] kubernetes_version: The release of Kubernetes, such as `1.34.3`. Change it after `kubeadm upgrade` has upgraded the cluster; it upgrades nothing itself.
         :param pulumi.Input[_builtins.str] name_prefix: The cluster's name, and the start of its nodes' and resources' names. Default: `<stack>-<name>` as they were at first. It cannot change once the cluster has a server.
@@ -896,8 +894,6 @@ class KubeadmCluster(pulumi.ComponentResource):
             if image_repository is None:
                 image_repository = 'registry.k8s.io'
             __props__.__dict__["image_repository"] = image_repository
-            if kube_vip_image is None:
-                kube_vip_image = 'ghcr.io/kube-vip/kube-vip:v1.2.3'
             __props__.__dict__["kube_vip_image"] = kube_vip_image
             __props__.__dict__["kubelet_args"] = kubelet_args
             if kubernetes_version is None and not opts.urn:

@@ -30,7 +30,7 @@ class KubeadmNodeArgs:
                  name: pulumi.Input[_builtins.str],
                  ready_timeout: pulumi.Input[_builtins.str],
                  server_id: pulumi.Input[_builtins.str],
-                 wait: pulumi.Input[_builtins.bool],
+                 wait_for_ready: pulumi.Input[_builtins.bool],
                  etcd_ca_certificate: pulumi.Input[Optional[_builtins.str]] = None,
                  etcd_ca_key: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -50,7 +50,7 @@ class KubeadmNodeArgs:
         :param pulumi.Input[_builtins.str] name: The node's name in Kubernetes and etcd.
         :param pulumi.Input[_builtins.str] ready_timeout: How long to wait, such as `20m`.
         :param pulumi.Input[_builtins.str] server_id: The node's server.
-        :param pulumi.Input[_builtins.bool] wait: Wait until the node has joined, and keep its labels and taints.
+        :param pulumi.Input[_builtins.bool] wait_for_ready: Wait until the node has joined, and keep its labels and taints.
         :param pulumi.Input[_builtins.str] etcd_ca_certificate: The certificate of etcd's authority, for a control-plane node.
         :param pulumi.Input[_builtins.str] etcd_ca_key: The key of etcd's authority, for a control-plane node.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: The node's labels.
@@ -68,7 +68,7 @@ class KubeadmNodeArgs:
         pulumi.set(__self__, "name", name)
         pulumi.set(__self__, "ready_timeout", ready_timeout)
         pulumi.set(__self__, "server_id", server_id)
-        pulumi.set(__self__, "wait", wait)
+        pulumi.set(__self__, "wait_for_ready", wait_for_ready)
         if etcd_ca_certificate is not None:
             pulumi.set(__self__, "etcd_ca_certificate", etcd_ca_certificate)
         if etcd_ca_key is not None:
@@ -213,16 +213,16 @@ class KubeadmNodeArgs:
         pulumi.set(self, "server_id", value)
 
     @_builtins.property
-    @pulumi.getter
-    def wait(self) -> pulumi.Input[_builtins.bool]:
+    @pulumi.getter(name="waitForReady")
+    def wait_for_ready(self) -> pulumi.Input[_builtins.bool]:
         """
         Wait until the node has joined, and keep its labels and taints.
         """
-        return pulumi.get(self, "wait")
+        return pulumi.get(self, "wait_for_ready")
 
-    @wait.setter
-    def wait(self, value: pulumi.Input[_builtins.bool]):
-        pulumi.set(self, "wait", value)
+    @wait_for_ready.setter
+    def wait_for_ready(self, value: pulumi.Input[_builtins.bool]):
+        pulumi.set(self, "wait_for_ready", value)
 
     @_builtins.property
     @pulumi.getter(name="etcdCaCertificate")
@@ -307,7 +307,7 @@ class KubeadmNode(pulumi.CustomResource):
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  server_id: pulumi.Input[Optional[_builtins.str]] = None,
                  taints: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
-                 wait: pulumi.Input[Optional[_builtins.bool]] = None,
+                 wait_for_ready: pulumi.Input[Optional[_builtins.bool]] = None,
                  __props__=None):
         """
         One server's membership of a KubeadmCluster, which makes these. Creating it waits for the node to join. Deleting it drains the node, and removes its etcd member and its Node.
@@ -330,7 +330,7 @@ class KubeadmNode(pulumi.CustomResource):
         :param pulumi.Input[_builtins.str] region: The server's region. Default: the provider's.
         :param pulumi.Input[_builtins.str] server_id: The node's server.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] taints: The node's taints.
-        :param pulumi.Input[_builtins.bool] wait: Wait until the node has joined, and keep its labels and taints.
+        :param pulumi.Input[_builtins.bool] wait_for_ready: Wait until the node has joined, and keep its labels and taints.
         """
         ...
     @overload
@@ -372,7 +372,7 @@ class KubeadmNode(pulumi.CustomResource):
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  server_id: pulumi.Input[Optional[_builtins.str]] = None,
                  taints: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
-                 wait: pulumi.Input[Optional[_builtins.bool]] = None,
+                 wait_for_ready: pulumi.Input[Optional[_builtins.bool]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -420,9 +420,9 @@ class KubeadmNode(pulumi.CustomResource):
                 raise TypeError("Missing required property 'server_id'")
             __props__.__dict__["server_id"] = server_id
             __props__.__dict__["taints"] = taints
-            if wait is None and not opts.urn:
-                raise TypeError("Missing required property 'wait'")
-            __props__.__dict__["wait"] = wait
+            if wait_for_ready is None and not opts.urn:
+                raise TypeError("Missing required property 'wait_for_ready'")
+            __props__.__dict__["wait_for_ready"] = wait_for_ready
             __props__.__dict__["applied_labels"] = None
             __props__.__dict__["applied_taints"] = None
             __props__.__dict__["joined"] = None
@@ -473,7 +473,7 @@ class KubeadmNode(pulumi.CustomResource):
         __props__.__dict__["region"] = None
         __props__.__dict__["server_id"] = None
         __props__.__dict__["taints"] = None
-        __props__.__dict__["wait"] = None
+        __props__.__dict__["wait_for_ready"] = None
         return KubeadmNode(resource_name, opts=opts, __props__=__props__)
 
     @staticmethod
@@ -643,10 +643,10 @@ class KubeadmNode(pulumi.CustomResource):
         return pulumi.get(self, "taints")
 
     @_builtins.property
-    @pulumi.getter
-    def wait(self) -> pulumi.Output[_builtins.bool]:
+    @pulumi.getter(name="waitForReady")
+    def wait_for_ready(self) -> pulumi.Output[_builtins.bool]:
         """
         Wait until the node has joined, and keep its labels and taints.
         """
-        return pulumi.get(self, "wait")
+        return pulumi.get(self, "wait_for_ready")
 
