@@ -72,7 +72,10 @@ func start(t testing.TB, cloud *lab.Cloud, useTLS bool) *Proxy {
 	})
 	for _, service := range lab.Do(t, cloud.Identity, "GET", "auth/catalog", nil).Objects("catalog") {
 		for _, endpoint := range service.Objects("endpoints") {
-			p.Front(service.String("type"), endpoint.String("url"))
+			// Heat's test registers endpoints under host names, which no other test uses.
+			if onLoopback(endpoint.String("url")) {
+				p.Front(service.String("type"), endpoint.String("url"))
+			}
 		}
 	}
 	p.Cloud = p.For(cloud)
@@ -98,7 +101,7 @@ func (p *Proxy) Front(service, address string) string {
 	}
 	upstream, err := url.Parse(address)
 	require.NoError(p.t, err)
-	require.True(p.t, net.ParseIP(upstream.Hostname()).IsLoopback(), "%s is not on loopback", address)
+	require.True(p.t, onLoopback(address), "%s is not on loopback", address)
 
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.serve(w, r, service, upstream)
@@ -117,6 +120,11 @@ func (p *Proxy) Front(service, address string) string {
 	p.origins = append(p.origins, upstream.Scheme+"://"+upstream.Host, server.URL)
 	p.mu.Unlock()
 	return p.rewrite(address)
+}
+
+func onLoopback(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && net.ParseIP(parsed.Hostname()).IsLoopback()
 }
 
 // saveAuthority relies on httptest's servers all having one certificate.
