@@ -10,10 +10,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/openstackx/pulumi-openstackx/provider/heat/heatconf"
-	"github.com/openstackx/pulumi-openstackx/provider/heat/rollout"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/rollout"
 )
 
 //go:embed checks.py

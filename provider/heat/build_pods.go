@@ -8,20 +8,15 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/openstackx/pulumi-openstackx/provider/heat/rollout"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/rollout"
 )
 
 const checksPath = "/etc/heat/checks.py"
 
-var (
-	// skipAwait is for what needs pods, an address or DNS to get ready.
-	skipAwait = object{"pulumi.com/skipAwait": "true"}
-	// awaitOnlyDeletion leaves a rollout to the check, which can tell why a pod fails. With skipAwait, pods would
-	// still be running when a destroy takes their accounts away.
-	awaitOnlyDeletion = object{"pulumi.com/waitFor": "jsonpath={.metadata.uid}"}
-)
+// skipAwait is for what needs pods, an address or DNS to get ready.
+var skipAwait = object{"pulumi.com/skipAwait": "true"}
 
 // template returns a pod's template. container adds to what all have. Commands start directly, since Kolla's own
 // entry point needs sudo.
@@ -117,7 +112,7 @@ func (b *builder) apiWorkload(a api, earlier ...pulumi.Resource) []pulumi.Resour
 		b.register(a.role+"-service", object{"apiVersion": "v1", "kind": "Service", "metadata": b.metadata(a.role, skipAwait), "spec": object{
 			"selector": b.selector(a.role), "ports": []object{{"name": "http", "port": a.port, "targetPort": "http"}},
 		}}),
-		b.register(a.role, object{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": b.metadata(a.role, awaitOnlyDeletion), "spec": object{
+		b.register(a.role, object{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": b.metadata(a.role, rollout.AwaitOnlyDeletion), "spec": object{
 			"replicas": a.Replicas, "selector": object{"matchLabels": b.selector(a.role)}, "template": b.apiTemplate(a),
 		}}, earlier...),
 	}
@@ -129,7 +124,7 @@ func (b *builder) engineWorkload(earlier ...pulumi.Resource) []pulumi.Resource {
 		b.register(role+"-service", object{"apiVersion": "v1", "kind": "Service", "metadata": b.metadata(role, skipAwait), "spec": object{
 			"selector": b.selector(role), "clusterIP": "None",
 		}}),
-		b.register(role, object{"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": b.metadata(role, awaitOnlyDeletion), "spec": object{
+		b.register(role, object{"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": b.metadata(role, rollout.AwaitOnlyDeletion), "spec": object{
 			"replicas": b.engine.Replicas, "selector": object{"matchLabels": b.selector(role)}, "template": b.engineTemplate(),
 			// In order, a pod that never got ready would block the update that mends it.
 			"serviceName": b.Name + "-" + role, "podManagementPolicy": "Parallel",

@@ -3,10 +3,10 @@ package heat
 import (
 	"context"
 
-	"github.com/openstackx/pulumi-openstackx/provider/heat/rollout"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/rollout"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/problem"
 )
 

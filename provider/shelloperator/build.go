@@ -1,6 +1,8 @@
 package shelloperator
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,7 +46,7 @@ func build(c *component.Context, planned blueprint, outputs *ShellOperator) erro
 	secret := b.addSecret()
 	b.nextStage()
 
-	b.add(c.Child("operator"), b.deployment(files, secret))
+	b.addOperator(settings, b.pod(files, secret))
 	b.nextStage()
 	b.add(c.Child("metrics"), b.service())
 
@@ -63,12 +65,31 @@ func build(c *component.Context, planned blueprint, outputs *ShellOperator) erro
 func (b *builder) nextStage() { b.earlier, b.current = slices.Concat(b.earlier, b.current), nil }
 
 // add deletes an object before it replaces it, so the operator of an old name stops before the new one starts.
-func (b *builder) add(name string, manifest object) {
+func (b *builder) add(name string, manifest object) (child *kube.Child) {
 	if b.err == nil {
-		var child *kube.Child
 		child, b.err = kube.Register(b.c, name, manifest, kube.FixedName, pulumi.DependsOn(b.earlier))
 		b.current = append(b.current, child)
 	}
+	return child
+}
+
+// addOperator adds the Deployment, and the wait for its pod.
+func (b *builder) addOperator(settings kube.Settings, pod object) {
+	revision := input.Encode(pod).(pulumi.Map).ToMapOutput().ApplyT(func(spec map[string]any) (string, error) {
+		encoded, err := json.Marshal(spec)
+		sum := sha256.Sum256(encoded)
+		return fmt.Sprintf("%x", sum[:5]), err
+	}).(pulumi.StringOutput)
+	deployment := b.add(b.c.Child("operator"), b.deployment(pod, revision))
+	if b.err != nil {
+		return
+	}
+	running := &kube.Child{}
+	b.err = b.c.RegisterOwn("openstackx:index:KubernetesRollout", b.c.Child("rollout"), object{
+		"kubeconfig": settings.Kubeconfig, "context": settings.Context, "cluster": settings.Cluster,
+		"namespace": b.Namespace, "workload": "deployments/" + b.Name, "revision": pulumi.Sprintf("%s %s", deployment.UID(), revision),
+	}, running)
+	b.current = append(b.current, running)
 }
 
 // addImmutable returns the object's name.

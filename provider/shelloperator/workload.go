@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/openstackx/pulumi-openstackx/provider/internal/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/kubeapi"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube/rollout"
 	"github.com/openstackx/pulumi-openstackx/provider/shelloperator/hooks"
 )
 
@@ -113,13 +116,13 @@ func (p blueprint) container(files mountedFiles, secret input.Value[string]) obj
 	return container
 }
 
-func (p blueprint) deployment(files mountedFiles, secret input.Value[string]) object {
+func (p blueprint) pod(files mountedFiles, secret input.Value[string]) object {
 	security := object{"runAsNonRoot": true, "runAsUser": nobody, "runAsGroup": nobody}
 	if p.RunAsRoot {
 		security = object{"runAsUser": 0}
 	}
 	security["seccompProfile"] = object{"type": "RuntimeDefault"}
-	pod := object{
+	return object{
 		"serviceAccountName": p.Name, "securityContext": security, "nodeSelector": p.NodeSelector,
 		// A Service named shell-operator would otherwise set the program's own variables.
 		"enableServiceLinks": false,
@@ -132,13 +135,18 @@ func (p blueprint) deployment(files mountedFiles, secret input.Value[string]) ob
 		},
 		"imagePullSecrets": each(p.ImagePullSecrets, func(name string) object { return object{"name": name} }),
 	}
+}
+
+func (p blueprint) deployment(pod object, revision pulumi.StringOutput) object {
+	metadata, labels := p.metadata(p.Name, p.Namespace), p.labels()
+	metadata["annotations"], labels[rollout.RevisionLabel] = rollout.AwaitOnlyDeletion, revision
 	return object{
-		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": p.metadata(p.Name, p.Namespace),
+		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata,
 		"spec": object{
 			// shell-operator elects no leader, so two pods would each run every hook.
 			"replicas": 1, "strategy": object{"type": "Recreate"},
 			"selector": object{"matchLabels": p.labels()},
-			"template": object{"metadata": object{"labels": p.labels()}, "spec": pod},
+			"template": object{"metadata": object{"labels": labels}, "spec": pod},
 		},
 	}
 }

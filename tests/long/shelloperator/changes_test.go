@@ -2,7 +2,6 @@
 package shelloperator
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +56,8 @@ func TestGoingBackAfterAFailedUp(t *testing.T) {
 			log, _ := lab.Command(t, "kubectl", "logs", ours, "--namespace", namespace).Output()
 			return strings.Contains(string(log), "started with good")
 		})
+		kubectl(t, "wait", "pods", ours, "--for=condition=Ready", "--timeout=3m")
+		kubectl(t, "rollout", "status", "deployment/first", "--timeout=3m")
 	}
 	whole := cli.YAML(t, lab.Demo(t), with())
 	whole.Up()
@@ -69,11 +70,8 @@ func TestGoingBackAfterAFailedUp(t *testing.T) {
 		stack.Up()
 		defer stack.Must("state", "unprotect", "--all", "--yes")
 		stack.Program(with("protect: false", "protect: true", "  true", "  exit 1", "good", "bad"))
-		up := stack.Command("up")
-		require.NoError(t, up.Start())
-		await(t, "a crash", func() bool { return strings.Contains(kubectl(t, "get", "pods", ours), "CrashLoopBackOff") })
-		require.NoError(t, up.Process.Signal(os.Interrupt))
-		require.Error(t, up.Wait())
+		assert.Regexp(t, `(?s)keeps crashing.*found /hooks/hook.sh`, stack.Fail("up"))
+		assert.Contains(t, stack.Fail("up"), "keeps crashing", "running again mends nothing")
 		require.Len(t, strings.Fields(kubectl(t, "get", "configmaps,secrets", ours, "--output=name")), 4, "the old ones await deletion")
 
 		stack.Program(with("protect: false", "protect: true"))
