@@ -90,6 +90,11 @@ export type KubernetesNamespace = import("./kubernetesNamespace").KubernetesName
 export const KubernetesNamespace: typeof import("./kubernetesNamespace").KubernetesNamespace = null as any;
 utilities.lazyLoad(exports, ["KubernetesNamespace"], () => require("./kubernetesNamespace"));
 
+export { KubernetesRolloutArgs } from "./kubernetesRollout";
+export type KubernetesRollout = import("./kubernetesRollout").KubernetesRollout;
+export const KubernetesRollout: typeof import("./kubernetesRollout").KubernetesRollout = null as any;
+utilities.lazyLoad(exports, ["KubernetesRollout"], () => require("./kubernetesRollout"));
+
 export { MemoryArgs } from "./memory";
 export type Memory = import("./memory").Memory;
 export const Memory: typeof import("./memory").Memory = null as any;
@@ -192,6 +197,8 @@ const _module = {
                 return new KubeadmServerGroup(name, <any>undefined, { urn })
             case "openstackx:index:KubernetesNamespace":
                 return new KubernetesNamespace(name, <any>undefined, { urn })
+            case "openstackx:index:KubernetesRollout":
+                return new KubernetesRollout(name, <any>undefined, { urn })
             case "openstackx:index:Memory":
                 return new Memory(name, <any>undefined, { urn })
             case "openstackx:index:OrcBootstrap":

@@ -51,6 +51,8 @@ func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi
 		r = &KubeadmServerGroup{}
 	case "openstackx:index:KubernetesNamespace":
 		r = &KubernetesNamespace{}
+	case "openstackx:index:KubernetesRollout":
+		r = &KubernetesRollout{}
 	case "openstackx:index:Memory":
 		r = &Memory{}
 	case "openstackx:index:OrcBootstrap":

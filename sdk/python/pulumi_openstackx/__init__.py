@@ -24,6 +24,7 @@ from .kubeadm_cluster import *
 from .kubeadm_node import *
 from .kubeadm_server_group import *
 from .kubernetes_namespace import *
+from .kubernetes_rollout import *
 from .memory import *
 from .orc_bootstrap import *
 from .orc_credentials import *
@@ -68,6 +69,7 @@ _utilities.register(
    "openstackx:index:KubeadmNode": "KubeadmNode",
    "openstackx:index:KubeadmServerGroup": "KubeadmServerGroup",
    "openstackx:index:KubernetesNamespace": "KubernetesNamespace",
+   "openstackx:index:KubernetesRollout": "KubernetesRollout",
    "openstackx:index:Memory": "Memory",
    "openstackx:index:OrcBootstrap": "OrcBootstrap",
    "openstackx:index:OrcCredentials": "OrcCredentials",
