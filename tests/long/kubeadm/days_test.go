@@ -44,7 +44,17 @@ func turns(result cli.Result) (steps []string) {
 func TestANewGenerationRollsOneNodeAtATimeUnderOrcBootstrap(t *testing.T) {
 	lab.Need(t, "orc-manager", "pulumi-resource-kubernetes")
 	c := guests.NewCluster(t)
-	c.ControlPlane["count"] = 3
+	orc := lab.Object{
+		"cluster": lab.Object{
+			"type": "pulumi:providers:kubernetes", "properties": lab.Object{"kubeconfig": "${k.kubeconfig}", "clusterIdentifier": "${k.clusterName}"},
+		},
+		"orc": lab.Object{
+			"type": "openstackx:index:OrcBootstrap", "properties": lab.Object{"install": false}, "options": lab.Object{"providers": []string{"${cluster}"}},
+		},
+	}
+	c.ControlPlane["count"], c.Beside = 3, orc
+	assert.Equal(t, []string{"create"}, c.Saved().Preview().Ops(":OrcBootstrap"), "before the cluster exists")
+	c.Beside = nil
 	kubectl, isWhole := running(t, c)
 	// No pod runs here, so ORC's controller is a process beside the cluster.
 	kubectl("apply", "--server-side", "-f", lab.Path(".lab/tools/orc-manager/install.yaml"))
@@ -53,10 +63,7 @@ func TestANewGenerationRollsOneNodeAtATimeUnderOrcBootstrap(t *testing.T) {
 	manager.Env = append(manager.Env, "KUBECONFIG="+c.Stack.WriteFile("kubeconfig", c.Stack.Outputs().String("kubeconfig")))
 	require.NoError(t, manager.Start())
 	t.Cleanup(func() { _, _ = manager.Process.Kill(), manager.Wait() })
-	c.Beside["cluster"] = lab.Object{"type": "pulumi:providers:kubernetes", "properties": lab.Object{"kubeconfig": "${k.kubeconfig}"}}
-	c.Beside["orc"] = lab.Object{
-		"type": "openstackx:index:OrcBootstrap", "properties": lab.Object{"install": false}, "options": lab.Object{"providers": []string{"${cluster}"}},
-	}
+	c.Beside = orc
 	c.MustUp(c.Saved())
 	secrets := func() string {
 		return kubectl("get", "secrets", "--namespace=orc-system", "-o=jsonpath={.items[*].metadata.uid}")
@@ -79,6 +86,11 @@ func TestANewGenerationRollsOneNodeAtATimeUnderOrcBootstrap(t *testing.T) {
 	}
 	assert.Equal(t, credentials, secrets())
 	assert.NotContains(t, c.Stack.ExpectNoChanges().Output, "keep their earlier")
+
+	c.Inputs["apiUrl"] = strings.Replace(c.APIURL, "127.0.0.1", "localhost", 1)
+	for _, change := range c.Saved().Preview().Changes {
+		assert.Equal(t, "update", change.Op, "another tunnel leads to the same cluster: %s", change.Name)
+	}
 	c.Stack.Destroy()
 }
 
