@@ -65,5 +65,5 @@ func New() (p.Provider, error) {
 		builder = builder.WithComponents(offer.Components...).WithResources(offer.Resources...).WithFunctions(offer.Functions...)
 	}
 	provider, err := builder.Build()
-	return withConfig(provider), err
+	return withConfig(withRetryAfterRefresh(provider)), err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/cloud"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/retry"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/membership"
@@ -54,13 +55,7 @@ func (Node) Create(ctx context.Context, request infer.CreateRequest[NodeArgs]) (
 	_, projectID, err := connectNova(ctx, args.Region, "")
 	if err == nil {
 		state.ProjectID = projectID
-		err = state.settle(ctx)
-	}
-	// A node of a cluster that answers may have joined in part, and must then be seen out like any other.
-	if state.ProjectID != "" && !errors.Is(err, membership.ErrNoAnswer) {
-		if err = errors.Join(err, state.record(ctx)); err != nil {
-			err = infer.ResourceInitFailedError{Reasons: []string{err.Error()}}
-		}
+		err = state.settleAndRecord(ctx)
 	}
 	return infer.CreateResponse[NodeState]{ID: args.ServerID, Output: state}, err
 }
@@ -74,11 +69,19 @@ func (Node) Update(ctx context.Context, request infer.UpdateRequest[NodeArgs, No
 	}
 	var err error
 	if !request.DryRun {
-		if err = state.settle(ctx); err == nil {
-			err = state.record(ctx)
-		}
+		err = state.settleAndRecord(ctx)
 	}
 	return infer.UpdateResponse[NodeState]{Output: state}, err
+}
+
+// settleAndRecord keeps the state after a failure in a cluster that answers. The node may have joined in part, and must
+// then be seen out like any other, by the latest inputs.
+func (s *NodeState) settleAndRecord(ctx context.Context) error {
+	err := s.settle(ctx)
+	if errors.Is(err, membership.ErrNoAnswer) {
+		return err
+	}
+	return kube.Unfinished(errors.Join(err, s.record(ctx)))
 }
 
 // record writes on the server what Delete would do, for the component, which cannot read this state.
@@ -90,6 +93,9 @@ func (s *NodeState) record(ctx context.Context) error {
 	nova, server, err := s.server(ctx)
 	if server != nil && server.Metadata[drainKey] != drain {
 		err = cloud.Explain(servers.CreateMetadatum(retry.Repeatable(ctx), nova, s.ServerID, servers.MetadatumOpts{drainKey: drain}).Err)
+	}
+	if cloud.IsConflict(err) {
+		err = fmt.Errorf("%w; unlock, unshelve or repair the server and update again, or delete a worker's and run `pulumi up --refresh`", err)
 	}
 	if err != nil {
 		return fmt.Errorf("setting the metadata %s of the server %s: %w", drainKey, s.ServerID, err)

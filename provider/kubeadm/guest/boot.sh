@@ -69,7 +69,7 @@ found() {
 # out of etcd first, and of two members that leaves no quorum.
 spare_etcd() {
   if [[ -e $manifests/etcd.yaml ]]; then
-    fail "kubeadm join, after this node may have entered etcd; do not reset or delete it, but replace it with pulumi up --replace"
+    fail "kubeadm join, after this node may have entered etcd; do not reset or delete it, but run pulumi up and follow its advice"
   fi
 }
 

@@ -81,6 +81,8 @@ func TestTheExampleRunsHeat(t *testing.T) {
 		require.Contains(t, output, "to database 'openstack_heat'")
 		assert.Empty(t, r.Kubectl(t, "get", "deployments,statefulsets", "--output=name"))
 		assert.NotContains(t, rig.InKeystone(t, admin), "endpoints heat public")
+		// The next step shows that the migration is still due after this.
+		stack.Must("refresh")
 	})
 
 	var key string

@@ -40,6 +40,12 @@ func TestADrainIsNeverSkippedAndRespectsBudgets(t *testing.T) {
 
 	// Undrained, the old Node stays, and is Ready. No guest boots in this run.
 	assert.Contains(t, c.Stack.Fail("up", "--replace", c.ServerURN("main-1")), "the Node of its name is an earlier server's")
+	// A refresh does not make it count as joined, and it still takes new inputs.
+	c.Inputs["drain"] = true
+	c.Stack.Must("refresh")
+	assert.Contains(t, c.Stack.Fail("up"), "the Node of its name is an earlier server's")
+	c.Saved().Fail("up")
+	assert.Equal(t, "true", guests.Servers(t, c.Project)["k-main-1"].Object("metadata")["openstackx_drain"])
 	kubectl("delete", "node", "k-main-1")
 	c.Inputs["readyTimeout"] = "5m"
 	c.MustUp(c.Saved())
