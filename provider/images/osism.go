@@ -32,7 +32,7 @@ func fileEntries(ctx context.Context, args *Args, mirrors mirrors, problems *pro
 		}
 	}
 
-	secretHosts := secretHostsOf(mirrored.OsismFiles)
+	secretHosts := secretHostsOf(slices.Concat(args.OsismFiles, mirrored.OsismFiles))
 	var entries []entry
 	for _, definition := range osism.Select(definitions, func(d osism.Image) string { return d.Name }, args.Only, args.Exclude, problems) {
 		if overrides.Enable != nil {

@@ -200,6 +200,14 @@ func TestATokenInThePathOfADefinitionFileStaysSecret(t *testing.T) {
 	assert.Equal(t, "osismFiles[0]:2", rolling.place)
 	assert.Equal(t, []any{false, ""}, []any{elsewhere.URL.Secret, elsewhere.Properties["image_source"]})
 	assert.Equal(t, []any{true, "private"}, []any{beside.URL.Secret, beside.Properties["image_source"]})
+
+	// The file comes from a mirror, and names its images under the original, secret address.
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `images: [{name: a, multi: true, visibility: private, versions: [{version: "1", url: "https://h/%s/a.raw"}]}]`, token)
+	}))
+	defer mirror.Close()
+	mirrored := entriesOf(t, "osismFiles: ['SECRET:https://h/"+token+"/a.yml'], mirrors: {'https://h': '"+mirror.URL+"'}")["a"].Versions[0]
+	assert.Equal(t, []any{true, true, "private"}, []any{mirrored.URL.Secret, mirrored.Origin.Secret, mirrored.Properties["image_source"]})
 }
 
 func TestUnknownValuesPassEveryCheck(t *testing.T) {

@@ -87,6 +87,7 @@ func TestEachMistakeIsReportedOnceWithItsPlace(t *testing.T) {
 		{orc + "backend: series, " + withURL(""), "backend: cannot stand beside orc"},
 		{orc + withFile(""), "images[0].file: ORC cannot express a local file"},
 		{orc + withImage("url: 'SECRET:https://h/hunter2/a'"), "images[0].url: an ORC object would show the secret URL"},
+		{orc + withImage("url: 'https://h/a?sig=hunter2'"), "images[0].url: an ORC object would show the secret URL"},
 		{orc + withURL("projects: [p]"), "sharing with projects"},
 		{orc + withURL("properties: {colour: red}"), `ORC cannot express the property "colour"`},
 		{orc + withImage("url: 'https://h/a.zst'"), `ORC does not know the compression "zstd"`},
