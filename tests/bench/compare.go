@@ -107,7 +107,7 @@ func (t *table) add(work, measured, goal string, result verdict) {
 // faster reports how many times faster than a peer we are. A goal of 0 is none.
 func (t *table) faster(work string, results map[string]samples, peer string, goal float64) {
 	ratio := results[peer].seconds() / results[us].seconds()
-	measured := fmt.Sprintf("%s against %s for %s: **%.1f× the speed**", results[us], results[peer], peer, ratio)
+	measured := fmt.Sprintf("%s against %s for %s: **%.3g× the speed**", results[us], results[peer], peer, ratio)
 	if goal == 0 {
 		t.add(work, measured, "", unjudged)
 	} else {
