@@ -54,6 +54,7 @@ unit: ## Run the tests that need no lab
 e2e: lab-up ## Run the end-to-end tests
 	$(GO) test -count=1 -timeout 50m -p 4 ./tests/e2e/... ./tests/lab/...
 
+# One package at a time: some change the whole cloud, as by adding a second external network.
 test-long: lab-up ## Run the long sweeps: kills, large catalogs, large images
 	$(GO) test -count=1 -timeout 3h -p 1 ./tests/long/...
 
