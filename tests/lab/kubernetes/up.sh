@@ -97,7 +97,8 @@ start kube-controller-manager "$bin/kube-controller-manager" --kubeconfig="$LAB_
   --controllers='*,-nodelifecycle' --leader-elect=false --secure-port=0 --root-ca-file=server.crt \
   --service-account-private-key-file=server.key --kube-api-qps=200 --kube-api-burst=400 --flex-volume-plugin-dir=volume-plugins
 start podrunner "$run/podrunner" -server="$API_URL" -ca="$run/server.crt" -token="$run/token" -dir="$run/pods" \
-  -images="$LAB_DIR/images" -programs="$LAB_DIR/programs" -bwrap="$(realpath "$bin/bwrap")"
+  -images="$LAB_DIR/images" -programs="$LAB_DIR/programs" -bwrap="$(realpath "$bin/bwrap")" \
+  -tools="$(dirname "$(realpath "$root/.lab/tools/orc-manager")")"
 await podrunner /api/v1/nodes/lab
 await kube-controller-manager /api/v1/namespaces/default/serviceaccounts/default
 trap - EXIT

@@ -14,10 +14,10 @@ const nodeName = "lab"
 
 // A node runs all pods of the cluster.
 type node struct {
-	api                          *client
-	dir, images, programs, bwrap string
-	workers                      map[string]*worker // by pod UID
-	started                      int
+	api                                 *client
+	dir, images, programs, tools, bwrap string
+	workers                             map[string]*worker // by pod UID
+	started                             int
 }
 
 func main() {
@@ -28,6 +28,7 @@ func main() {
 	flag.StringVar(&n.dir, "dir", "", "folder for the pods' volumes and logs")
 	flag.StringVar(&n.images, "images", "", "folder with a launcher for each image")
 	flag.StringVar(&n.programs, "programs", "", "folder with further programs for the pods' PATH")
+	flag.StringVar(&n.tools, "tools", "", "folder that pods must see at its own path")
 	flag.StringVar(&n.bwrap, "bwrap", "bwrap", "the bubblewrap program")
 	flag.Parse()
 

@@ -86,6 +86,9 @@ func (w *worker) mounts(c container, launcher string) (map[string][]string, erro
 	if c.SecurityContext.ReadOnlyRootFilesystem {
 		mounts["/tmp"] = []string{"--dir"}
 	}
+	if strings.HasPrefix(w.tools, "/tmp/") { // the pod's own /tmp would hide it
+		mounts[w.tools] = []string{"--ro-bind", w.tools}
+	}
 	programs, err := os.ReadDir(w.programs)
 	for _, program := range programs {
 		mounts[path.Join(programsFolder, program.Name())] = []string{"--ro-bind", filepath.Join(w.programs, program.Name())}
