@@ -137,6 +137,11 @@ func secretInPath(address input.Value[string]) bool {
 	return address.Secret && source.IsURL(address.V) && !rotation.HasCredentials(address.V)
 }
 
+// mayHoldToken tells whether a URL's path or query must be kept from a back end that would show it.
+func mayHoldToken(address input.Value[string]) bool {
+	return secretInPath(address) || strings.Contains(address.V, "?")
+}
+
 var schemePattern = regexp.MustCompile(`^(?i:[a-z][a-z0-9+]+://|file:)`)
 
 func hasScheme(address string) bool { return schemePattern.MatchString(address) }

@@ -46,7 +46,7 @@ func (p *plan) checkForOrc(problems *problem.List) {
 		}
 		for _, v := range e.Versions {
 			refuse.ifSet(v.File.Meta, "a local file")
-			if secretInPath(v.URL) || strings.Contains(v.URL.V, "?") {
+			if mayHoldToken(v.URL) {
 				problems.Addf(v.URL.Path, "an ORC object would show the secret URL to all who can read it; use one that is not secret and has no query, or a catalog without `orc`")
 			}
 			if v.ID != "" {

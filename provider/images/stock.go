@@ -2,7 +2,6 @@ package images
 
 import (
 	"net/url"
-	"strings"
 
 	stock "github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/images"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -58,7 +57,7 @@ func (p *plan) checkForStock(problems *problem.List) {
 			}
 			if p.args.Transfer.V == webDownloadTransfer && v.URL.Secret {
 				refuse(v.URL.Path, "keeping a URL's credentials out of Glance's task records")
-			} else if secretInPath(v.URL) || strings.Contains(v.URL.V, "?") {
+			} else if mayHoldToken(v.URL) {
 				refuse(v.URL.Path, "keeping a secret URL or a query out of error messages")
 			}
 		}
