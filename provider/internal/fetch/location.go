@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -11,6 +12,20 @@ import (
 func IsURL(location string) bool {
 	scheme, _, found := strings.Cut(strings.ToLower(location), "://")
 	return found && (scheme == "http" || scheme == "https")
+}
+
+// IsPlainHTTP tells whether anyone on the network could change what a location gives: it is an http URL, and its host
+// is not this machine. A name other than localhost never counts as this machine, since its look-up could be changed too.
+func IsPlainHTTP(location string) bool {
+	if !strings.HasPrefix(strings.ToLower(strings.TrimSpace(location)), "http://") {
+		return false
+	}
+	parsed, err := url.Parse(strings.TrimSpace(location))
+	if err != nil {
+		return true
+	}
+	address, _ := netip.ParseAddr(parsed.Hostname())
+	return !address.IsLoopback() && !strings.EqualFold(parsed.Hostname(), "localhost")
 }
 
 // Redact returns a location without what may be a credential: a URL's user, password, query and fragment.

@@ -54,6 +54,10 @@ func Fetch(ctx context.Context, client *http.Client, policy retry.Policy, url st
 			return fmt.Errorf("it redirects from HTTPS to %s; use that URL directly if you trust the network",
 				Redact(next.URL.String()))
 		}
+		if !IsPlainHTTP(url) && IsPlainHTTP(next.URL.String()) {
+			return fmt.Errorf("it redirects to %s, which is plain HTTP; use that URL directly if you trust the network",
+				Redact(next.URL.String()))
+		}
 		return checkRedirect(next, earlier)
 	}
 	response, err := retrying.Do(request)

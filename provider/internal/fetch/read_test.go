@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -123,4 +124,27 @@ func TestHTTPSIsNotRedirectedToHTTP(t *testing.T) {
 	defer server.Close()
 	_, err := Fetch(t.Context(), server.Client(), retry.Default, server.URL)
 	assert.EqualError(t, err, "it redirects from HTTPS to "+plain.URL+"/keys; use that URL directly if you trust the network")
+}
+
+func TestIsPlainHTTP(t *testing.T) {
+	for _, location := range []string{
+		"http://mirror.example/a", " HTTP://192.0.2.1:8080/a", "http://localhost.example/a", "http://127.0.0.1.example/a",
+		"http://localhost@mirror.example/a", "http://[2001:db8::1]/a", "http://me:p/w@mirror.example/a",
+	} {
+		assert.True(t, IsPlainHTTP(location), location)
+	}
+	for _, location := range []string{
+		"https://mirror.example/a", "http://127.0.0.2:80/a", "http://me:pw@LOCALHOST/a", "http://[::1]:80/a", "http/a", "file:///a", "",
+	} {
+		assert.False(t, IsPlainHTTP(location), location)
+	}
+}
+
+func TestLoopbackIsNotRedirectedToPlainHTTP(t *testing.T) {
+	server := httptest.NewServer(http.RedirectHandler("http://mirror.example/SUMS", http.StatusFound))
+	defer server.Close()
+	client := NewClient(nil)
+	client.Transport.(*http.Transport).Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(server.URL) }
+	_, err := Fetch(t.Context(), client, retry.Default, server.URL)
+	assert.ErrorContains(t, err, "it redirects to http://mirror.example/SUMS, which is plain HTTP")
 }

@@ -90,7 +90,7 @@ func (d *download) endConfirmed() bool { return !d.endedByClosing }
 func (d *download) open(ctx context.Context) (size int64, modified time.Time, err error) {
 	d.release, err = connections.acquire(ctx, d.host())
 	for err == nil && d.reply == nil {
-		d.reply, err = get(ctx, d.url, nil, d.request.StallTimeout)
+		d.reply, err = d.get(ctx, d.url, nil)
 		if err != nil {
 			err = d.attempts.backOff(ctx, err)
 		}
@@ -143,7 +143,7 @@ func (d *download) getRange(ctx context.Context, address *url.URL, start, end in
 	if validator := d.file.validator(); validator != "" {
 		header.Set("If-Range", validator)
 	}
-	reply, err := get(ctx, address, header, d.request.StallTimeout)
+	reply, err := d.get(ctx, address, header)
 	if status, _ := errors.AsType[retry.StatusError](err); status.Code == http.StatusRequestedRangeNotSatisfiable {
 		return nil, errNoResume
 	}

@@ -62,6 +62,6 @@ func TestProxyVariables(t *testing.T) {
 
 	_, _, err = run(t, Request{Source: "https://images.invalid/image"})
 	assert.ErrorContains(t, err, http.StatusText(http.StatusTeapot))
-	_, _, err = run(t, Request{Source: "http://mirror.inside.invalid/image"})
+	_, _, err = run(t, Request{Source: "http://mirror.inside.invalid/image", Checksum: digest})
 	assert.ErrorContains(t, err, "went straight to mirror.inside.invalid:80")
 }

@@ -44,10 +44,20 @@ type reply struct {
 }
 
 // get sends one request. Any status but 200 and 206 is an error.
-func get(ctx context.Context, address *url.URL, header http.Header, timeout time.Duration) (*reply, error) {
-	r := &reply{timeout: timeout}
+func (d *download) get(ctx context.Context, address *url.URL, header http.Header) (*reply, error) {
+	if d.refuses(address) {
+		return nil, PlainHTTPError{}
+	}
+	guarded := *client()
+	guarded.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
+		if d.refuses(next.URL) {
+			return PlainHTTPError{RedirectedTo: fetch.Redact(next.URL.String())}
+		}
+		return client().CheckRedirect(next, earlier)
+	}
+	r := &reply{timeout: d.request.StallTimeout}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.watchdog = time.AfterFunc(timeout, func() { r.cancel(retry.ErrStalled) })
+	r.watchdog = time.AfterFunc(r.timeout, func() { r.cancel(retry.ErrStalled) })
 	defer r.watchdog.Stop()
 
 	request, err := http.NewRequestWithContext(r.ctx, http.MethodGet, address.String(), nil)
@@ -55,7 +65,7 @@ func get(ctx context.Context, address *url.URL, header http.Header, timeout time
 		request.Header.Set("User-Agent", fetch.UserAgent)
 		request.Header.Set("Accept-Encoding", "identity")
 		maps.Copy(request.Header, header)
-		r.Response, err = client().Do(request)
+		r.Response, err = guarded.Do(request)
 	}
 	if err != nil {
 		defer r.cancel(nil)
@@ -66,6 +76,10 @@ func get(ctx context.Context, address *url.URL, header http.Header, timeout time
 		return nil, statusError(r.Response)
 	}
 	return r, nil
+}
+
+func (d *download) refuses(address *url.URL) bool {
+	return d.request.Checksum.IsZero() && !d.request.AllowUnverified && fetch.IsPlainHTTP(address.String())
 }
 
 func (r *reply) Read(p []byte) (int, error) {

@@ -34,6 +34,8 @@ type Request struct {
 	Source string
 	// Checksum is the digest of the bytes as downloaded. Without one, the bytes must look like a whole disk.
 	Checksum Digest
+	// AllowUnverified lets a source with no checksum come over plain HTTP, which is otherwise a [PlainHTTPError].
+	AllowUnverified bool
 	// Format is the declared disk_format, which the data must match. If empty, it is detected.
 	Format Format
 	// SentAlgorithms are the hashes to take of the bytes that the consumer gets.
@@ -78,6 +80,21 @@ func (e *MismatchError) Error() string {
 	return fmt.Sprintf("checksum mismatch for %s: expected %s, got %s; the file was replaced or damaged, "+
 		"or the checksum belongs to another file (for a compressed image, use the checksum of the compressed file)",
 		e.Source, e.Expected, e.Actual)
+}
+
+// PlainHTTPError refuses a source that nothing protects on its way. No request has been sent to that address.
+type PlainHTTPError struct {
+	// RedirectedTo is the http URL, without credentials, if the source's own is not one.
+	RedirectedTo string
+}
+
+func (e PlainHTTPError) Error() string {
+	how := "it comes over plain HTTP"
+	if e.RedirectedTo != "" {
+		how = "it redirects to " + e.RedirectedTo + ", which is plain HTTP,"
+	}
+	return how + " and has no checksum, so anyone on the network could replace the image; " +
+		"use https, give a checksum, or set allowUnverified"
 }
 
 // Consumer reads an image to its end. Reading fails before the last bytes if the image does not verify,
