@@ -45,6 +45,7 @@ var offers = []component.Offer{
 
 // shared has the resources that several components register.
 var shared = component.Offer{Resources: []infer.InferredResource{
+	infer.Resource(component.Unmet{}),
 	infer.Resource(remember.Memory{}),
 	infer.Resource(firewall.Rules{}),
 	infer.Resource(firewall.PortGroups{}),

@@ -94,6 +94,9 @@ func (d definition[Args, _, Outputs, R]) Construct(ctx context.Context, request 
 		if err := <-built; err != nil {
 			return nil, err
 		}
+		if err := c.reportUnmet(); err != nil {
+			return nil, err
+		}
 		if err := program.RegisterResourceOutputs(outputs, outputFields(outputs)); err != nil {
 			return nil, fmt.Errorf("registering outputs: %w", err)
 		}

@@ -21,6 +21,7 @@ type Context struct {
 
 	request     p.ConstructRequest
 	ownProvider pulumi.ProviderResource
+	unmet       []pulumi.StringArrayOutput
 }
 
 // Child returns a child's logical name. It starts with the component's, which keeps two components apart and lets

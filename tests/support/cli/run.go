@@ -104,6 +104,22 @@ func (s *Stack) Up(flags ...string) Result {
 	return s.Must(append([]string{"up"}, flags...)...)
 }
 
+// UpUnmet deploys a program that cannot be made true: the run must take all of its steps, and then fail.
+func (s *Stack) UpUnmet(flags ...string) Result {
+	s.t.Helper()
+	result := s.Try(append([]string{"up"}, flags...)...)
+	require.EqualError(s.t, result.Err, "exit status 10", result.Output)
+	return result
+}
+
+// ExpectDrift requires that the drift check finds changes, and returns what it printed.
+func (s *Stack) ExpectDrift() string {
+	s.t.Helper()
+	output := s.Fail("preview", "--refresh", "--expect-no-changes", "--diff")
+	require.Contains(s.t, output, "no changes were expected")
+	return output
+}
+
 // Preview previews.
 func (s *Stack) Preview(flags ...string) Result {
 	s.t.Helper()
