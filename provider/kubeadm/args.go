@@ -91,8 +91,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.SetDefault(&a.ServiceCidr, "10.96.0.0/12")
 	n.Describe(&a.CNI, "The pod network."+fixed)
 	n.SetDefault(&a.CNI, defaultCNI)
-	n.Describe(&a.CNIManifest, "The URL from which the first node installs `cni`, in place of the pinned release. "+
-		"It is read once, and its digest is not checked.")
+	n.Describe(&a.CNIManifest, "The URL from which the first node installs `cni`, in place of the pinned release; "+
+		"`file:///` names a file of the node's image. It is read once, and its digest is not checked.")
 
 	n.Describe(&a.PreparedImage, "The image has containerd, configured for systemd's cgroups, and kubeadm, kubelet "+
 		"and kubectl of this minor version: install nothing.")
@@ -112,7 +112,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.WaitForReady, "Wait until the API is ready and each new node has joined. "+
 		"This also lets changed labels and taints reach running nodes.")
 	n.SetDefault(&a.WaitForReady, true)
-	n.Describe(&a.ReadyTimeout, "How long to wait for each node, such as `20m` or `1h`.")
+	n.Describe(&a.ReadyTimeout, "How long to wait for each node, such as `20m` or `1h`. "+
+		"On a new server, kubeadm waits as long for each of its steps.")
 	n.SetDefault(&a.ReadyTimeout, "20m")
 	n.Describe(&a.Drain, "Drain a node, and remove its Node and etcd member, before its server is deleted. "+
 		"A change takes effect in the update after the one that deploys it.")

@@ -185,7 +185,9 @@ var (
 func (c *config) checkGuest(problems *problem.List) {
 	checkURL(&c.PackageRepository, problems)
 	c.checkPackageKey(problems)
-	checkURL(&c.CNIManifest, problems)
+	if !strings.HasPrefix(c.CNIManifest.V, "file:///") {
+		checkURL(&c.CNIManifest, problems)
+	}
 	if c.CNIManifest.Set && c.CNI.V == noCNI {
 		problems.Addf(c.CNIManifest.Path, "`cni` is none, so nothing is installed; remove one of the two")
 	}

@@ -88,6 +88,7 @@ func (p *plan) cluster(authorities pki.Authorities, name, privateIP, publicIP st
 		Prepared: p.PreparedImage.V, PackageRepository: p.PackageRepository.V, PackageKey: p.PackageKey.V,
 		ImageRepository: p.ImageRepository.V, KubeVIPImage: p.KubeVipImage.V,
 		KubeletArgs: p.KubeletArgs.V, SSHKeys: sshkeys.Strings(p.administrator.KnownKeys), UserData: p.UserData.V,
+		ReadyTimeout: p.readyTimeout,
 	}
 }
 

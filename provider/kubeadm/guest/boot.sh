@@ -49,8 +49,9 @@ init_cluster() {
     if timeout 10 bash -c ": </dev/tcp/$API_ADDRESS/$API_PORT" 2>/dev/null; then
       fail "the API's address is in use, so this server would start a second cluster; use pulumi up --replace"
     fi
-    begin "pulling images"
-    retry kubeadm config images pull --config kubeadm.yaml
+    # Unlike init this can be repeated, and unlike `config images pull` it pulls only what is missing.
+    begin "kubeadm's checks, and pulling images"
+    retry kubeadm init phase preflight --config kubeadm.yaml
     begin "kubeadm init"
     copy_cas
     # admin.conf has no rights until init, which needs the address, has granted them.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -21,13 +22,11 @@ var OwnKubeletArgs = []string{"node-ip", "node-labels", "register-with-taints", 
 
 // kubeadmConfig returns the file for `kubeadm init` or `kubeadm join`.
 func (c Cluster) kubeadmConfig(node Node) (string, error) {
-	own := object{"apiVersion": configVersion, "nodeRegistration": c.registration(node)}
+	own := object{"apiVersion": configVersion, "nodeRegistration": c.registration(node), "timeouts": c.timeouts()}
 	api := object{"advertiseAddress": node.Address, "bindPort": APIPort}
 	if node.Role == FirstNode {
 		// kubeadm insists on making a token, which no node uses.
 		maps.Copy(own, object{"kind": "InitConfiguration", "localAPIEndpoint": api, "bootstrapTokens": []object{{"ttl": "1m"}}})
-		// Its first call waits for kube-vip to be pulled and take the address, and a failed init cannot be run again.
-		own["timeouts"] = object{"kubernetesAPICall": "5m"}
 		return documents(own, c.clusterConfig())
 	}
 	maps.Copy(own, object{"kind": "JoinConfiguration", "discovery": object{"file": object{"kubeConfigPath": folder + "join.conf"}}})
@@ -35,6 +34,20 @@ func (c Cluster) kubeadmConfig(node Node) (string, error) {
 		own["controlPlane"] = object{"localAPIEndpoint": api}
 	}
 	return documents(own)
+}
+
+// minPatience is the longest of kubeadm's own time-outs.
+const minPatience = 5 * time.Minute
+
+// timeouts keep kubeadm from giving up before the update does: a failed init cannot be run again.
+func (c Cluster) timeouts() object {
+	timeouts := object{}
+	for _, name := range []string{
+		"controlPlaneComponentHealthCheck", "kubeletHealthCheck", "kubernetesAPICall", "etcdAPICall", "tlsBootstrap", "discovery",
+	} {
+		timeouts[name] = max(c.ReadyTimeout, minPatience).String()
+	}
+	return timeouts
 }
 
 func (c Cluster) clusterConfig() object {
@@ -81,7 +94,7 @@ func (c Cluster) kubeVIP(node Node) (string, error) {
 			"hostAliases": []object{{"ip": "127.0.0.1", "hostnames": []string{pki.ServerName}}},
 			"volumes":     []object{{"name": "kubeconfig", "hostPath": object{"path": kubeconfig, "type": "File"}}},
 			"containers": []object{{
-				"name": "kube-vip", "image": c.KubeVIPImage, "args": []string{"manager"},
+				"name": "kube-vip", "image": c.KubeVIPImage, "imagePullPolicy": "IfNotPresent", "args": []string{"manager"},
 				"env": namesAndValues(map[string]string{
 					"address": c.Address, "vip_subnet": "32", "port": strconv.Itoa(APIPort), "vip_nodename": node.Name,
 					"vip_arp": "true", "cp_enable": "true", "cp_namespace": "kube-system", "vip_leaderelection": "true",

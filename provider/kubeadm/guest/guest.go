@@ -65,6 +65,8 @@ type Cluster struct {
 	PackageKey string
 	// UserData is the user's own script or cloud-config.
 	UserData string
+	// ReadyTimeout is how long the update waits for a node.
+	ReadyTimeout time.Duration
 }
 
 // A Role is how a server becomes a node.

@@ -86,3 +86,15 @@ func FuzzParseVersion(f *testing.F) {
 		}
 	})
 }
+
+func TestKubeadmWaitsAsLongAsTheUpdate(t *testing.T) {
+	for _, role := range []Role{FirstNode, ControlPlane, Worker} {
+		for given, want := range map[time.Duration]string{time.Second: "5m0s", 90 * time.Minute: "1h30m0s"} {
+			config, err := Cluster{ReadyTimeout: given}.kubeadmConfig(Node{Role: role})
+			require.NoError(t, err)
+			for _, name := range []string{"controlPlaneComponentHealthCheck", "kubeletHealthCheck", "kubernetesAPICall", "tlsBootstrap"} {
+				assert.Contains(t, config, name+": "+want)
+			}
+		}
+	}
+}

@@ -11,7 +11,7 @@ await_kubelet() { until [[ -e /etc/registered ]]; do sleep 0.2; done; }
 
 # The phases left out look at the host, or would connect to the node's own address.
 case $* in
-  "config images pull"*) ;;
+  "init phase preflight"*) ;;
   init*)
     kubeadm "$@" --skip-phases=preflight,wait-control-plane,upload-config,upload-certs,mark-control-plane,bootstrap-token,kubelet-finalize,addon,show-join-command
     await_kubelet
