@@ -16,4 +16,4 @@ config:
     description: Who may connect, such as 198.51.100.0/24
   sshPublicKeyFile:
     type: string
-    default: ~/.ssh/id_ed25519.pub
+    description: A file in this project with the public keys that may log in
