@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"regexp"
+	"slices"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -32,6 +33,8 @@ type MemoryArgs struct {
 	// RenewIf and Amends are those of a [Decision], the latter as JSON. Check consumes them.
 	RenewIf *string `pulumi:"renewIf,optional"`
 	Amends  *string `pulumi:"amends,optional"`
+	// Narrows is that of a [Decision]. Check consumes it.
+	Narrows *bool `pulumi:"narrows,optional"`
 	// UsedBy is the ID of what was built from the value. While it stays the same, a change of key can be undone.
 	UsedBy *string `pulumi:"usedBy,optional"`
 	// EarlierKey and EarlierValue are what UsedBy was built from. Check sets them.
@@ -46,6 +49,34 @@ func (Memory) Check(ctx context.Context, request infer.CheckRequest) (infer.Chec
 }
 
 func choose(remembered, offered property.Map) property.Map {
+	chosen := chooseByKey(remembered, offered.Delete("narrows"))
+	if _, narrows := offered.GetOk("narrows"); !narrows {
+		return chosen
+	}
+	for _, name := range []string{"value", "earlierValue"} {
+		if kept := chosen.Get(name); kept.IsString() {
+			chosen = chosen.Set(name, property.WithGoValue(kept, narrow(kept.AsString(), text(offered.Get("value")))))
+		}
+	}
+	return chosen
+}
+
+// narrow takes out of each kept list what the offered list of that name lacks. Both texts are JSON objects of lists.
+func narrow(kept, offered string) string {
+	var lists, current map[string][]string
+	if json.Unmarshal([]byte(kept), &lists) != nil || json.Unmarshal([]byte(offered), &current) != nil {
+		return kept
+	}
+	for name, list := range lists {
+		if current[name] != nil {
+			lists[name] = slices.DeleteFunc(list, func(item string) bool { return !slices.Contains(current[name], item) })
+		}
+	}
+	narrowed, _ := json.Marshal(lists) // it was JSON before
+	return string(narrowed)
+}
+
+func chooseByKey(remembered, offered property.Map) property.Map {
 	mayRenew, _ := regexp.MatchString(text(offered.Get("renewIf")), text(remembered.Get("value")))
 	renew := mayRenew && offered.Get("renew").IsBool() && offered.Get("renew").AsBool()
 	if condition, partial := text(offered.Get("amends")), offered.Get("value"); condition != "" && text(partial) != "" {

@@ -27,6 +27,8 @@ func TestChoose(t *testing.T) {
 		return pair(`{"n":2}`, value).Set("amends", property.New(`{"site":"x"}`))
 	}
 	team := pair(`{"n":1,"site":"x"}`, `{"ada":["A"],"bob":["B"],"cy":["C"]}`)
+	narrowing := func(key, value string) property.Map { return pair(key, value).Set("narrows", property.New(true)) }
+	two, one := pair("a", `{"ada":["A","B"]}`), pair("a", `{"ada":["B"]}`)
 	old := pair("a", "old")
 	undecided := after(pair("?", "?"), pair("?", "?")).Set("usedBy", property.New(property.Computed))
 	changed := on("s1", after(secret(old), pair("b", "new")))
@@ -53,6 +55,12 @@ func TestChoose(t *testing.T) {
 		"nor can it be empty":           {team, amending(`{"eve":[]}`), team},
 		"another key fills nothing":     {team, amending(`{"ada":null}`).Set("amends", property.New(`{"site":"y"}`)), team},
 		"an empty memory fills nothing": {property.Map{}, amending(`{"ada":null}`), pair(`{"n":2}`, "")},
+
+		"a list loses entries and gains none": {secret(two), narrowing("a", `{"ada":["B","C"]}`), secret(one)},
+		"it may lose them all":                {two, narrowing("a", `{"ada":[]}`), pair("a", `{"ada":[]}`)},
+		"but none to a gap":                   {two, narrowing("a", `{"ada":null}`), two},
+		"nor to a failed run":                 {two, narrowing("a", ""), two},
+		"going back brings none back":         {on("s1", after(two, pair("b", "{}"))), on("s1", narrowing("a", `{"ada":["B"]}`)), one},
 
 		"a server alone changes nothing":      {old, on("s1", pair("a", "new")), old},
 		"a change keeps what the server has":  {secret(old), on("s1", pair("b", "new")), changed},

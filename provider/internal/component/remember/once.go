@@ -30,11 +30,16 @@ type Decision[T any] struct {
 	// Amends, if set, says that Fresh is a map of lists with gaps. A nil list takes the remembered entry, and an empty
 	// one empties it. Fresh counts as absent unless each such entry is remembered, under a key that has these fields.
 	Amends Key
+	// Narrows says that Fresh is a map of lists of texts. A remembered list then loses, for good, what its fresh one
+	// lacks, unless that is nil. It gains nothing while the key stays.
+	Narrows bool
 	// UsedBy is the ID of the server that a new decision replaces, if it exists. A decision is saved before the run
 	// has come that far; until that server has gone, going back to its key brings its value back.
 	UsedBy string
 	// Earlier, if set, receives the value that the latest change under UsedBy has superseded, if there is one.
 	Earlier *T
+	// Options are the child's.
+	Options []pulumi.ResourceOption
 }
 
 type memoryState struct {
@@ -90,9 +95,9 @@ func once[T any](c *component.Context, decision Decision[T]) (decided input.Valu
 	err = component.Register(c, Memory{}, c.Child(decision.Name), func(a *MemoryArgs) component.Inputs {
 		return component.Inputs{
 			&a.Key: key, &a.Value: offer, &a.Renew: decision.Renew, &a.RenewIf: input.NonZero(decision.RenewIf),
-			&a.Amends: amends, &a.UsedBy: input.NonZero(decision.UsedBy),
+			&a.Amends: amends, &a.Narrows: input.NonZero(decision.Narrows), &a.UsedBy: input.NonZero(decision.UsedBy),
 		}
-	}, &memory)
+	}, &memory, decision.Options...)
 	if err != nil {
 		return decided, err
 	}

@@ -22,7 +22,7 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.SSHPublicKeyFiles, "Files with the administrator's public keys: `.pub` or `authorized_keys` files. "+
 		"A path may start with `~`.")
 	n.Describe(&a.GithubUsers, "GitHub users whose keys log in as the administrator. "+
-		"The stack keeps the keys that it fetched until `generation` or the list of users changes.")
+		"A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.")
 	n.Describe(&a.GithubURL, "The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.")
 	n.SetDefault(&a.GithubURL, sshkeys.DefaultGithubURL)
 }

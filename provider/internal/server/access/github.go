@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
@@ -23,7 +24,7 @@ const concurrentRequests = 8
 type keysByUser map[string][]sshkeys.Key
 
 // AddGithubKeys adds the keys of the accounts' GitHub users. The stack remembers them until the generation or the list
-// of accounts and users changes, so that somebody's new laptop does not replace a server.
+// of accounts and users changes, so that no unattended run grants access. A key that GitHub no longer lists goes at once.
 // See [remember.Once] for when to call it, and [remember.Decision] for usedBy.
 func (a *Args) AddGithubKeys(c *component.Context, generation input.Value[int], usedBy string, accounts ...*Account) {
 	namesByAccount, users := map[string][]string{}, map[string]input.Value[string]{}
@@ -63,7 +64,9 @@ func (a *Args) AddGithubKeys(c *component.Context, generation input.Value[int], 
 	key := remember.Key{"server": server, "accounts": namesByAccount, "generation": fmt.Sprint(generation.V)}
 	kept := remember.Once(c, remember.Decision[keysByUser]{
 		Name: "github-keys", Key: input.Derive(key, append(origins, generation)...), Fresh: input.Derive(current, origins...),
-		Amends: toleratedUnder(key, current, failures), UsedBy: usedBy,
+		Amends: toleratedUnder(key, current, failures), Narrows: true, UsedBy: usedBy,
+		// It goes with the last GitHub user, which must not take lifting a protection.
+		Options: []pulumi.ResourceOption{pulumi.Protect(false)},
 	})
 
 	for _, name := range slices.Sorted(maps.Keys(users)) {
@@ -76,7 +79,7 @@ func (a *Args) AddGithubKeys(c *component.Context, generation input.Value[int], 
 		case err != nil:
 			c.Warnf("%s: the keys fetched earlier stay in use: %v", user.Path, err)
 		case !slices.Equal(current[name], kept.V[name]):
-			c.Warnf("%s: the keys of %q at %s differ from those in use; change `generation` to rebuild with the current ones",
+			c.Warnf("%s: %q has keys at %s that do not log in yet; change `generation` to admit them",
 				user.Path, user, server)
 		}
 	}
@@ -96,7 +99,7 @@ func (a *Args) AddGithubKeys(c *component.Context, generation input.Value[int], 
 
 // toleratedUnder keeps one person's trouble from blocking a change to the others, such as a removal. It returns the
 // fields of the key that must be as they were for the failures to pass, and only users whom the stack knows may fail.
-// Earlier keys do not stand in under a new generation, which is how they are revoked.
+// Earlier keys do not stand in under a new generation, which promises the current ones.
 func toleratedUnder(key remember.Key, current keysByUser, failures map[string]error) remember.Key {
 	if len(failures) == 0 {
 		return nil
