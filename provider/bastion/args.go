@@ -15,9 +15,10 @@ type Args struct {
 	AllowedCidrs input.Value[[]string] `pulumi:"allowedCidrs"`
 
 	access.Args
-	User          input.Value[string] `pulumi:"user,optional"`
-	Users         []BastionUser       `pulumi:"users,optional"`
-	CreateKeyPair bool                `pulumi:"createKeyPair,optional"`
+	User              input.Value[string]   `pulumi:"user,optional"`
+	Users             []BastionUser         `pulumi:"users,optional"`
+	TrustedUserCAKeys input.Value[[]string] `pulumi:"trustedUserCaKeys,optional"`
+	CreateKeyPair     bool                  `pulumi:"createKeyPair,optional"`
 
 	Generation        input.Value[int] `pulumi:"generation,optional"`
 	HostKeyGeneration input.Value[int] `pulumi:"hostKeyGeneration,optional"`
@@ -25,6 +26,9 @@ type Args struct {
 	server.CommonArgs
 	FloatingIP input.Value[string] `pulumi:"floatingIp,optional"`
 	SSHPort    input.Value[int]    `pulumi:"sshPort,optional"`
+
+	AutomaticUpdates input.Value[bool]   `pulumi:"automaticUpdates,optional"`
+	RebootTime       input.Value[string] `pulumi:"rebootTime,optional"`
 
 	UserData         input.Value[string] `pulumi:"userData,optional"`
 	BootVolumeSize   input.Value[int]    `pulumi:"bootVolumeSize,optional"`
@@ -41,6 +45,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.AllowedCidrs, "Who may connect, as IPv4 or IPv6 ranges or single addresses. `0.0.0.0/0` is the whole internet.")
 	n.Describe(&a.User, "The administrator's account. Default: the image's `image_original_user`, or else `bastion`.")
 	n.Describe(&a.Users, "An account for each person, in addition to the administrator's or instead of it.")
+	n.Describe(&a.TrustedUserCAKeys, "The public keys of SSH certificate authorities. A certificate logs in to the accounts "+
+		"that it names as principals, which then need no key of their own.")
 	n.Describe(&a.CreateKeyPair, "Also register the first of `user`'s keys as a Nova key pair, for other servers. "+
 		"A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.")
 	n.Describe(&a.Generation, "Change this number to replace the server, on the image's current build and with "+
@@ -57,6 +63,9 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.SSHPort, "The port that the bastion's SSH server listens on.")
 	n.SetDefault(&a.SSHPort, 22)
 	n.Describe(&a.SecurityGroups, "Additional security groups for the bastion, by name or ID.")
+	n.Describe(&a.AutomaticUpdates, "Install security updates twice a day, on the Debian and Red Hat families. "+
+		"Default: true for a new server. Setting or changing it replaces the server.")
+	n.Describe(&a.RebootTime, "The time of day in UTC, such as `03:30`, at which the server reboots if an update needs that. Default: never.")
 	n.Describe(&a.UserData, "A script (`#!`) or a cloud-config (`#cloud-config`) that runs in addition to the "+
 		"bastion's own setup. Changing it replaces the server.")
 	n.Describe(&a.BootVolumeSize, "Boot from a new volume of this many GiB, which is deleted with the server. "+
@@ -74,6 +83,8 @@ type BastionUser struct {
 	SSHPublicKeyFiles []string              `pulumi:"sshPublicKeyFiles,optional"`
 	GithubUser        input.Value[string]   `pulumi:"githubUser,optional"`
 	Sudo              input.Value[bool]     `pulumi:"sudo,optional"`
+	PermitOpen        input.Value[[]string] `pulumi:"permitOpen,optional"`
+	Expires           input.Value[string]   `pulumi:"expires,optional"`
 }
 
 // Annotate describes the fields.
@@ -84,4 +95,7 @@ func (u *BastionUser) Annotate(n infer.Annotator) {
 	n.Describe(&u.SSHPublicKeyFiles, "Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.")
 	n.Describe(&u.GithubUser, "The GitHub user whose keys log in to this account.")
 	n.Describe(&u.Sudo, "Give the account a shell and sudo. Without it, the account can only jump.")
+	n.Describe(&u.PermitOpen, "Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. "+
+		"An empty list is nowhere. Default: anywhere.")
+	n.Describe(&u.Expires, "The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.")
 }

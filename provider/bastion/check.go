@@ -2,15 +2,13 @@ package bastion
 
 import (
 	"fmt"
-	"slices"
-	"strings"
+	"time"
 
-	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/server/access"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/firewall"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
 )
 
 const (
@@ -23,6 +21,7 @@ const (
 type config struct {
 	*Args
 	accounts accounts
+	userCAs  input.Value[[]sshkeys.Key]
 	// rules are all those of the bastion's own security group.
 	rules    input.Value[[]firewall.Rule]
 	warnings []string
@@ -49,46 +48,22 @@ func check(args *Args, problems *problem.List) config {
 	for _, from := range clients.V {
 		rules = append(rules, firewall.FromRange(fmt.Sprint("tcp ", args.SSHPort.V), from))
 	}
-	return config{args, checkAccounts(args, problems), input.Derive(firewall.Sorted(rules), clients, args.SSHPort), warnings}
+	c := config{Args: args, rules: input.Derive(firewall.Sorted(rules), clients, args.SSHPort), warnings: warnings}
+	c.checkAccounts(problems)
+	c.checkUpdates(problems)
+	return c
 }
 
-func checkAccounts(args *Args, problems *problem.List) (all accounts) {
-	switch administrator := args.Administrator(); {
-	case administrator.HasSources():
-		all = append(all, administrator)
-	case len(args.Users) == 0:
-		problems.Addf("sshPublicKeys", "nobody could log in; give sshPublicKeys, sshPublicKeyFiles, githubUsers or users")
-	case args.User.Set:
-		problems.Addf(args.User.Path, "the administrator has no key; give sshPublicKeys, sshPublicKeyFiles or githubUsers, "+
-			"or remove `user`")
+func (c *config) checkUpdates(problems *problem.List) {
+	server.UnsetIfEmpty(&c.RebootTime)
+	at, err := time.Parse("15:04", c.RebootTime.V)
+	switch {
+	case !c.RebootTime.Known():
+	case err != nil:
+		problems.Addf(c.RebootTime.Path, "%q is not a time of day; write it in UTC and in quotes, like \"03:30\"", c.RebootTime)
+	case c.AutomaticUpdates.Known() && !c.AutomaticUpdates.V:
+		problems.Addf(c.RebootTime.Path, "`automaticUpdates` is false, so no update would need a reboot; remove one of the two")
+	default:
+		c.RebootTime.V = at.Format("15:04")
 	}
-	if err := guest.CheckName(args.User.V); err != nil && args.User.Known() {
-		if args.User.Secret {
-			err = guest.ErrInvalidName // the others quote the name
-		}
-		problems.Add(args.User.Path, err)
-	}
-
-	for i, user := range args.Users {
-		place := fmt.Sprintf("users[%d]", i)
-		account := &access.Account{
-			Name: user.Name, Sudo: user.Sudo,
-			PublicKeys: user.SSHPublicKeys, Files: user.SSHPublicKeyFiles, FilesPath: place + ".sshPublicKeyFiles",
-		}
-		if user.GithubUser.Unknown || user.GithubUser.V != "" {
-			account.GithubUsers = []input.Value[string]{user.GithubUser}
-		}
-		if err := guest.CheckName(user.Name); err != nil {
-			problems.Add(place+".name", err)
-			account.Name = place // it may be a key, and names show in previews
-		} else if all.has(user.Name) || user.Name == args.User.V {
-			problems.Addf(place+".name", "there is another account %q; give each person one entry with all their keys", user.Name)
-		}
-		if !account.HasSources() {
-			problems.Addf(place, "this account has no key; give sshPublicKeys, sshPublicKeyFiles or githubUser")
-		}
-		all = append(all, account)
-	}
-	slices.SortStableFunc(all, func(a, b *access.Account) int { return strings.Compare(a.Name, b.Name) })
-	return all
 }

@@ -50,7 +50,7 @@ func makePlan(c *component.Context, args *Args) *plan {
 	for _, warning := range p.warnings {
 		c.Warnf("%s", warning)
 	}
-	access.ReadKeys(c, p.accounts...)
+	access.ReadKeys(c, p.accounts.withSources()...)
 
 	var connected bool
 	p.cloud, connected = server.Connect(c, args.Region)
@@ -59,7 +59,7 @@ func makePlan(c *component.Context, args *Args) *plan {
 	}
 	p.planNetwork()
 	p.findByName()
-	args.AddGithubKeys(c, args.Generation, p.usedBy(), p.accounts...)
+	args.AddGithubKeys(c, args.Generation, p.usedBy(), p.accounts.withSources()...)
 	p.planServer()
 	p.claimFloatingIP()
 	return p

@@ -13,10 +13,24 @@ import (
 )
 
 // accounts has the administrator first, if there is one, and then the users by name.
-type accounts []*access.Account
+type accounts []account
+
+// An account is somebody who may log in, with their limits.
+type account struct {
+	*access.Account
+	permitOpen input.Value[[]string]
+	expires    input.Value[string]
+}
+
+func (all accounts) withSources() (sources []*access.Account) {
+	for _, account := range all {
+		sources = append(sources, account.Account)
+	}
+	return sources
+}
 
 func (all accounts) has(name string) bool {
-	return slices.ContainsFunc(all, func(account *access.Account) bool { return account.Name == name })
+	return slices.ContainsFunc(all, func(a account) bool { return a.Name == name })
 }
 
 func (all accounts) hasAdministrator() bool { return all.has("") }
@@ -28,8 +42,11 @@ func (all accounts) shareOneName() bool { return all.hasAdministrator() || len(a
 func (all accounts) onGuest(administrator string) (known []guest.Account, meta input.Meta) {
 	var origins []input.Origin
 	for _, account := range all {
-		known = append(known, guest.Account{Name: cmp.Or(account.Name, administrator), Keys: account.KnownKeys, Sudo: account.Sudo.V})
-		origins = append(origins, account.Keys, account.Sudo)
+		known = append(known, guest.Account{
+			Name: cmp.Or(account.Name, administrator), Keys: account.KnownKeys, Sudo: account.Sudo.V,
+			PermitOpen: account.permitOpen.V, Expires: account.expires.V,
+		})
+		origins = append(origins, account.Keys, account.Sudo, account.permitOpen, account.expires)
 	}
 	return known, input.Derive(true, origins...).Meta
 }
@@ -40,10 +57,10 @@ func (all accounts) primary() input.Value[access.Account] {
 	for _, account := range all {
 		origins = append(origins, account.Sudo)
 		if account.Sudo.V {
-			return input.Derive(*account, origins...)
+			return input.Derive(*account.Account, origins...)
 		}
 	}
-	return input.Derive(*all[0], origins...)
+	return input.Derive(*all[0].Account, origins...)
 }
 
 func (all accounts) keys() input.Value[[]string] {
@@ -66,7 +83,11 @@ func (all accounts) keyPairKey(problems *problem.List) input.Value[string] {
 			return input.Derive(string(key.Bare()), keys, primary)
 		}
 	}
-	if keys.Known() && len(keys.V) == 0 {
+	if !primary.V.HasSources() && primary.Known() {
+		problems.Addf("createKeyPair", "the account logs in with certificates alone, so there is no key for Nova; "+
+			"add one, or remove createKeyPair")
+	}
+	if !keys.Unknown && len(keys.V) == 0 {
 		return input.Value[string]{}
 	}
 	if keys.Known() {

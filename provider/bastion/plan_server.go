@@ -11,14 +11,14 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/remember"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/server/cloudinit"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/server/access"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
 )
 
 func (p *plan) planServer() {
 	if len(p.accounts) == 0 {
 		// That has been reported. A placeholder lets the other checks run.
-		p.accounts = accounts{{Keys: input.Unknown[[]sshkeys.Key]()}}
+		p.accounts = accounts{{Account: &access.Account{Keys: input.Unknown[[]sshkeys.Key]()}}}
 	}
 	newKey, err := sshkeys.NewHostKey()
 	p.c.Problems.Add("", err)
@@ -53,8 +53,14 @@ func (p *plan) publicHostKey() input.Value[sshkeys.Key] {
 // guest returns as much as is known of the guest, and whether that is everything.
 func (p *plan) guest(administrator string) (guest.Guest, input.Meta) {
 	known, meta := p.accounts.onGuest(administrator)
-	g := guest.Guest{Accounts: known, HostKey: p.hostKey.V, Port: p.SSHPort.V, UserData: p.UserData.V}
-	return g, input.Derive(true, meta, p.hostKey, p.SSHPort, p.UserData, p.User).Meta
+	g := guest.Guest{
+		Accounts: known, UserCAKeys: p.userCAs.V, HostKey: p.hostKey.V, Port: p.SSHPort.V, UserData: p.UserData.V,
+		RebootTime: p.RebootTime.V,
+	}
+	if p.AutomaticUpdates.Set {
+		g.AutomaticUpdates = &p.AutomaticUpdates.V
+	}
+	return g, input.Derive(true, meta, p.userCAs, p.hostKey, p.SSHPort, p.UserData, p.User, p.AutomaticUpdates, p.RebootTime).Meta
 }
 
 // digest may be shown although the guest is secret.
@@ -68,12 +74,11 @@ func (p *plan) digest() input.Value[string] {
 func (p *plan) checkUserData(hostKey sshkeys.HostKey) {
 	g, _ := p.guest(cmp.Or(p.User.V, strings.Repeat("a", 32)))
 	g.HostKey, g.LaunchID = hostKey, boot{}.launchID(0, "")
-	text, warnings, err := g.Render()
+	_, warnings, err := g.Render()
 	p.c.Problems.Add(p.UserData.Path, err)
 	for _, warning := range warnings {
 		p.c.Warnf("%s: %s", p.UserData.Path, warning)
 	}
-	p.c.Problems.Add(p.UserData.Path, cloudinit.CheckSize(text))
 }
 
 // decideUserData keeps the text that the server started with, so that a new release of this package replaces nothing.
@@ -97,7 +102,9 @@ func (p *plan) decideUserData(started input.Value[boot]) {
 	g, _ := p.guest(administrator.V)
 	g.LaunchID = p.launchID.V
 	text, _, err := g.Render()
-	p.c.Problems.Add(p.UserData.Path, err)
+	if p.c.Problems.Len() == 0 {
+		p.c.Problems.Add(p.UserData.Path, err)
+	}
 	p.userData = remember.Once(p.c, remember.Decision[string]{
 		Name: "user-data",
 		// The parts of the launch ID, so that a preview shows why the server is replaced.

@@ -2,16 +2,21 @@ package bastion
 
 import (
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/server/access"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
 )
+
+const someKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIH5fj6YLP+KQMhskahoUSgApsknNPRg0TmZ3xcTN2Pyq"
 
 // checked plans as much of a bastion as needs no cloud. The YAML is laid over a valid one's inputs.
 func checked(t *testing.T, text string) (c config, warnings []string, err error) {
@@ -35,23 +40,35 @@ func TestMistakesHaveTheirPlaceAndFix(t *testing.T) {
 		`{user: a, users: [{name: a, githubUser: x}]}`: `users[0].name: there is another account "a"`,
 		`users: [&a {name: a, githubUser: x}, *a]`:     `users[1].name: there is another account "a"`,
 		`{githubUsers: [], user: b, users: [{name: a, githubUser: x}]}`: "user: the administrator has no key",
-		`{subnet: s, router: r}`:                           "router: this input is for a new subnet",
-		`{subnet: s, cidr: 10.0.0.0/24}`:                   "cidr: this input is for a new subnet",
-		`{subnet: s, dnsNameservers: [192.0.2.1]}`:         "dnsNameservers: this input is for a new subnet",
-		`{floatingIp: 192.0.2.1, assignFloatingIp: false}`: "floatingIp: `assignFloatingIp` is false",
-		`cidr: 10.0.0.1`:                                   `cidr: "10.0.0.1" is not an IPv4 range from /8 to /29`,
-		`cidr: "fd00::/24"`:                                `cidr: "fd00::/24" is not an IPv4 range`,
-		`dnsNameservers: [dns.example]`:                    `dnsNameservers[0]: "dns.example" is not an IPv4 address`,
-		`dnsNameservers: ["2001:db8::53"]`:                 `dnsNameservers[0]: "2001:db8::53" is not an IPv4 address`,
-		`sshPort: 0`:                                       "sshPort: 0 is not a valid port",
-		`bootVolumeSize: -1`:                               "bootVolumeSize: give at least 1 GiB",
-		`bootVolumeSize: 10737418240`:                      "bootVolumeSize: 10737418240 is more than Nova accepts",
-		`namePrefix: "gate 🚪"`:                             `namePrefix: "gate 🚪" is not a valid name for Nova`,
-		`namePrefix: "a\tb"`:                               `namePrefix: "a\tb" is not a valid name for Nova`,
-		`availabilityZone: "az\u200b"`:                     `availabilityZone: "az\u200b" is not a valid name for Nova`,
-		`tags: ["🚪"]`:                                      `tags[0]: "🚪" has an emoji`,
-		`tags: [prod, prod, Prod]`:                         `tags[2]: "prod" and "Prod" are one tag`,
-		`tags: [a, a/b]`:                                   `tags[1]: "a/b" is not a valid Nova tag`,
+		`{subnet: s, router: r}`:                                             "router: this input is for a new subnet",
+		`{subnet: s, cidr: 10.0.0.0/24}`:                                     "cidr: this input is for a new subnet",
+		`{subnet: s, dnsNameservers: [192.0.2.1]}`:                           "dnsNameservers: this input is for a new subnet",
+		`{floatingIp: 192.0.2.1, assignFloatingIp: false}`:                   "floatingIp: `assignFloatingIp` is false",
+		`cidr: 10.0.0.1`:                                                     `cidr: "10.0.0.1" is not an IPv4 range from /8 to /29`,
+		`cidr: "fd00::/24"`:                                                  `cidr: "fd00::/24" is not an IPv4 range`,
+		`dnsNameservers: [dns.example]`:                                      `dnsNameservers[0]: "dns.example" is not an IPv4 address`,
+		`dnsNameservers: ["2001:db8::53"]`:                                   `dnsNameservers[0]: "2001:db8::53" is not an IPv4 address`,
+		`users: [{name: a, githubUser: x, permitOpen: [db]}]`:                `users[0].permitOpen[0]: "db" is not a host and port`,
+		`users: [{name: a, githubUser: x, permitOpen: ["a:1 b:2"]}]`:         "is not a host and port",
+		`users: [{name: a, githubUser: x, permitOpen: ["a\nMatch:1"]}]`:      "is not a host and port",
+		`users: [{name: a, githubUser: x, permitOpen: ["a:65536"]}]`:         "is not a host and port",
+		`users: [{name: a, githubUser: x, permitOpen: ["10.0.0.0/8:22"]}]`:   "is a range or a pattern",
+		`users: [{name: a, githubUser: x, permitOpen: ["*.internal:22"]}]`:   "is a range or a pattern",
+		`users: [{name: a, githubUser: x, expires: "2027-02-30"}]`:           `users[0].expires: "2027-02-30" is not a date`,
+		`users: [{name: a, githubUser: x, expires: "2027-02-03T12:00:00Z"}]`: "is not a date",
+		`trustedUserCaKeys: [ssh-ed25519]`:                                   "trustedUserCaKeys[0]: line 1 is not a complete public key",
+		`trustedUserCaKeys: ['from="a" ` + someKey + `']`:                    "trustedUserCaKeys[0]: sshd ignores options",
+		`rebootTime: "25:00"`:                                                `rebootTime: "25:00" is not a time of day`,
+		`{rebootTime: "3:00", automaticUpdates: false}`:                      "rebootTime: `automaticUpdates` is false",
+		`sshPort: 0`:                   "sshPort: 0 is not a valid port",
+		`bootVolumeSize: -1`:           "bootVolumeSize: give at least 1 GiB",
+		`bootVolumeSize: 10737418240`:  "bootVolumeSize: 10737418240 is more than Nova accepts",
+		`namePrefix: "gate 🚪"`:         `namePrefix: "gate 🚪" is not a valid name for Nova`,
+		`namePrefix: "a\tb"`:           `namePrefix: "a\tb" is not a valid name for Nova`,
+		`availabilityZone: "az\u200b"`: `availabilityZone: "az\u200b" is not a valid name for Nova`,
+		`tags: ["🚪"]`:                  `tags[0]: "🚪" has an emoji`,
+		`tags: [prod, prod, Prod]`:     `tags[2]: "prod" and "Prod" are one tag`,
+		`tags: [a, a/b]`:               `tags[1]: "a/b" is not a valid Nova tag`,
 	} {
 		_, _, err := checked(t, text)
 		if assert.ErrorContains(t, err, want, text) {
@@ -94,7 +111,7 @@ func TestTheOrderOfUsersChangesNothing(t *testing.T) {
 
 func TestTheKeyPairTakesAKeyThatNovaImports(t *testing.T) {
 	of := func(keys ...sshkeys.Key) accounts {
-		return accounts{{Sudo: input.Of(true), Keys: input.Of(keys)}}
+		return accounts{{Account: &access.Account{Sudo: input.Of(true), Files: []string{"f"}, Keys: input.Of(keys)}}}
 	}
 	var problems problem.List
 	assert.Equal(t, "ssh-rsa B", of("sk-ssh-ed25519@openssh.com A", "no-pty ssh-rsa B").keyPairKey(&problems).V)
@@ -105,4 +122,29 @@ func TestTheKeyPairTakesAKeyThatNovaImports(t *testing.T) {
 
 func TestALaunchKeepsItsName(t *testing.T) {
 	assert.Equal(t, "9dac2c6ef8125e50", boot{ImageID: "i", VolumeSize: 10}.launchID(1, "digest"), "a new name replaces every running bastion")
+}
+
+func TestLimitsComeInOneSpelling(t *testing.T) {
+	p, _, err := checked(t, `{githubUsers: [], rebootTime: "3:05", trustedUserCaKeys: ["cert-authority `+someKey+` ca", "`+someKey+`"], users: [
+		{name: a, permitOpen: ["DB:5432", " [2001:db8::7]:22", "*:80", "db:5432"], expires: "2999-01-31T00:00:00Z"},
+		{name: b, permitOpen: []}, {name: c, expires: ""}]}`)
+	require.NoError(t, err)
+	people, _ := p.accounts.onGuest("")
+	assert.Equal(t, []guest.Account{
+		{Name: "a", PermitOpen: []string{"*:80", "[2001:db8::7]:22", "db:5432"}, Expires: "2999-01-31"},
+		{Name: "b", PermitOpen: []string{"none"}}, {Name: "c"},
+	}, people)
+	assert.Equal(t, []sshkeys.Key{someKey}, p.userCAs.V)
+	assert.Equal(t, "03:05", p.RebootTime.V)
+}
+
+func TestAnAccountsEndIsWarnedOfBeforehand(t *testing.T) {
+	ann := account{Account: &access.Account{Name: "ann"}, expires: input.Of("2027-03-31")}
+	on := func(month time.Month, day int) []string {
+		return ann.warnings(time.Date(2027, month, day, 23, 59, 0, 0, time.UTC))
+	}
+	assert.Empty(t, on(3, 17))
+	assert.Contains(t, on(3, 18)[0], "the last day of access for ann is 2027-03-31")
+	assert.Contains(t, on(3, 31)[0], "for ann is")
+	assert.Contains(t, on(4, 1)[0], "for ann was 2027-03-31; remove the entry")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/cloudinit"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
@@ -15,6 +16,31 @@ type Account struct {
 	Name string
 	Keys []sshkeys.Key
 	Sudo bool
+	// PermitOpen is where the account may jump to, as HOST:PORT, or else only [Nowhere]. Nil is anywhere.
+	PermitOpen []string
+	// Expires is the last day of access, in UTC and like 2027-03-31. It may be empty.
+	Expires string
+}
+
+// Nowhere is sshd's word for an empty PermitOpen.
+const Nowhere = "none"
+
+const (
+	loginShell = "/bin/bash"
+	// sshd refuses an account whose shell does not exist, and minimal images lack nologin.
+	noShell    = "/bin/false"
+	anyCommand = "ALL=(ALL) NOPASSWD:ALL"
+)
+
+// DisabledOn returns the first day without access, as useradd takes it, or "".
+func (a Account) DisabledOn() string { return addDays(a.Expires, 1) }
+
+func addDays(date string, days int) string {
+	day, err := time.Parse(time.DateOnly, date)
+	if err != nil {
+		return ""
+	}
+	return day.AddDate(0, 0, days).Format(time.DateOnly)
 }
 
 var (
@@ -59,13 +85,14 @@ func DefaultUser(imageUser string) string {
 func (a Account) user() cloudinit.User {
 	user := cloudinit.User{
 		Name:           a.Name,
-		Shell:          "/usr/sbin/nologin",
+		Shell:          noShell,
+		ExpireDate:     a.DisabledOn(),
 		NoUserGroup:    slices.Contains(systemGroups, a.Name),
 		LockPassword:   true,
 		AuthorizedKeys: sshkeys.Strings(a.Keys),
 	}
 	if a.Sudo {
-		user.Shell, user.Sudo = "/bin/bash", "ALL=(ALL) NOPASSWD:ALL"
+		user.Shell, user.Sudo = loginShell, anyCommand
 	}
 	return user
 }

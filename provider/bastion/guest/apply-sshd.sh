@@ -2,6 +2,11 @@
 # Makes sshd obey our settings: apply-sshd.sh SSHD_CONFIG OUR_SETTINGS PORT
 config=$1 ours=$2 port=$3
 
+# OpenSSH before 8.5 logs where a jump leads only at a debug level.
+if sshd -t -f /dev/null -o LogVerbose=none 2>&1 | grep -qi 'bad configuration option'; then
+  sed -i '/^LogVerbose /d; s/^LogLevel .*/LogLevel DEBUG1/' "$ours"
+fi
+
 # OpenSSH before 8.2 reads no sshd_config.d. The first value of a setting holds, and a Match block must come last.
 if [ -f "$config" ] && ! grep -qi '^Include[[:space:]].*sshd_config\.d/' "$config"; then
   joined=$(sed '/^Match /,$d' "$ours" && cat "$config" && echo && sed -n '/^Match /,$p' "$ours") &&

@@ -3,7 +3,9 @@ package guest
 import (
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
@@ -50,6 +52,15 @@ func (c Client) Config() string {
 	}
 	lines = append(lines, "HostKeyAlias "+c.Alias, "StrictHostKeyChecking yes", "ForwardAgent no")
 	return strings.Join(lines, "\n  ") + "\n"
+}
+
+// JumpOption returns the option that makes ssh jump through the bastion, without the Host block.
+func (c Client) JumpOption() string {
+	host := net.JoinHostPort(c.Address, strconv.Itoa(c.Port))
+	if c.User != "" {
+		host = c.User + "@" + host
+	}
+	return "-o ProxyJump=" + host
 }
 
 // Command returns the ssh command for an account.

@@ -17,10 +17,15 @@ var (
 	blockMetadata string
 	//go:embed apply-sshd.sh
 	applySSHD string
+	//go:embed jumps.sh
+	listJumps string
 )
 
-// sshd keeps the first value that it reads, so this file sorts before the image's and cloud-init's.
-const sshdSettingsPath = "/etc/ssh/sshd_config.d/00-openstackx.conf"
+const (
+	// sshd keeps the first value that it reads, so this file sorts before the image's and cloud-init's.
+	sshdSettingsPath = "/etc/ssh/sshd_config.d/00-openstackx.conf"
+	userCAsPath      = "/etc/ssh/openstackx_user_cas"
+)
 
 const sshdSettings = `Port %d
 HostKey /etc/ssh/ssh_host_ed25519_key
@@ -34,6 +39,8 @@ AllowTcpForwarding local
 AllowStreamLocalForwarding no
 PermitTunnel no
 X11Forwarding no
+LogLevel VERBOSE
+LogVerbose *:server_request_direct_tcpip():*
 `
 
 // Forwarding needs no session, while a shell, a command and sftp do.
@@ -41,11 +48,27 @@ const jumpOnlySettings = `Match User %s
   MaxSessions 0
 `
 
+// A certificate must name the account, and the image's own accounts admit none.
+const userCASettings = `Match User %s
+  TrustedUserCAKeys ` + userCAsPath + `
+  AuthorizedPrincipalsFile none
+`
+
+const permitOpenSettings = `Match User %s
+  PermitOpen %s
+`
+
 // A Guest is what runs on the bastion.
 type Guest struct {
 	Accounts []Account
-	HostKey  sshkeys.HostKey
-	Port     int
+	// UserCAKeys sign certificates that log in to the account which they name.
+	UserCAKeys []sshkeys.Key
+	HostKey    sshkeys.HostKey
+	Port       int
+	// AutomaticUpdates is nil if no input gives it, which means yes. ConfigDrive is only part of the digest.
+	AutomaticUpdates, ConfigDrive *bool
+	// RebootTime is like 03:30, in UTC. It may be empty.
+	RebootTime string
 	// UserData is the user's own script or cloud-config.
 	UserData string
 	// LaunchID tells this server from its predecessors. It is in the user data, where a change replaces the server.
@@ -63,24 +86,41 @@ func (g Guest) Render() (userData string, warnings []string, err error) {
 		DisableRoot:   new(true),
 		SSHPasswords:  new(false),
 		SSHDeleteKeys: new(true),
-		SSHHostKeys:   map[string]string{"ed25519_private": g.HostKey.Private, "ed25519_public": string(g.HostKey.Public)},
+		SSHHostKeys:   map[string]string{"ed25519_private": g.HostKey.Private, "ed25519_public": string(g.HostKey.Public) + "\n"},
 		BootCommands:  [][]string{{"sh", "-c", blockMetadata}},
-		Files:         []cloudinit.File{{Path: sshdSettingsPath, Permissions: "0644", Content: g.sshdSettings()}},
+		Files:         []cloudinit.File{{Path: sshdSettingsPath, Permissions: "0644", Content: g.sshdSettings()}, program("jumps", listJumps)},
 		Commands:      [][]string{{"sh", "-c", applySSHD, "apply-sshd", "/etc/ssh/sshd_config", sshdSettingsPath, strconv.Itoa(g.Port)}},
 	}
 	for _, account := range g.Accounts {
 		config.Users = append(config.Users, account.user())
 	}
-	return config.Render(extra)
+	if len(g.UserCAKeys) > 0 {
+		keys := strings.Join(sshkeys.Strings(g.UserCAKeys), "\n") + "\n"
+		config.Files = append(config.Files, cloudinit.File{Path: userCAsPath, Permissions: "0644", Content: keys})
+	}
+	g.addTimers(&config)
+	g.addReport(&config)
+	userData, warnings, err = config.Render(extra)
+	if err == nil {
+		userData, err = cloudinit.Pack(userData)
+	}
+	return userData, warnings, err
 }
 
 func (g Guest) sshdSettings() string {
 	settings := fmt.Sprintf(sshdSettings, g.Port)
-	var jumpOnly []string
+	var everybody, jumpOnly []string
 	for _, account := range g.Accounts {
+		everybody = append(everybody, account.Name)
+		if account.PermitOpen != nil {
+			settings += fmt.Sprintf(permitOpenSettings, account.Name, strings.Join(account.PermitOpen, " "))
+		}
 		if !account.Sudo {
 			jumpOnly = append(jumpOnly, account.Name)
 		}
+	}
+	if len(g.UserCAKeys) > 0 {
+		settings += fmt.Sprintf(userCASettings, strings.Join(everybody, ","))
 	}
 	if len(jumpOnly) > 0 {
 		settings += fmt.Sprintf(jumpOnlySettings, strings.Join(jumpOnly, ","))
@@ -95,6 +135,19 @@ func (g Guest) Digest() string {
 	fmt.Fprintf(digest, "%x %d %x\n", g.HostKey.Private, g.Port, cloudinit.Normalise(g.UserData))
 	for _, account := range g.Accounts {
 		fmt.Fprintf(digest, "%x %t %x\n", account.Name, account.Sudo, strings.Join(sshkeys.Strings(account.Keys), "\n"))
+		// What release 0.1.0 did not have counts only once it is set.
+		if account.PermitOpen != nil || account.Expires != "" {
+			fmt.Fprintf(digest, "limits %q %q\n", account.PermitOpen, account.Expires)
+		}
+	}
+	if len(g.UserCAKeys) > 0 || g.RebootTime != "" {
+		fmt.Fprintf(digest, "authorities %q reboot %q\n", g.UserCAKeys, g.RebootTime)
+	}
+	if g.AutomaticUpdates != nil {
+		fmt.Fprintln(digest, "updates", *g.AutomaticUpdates)
+	}
+	if g.ConfigDrive != nil {
+		fmt.Fprintln(digest, "drive", *g.ConfigDrive)
 	}
 	return fmt.Sprintf("%.12x", digest.Sum(nil))
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,9 +16,11 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
 )
 
+const someKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIH5fj6YLP+KQMhskahoUSgApsknNPRg0TmZ3xcTN2Pyq"
+
 func sample() Guest {
 	return Guest{
-		Accounts: []Account{{"admin", []sshkeys.Key{"ssh-ed25519 A"}, true}, {"no", []sshkeys.Key{"ssh-ed25519 B"}, false}},
+		Accounts: []Account{{Name: "admin", Keys: []sshkeys.Key{"ssh-ed25519 A"}, Sudo: true}, {Name: "no", Keys: []sshkeys.Key{"ssh-ed25519 B"}}},
 		HostKey:  sshkeys.HostKey{Private: "private\n", Public: "ssh-ed25519 H"},
 		Port:     2222,
 		UserData: "#!/bin/sh\ntrue\n",
@@ -31,20 +34,23 @@ func TestOnlyAccountsWithSudoGetAShell(t *testing.T) {
 	require.NoError(t, yaml.Unmarshal([]byte(text), &config))
 	assert.Equal(t, []cloudinit.User{
 		{Name: "admin", Shell: "/bin/bash", Sudo: "ALL=(ALL) NOPASSWD:ALL", NoUserGroup: true, LockPassword: true, AuthorizedKeys: []string{"ssh-ed25519 A"}},
-		{Name: "no", Shell: "/usr/sbin/nologin", LockPassword: true, AuthorizedKeys: []string{"ssh-ed25519 B"}},
+		{Name: "no", Shell: "/bin/false", LockPassword: true, AuthorizedKeys: []string{"ssh-ed25519 B"}},
 	}, config.Users)
 	assert.True(t, strings.HasSuffix(config.Files[0].Content, "Match User no\n  MaxSessions 0\n"))
 }
 
 func TestUserDataIsReadBackWithoutTheUsersOwnAccounts(t *testing.T) {
-	for _, own := range []string{"#!/bin/sh\n", "#cloud-config\nusers: [{name: x, ssh_authorized_keys: [k]}, y]\nwrite_files: [{path: /x}]\n"} {
+	for _, own := range []string{"#!/bin/sh\n" + strings.Repeat("true\n", 20_000), "#cloud-config\nusers: [{name: x, ssh_authorized_keys: [k]}, y]\nwrite_files: [{path: /x}]\n"} {
 		g := sample()
-		g.Accounts, g.UserData = append(g.Accounts, Account{Name: "keyless"}), own
+		g.Accounts, g.UserData = append(g.Accounts, Account{Name: "keyless", PermitOpen: []string{"a:1", "b:*"}, Expires: "2027-12-31"}), own
+		g.UserCAKeys = []sshkeys.Key{someKey}
 		text, _, err := g.Render()
 		require.NoError(t, err)
 		read, err := Parse(text)
 		require.NoError(t, err)
-		assert.Equal(t, Guest{Accounts: g.Accounts, HostKey: sshkeys.HostKey{Public: g.HostKey.Public}, Port: 2222}, read)
+		assert.Equal(t, Guest{Accounts: g.Accounts, UserCAKeys: g.UserCAKeys, HostKey: sshkeys.HostKey{Public: g.HostKey.Public}, Port: 2222}, read)
+		assert.True(t, Reports(text))
+		assert.Less(t, len(text), cloudinit.MaxEncodedSize/2)
 	}
 }
 
@@ -57,12 +63,18 @@ func TestDigestFollowsWhatTheUserAskedFor(t *testing.T) {
 	assert.Equal(t, released, savedOnWindows.Digest())
 
 	for name, change := range map[string]func(*Guest){
-		"name":      func(g *Guest) { g.Accounts[0].Name = "other" },
-		"keys":      func(g *Guest) { g.Accounts[1].Keys[0] = "ssh-ed25519 C" },
-		"sudo":      func(g *Guest) { g.Accounts[1].Sudo = true },
-		"host key":  func(g *Guest) { g.HostKey.Private = "other" },
-		"port":      func(g *Guest) { g.Port = 22 },
-		"user data": func(g *Guest) { g.UserData = "" },
+		"name":       func(g *Guest) { g.Accounts[0].Name = "other" },
+		"keys":       func(g *Guest) { g.Accounts[1].Keys[0] = "ssh-ed25519 C" },
+		"sudo":       func(g *Guest) { g.Accounts[1].Sudo = true },
+		"host key":   func(g *Guest) { g.HostKey.Private = "other" },
+		"permitOpen": func(g *Guest) { g.Accounts[1].PermitOpen = []string{Nowhere} },
+		"expires":    func(g *Guest) { g.Accounts[1].Expires = "2027-01-01" },
+		"CA":         func(g *Guest) { g.UserCAKeys = []sshkeys.Key{someKey} },
+		"updates":    func(g *Guest) { g.AutomaticUpdates = new(true) },
+		"reboot":     func(g *Guest) { g.RebootTime = "03:00" },
+		"drive":      func(g *Guest) { g.ConfigDrive = new(true) },
+		"port":       func(g *Guest) { g.Port = 22 },
+		"user data":  func(g *Guest) { g.UserData = "" },
 	} {
 		changed := sample()
 		change(&changed)
@@ -99,6 +111,7 @@ func TestClientFiles(t *testing.T) {
 	client.Port, client.User = 2222, "ada"
 	assert.Equal(t, "b,[192.0.2.1]:2222 ssh-ed25519 H\n", client.KnownHosts())
 	assert.Equal(t, "ssh -p 2222 ada@192.0.2.1", client.Command("ada"))
+	assert.Equal(t, "-o ProxyJump=ada@192.0.2.1:2222", client.JumpOption())
 	assert.Contains(t, client.Config(), "\n  Port 2222\n  User ada\n")
 }
 
@@ -145,4 +158,68 @@ func TestSELinuxAdmitsThePortWithoutSemanage(t *testing.T) {
 	assert.True(t, strings.HasPrefix(calls, "semodule -i ./openstackx_sshd.cil\n"), calls)
 	_, calls = runApplySSHD(t, "", "22", "semodule")
 	assert.NotContains(t, calls, "semodule")
+}
+
+func TestOnlyAWholeReportCounts(t *testing.T) {
+	const ready, failed = "[ 9.1] openstackx-bastion: ready: " + someKey + "\r\n", "openstackx-bastion: failed: sshd does not answer on port 22\n"
+	for console, want := range map[string]string{
+		ready: someKey, failed + ready: someKey, ready + failed: "sshd does not answer on port 22",
+		ready[:len(ready)-9]: "", "openstackx-bastion: failed: hunter2\n": "", report: "",
+	} {
+		key, failure := LastReport(console)
+		assert.Equal(t, want, string(key)+failure, console)
+	}
+	for _, phrase := range regexp.MustCompile(`say "(failed: .*)"`).FindAllStringSubmatch(report, -1) {
+		_, failure := LastReport("openstackx-bastion: " + strings.ReplaceAll(phrase[1], "$port", "22"))
+		assert.NotEmpty(t, failure, phrase[1])
+	}
+}
+
+func TestServersBehindGetTheSameLimitsInTime(t *testing.T) {
+	g := sample()
+	g.Accounts[1].Expires, g.Accounts[1].Keys = "2027-12-31", []sshkeys.Key{"no-pty ssh-ed25519 B", "ssh-ed25519 C"}
+	g.UserCAKeys = []sshkeys.Key{"ssh-ed25519 CA"}
+	assert.Equal(t, []string{`expiry-time="20280101" ssh-ed25519 C`, `expiry-time="20280101",no-pty ssh-ed25519 B`, "ssh-ed25519 A"}, g.AuthorizedKeys())
+	text, err := g.TargetUserData()
+	require.NoError(t, err)
+	var config cloudinit.Config
+	require.NoError(t, yaml.Unmarshal([]byte(text), &config))
+	assert.Equal(t, cloudinit.User{
+		Name: "no", Shell: "/bin/bash", ExpireDate: "2028-01-01", LockPassword: true,
+		AuthorizedKeys: []string{"no-pty ssh-ed25519 B", "ssh-ed25519 C", `cert-authority,principals="no" ssh-ed25519 CA`},
+	}, config.Users[1])
+	assert.NotContains(t, text, "private")
+}
+
+func TestUpdatesAreOnUnlessTurnedOff(t *testing.T) {
+	g := sample()
+	text, _, _ := g.Render()
+	assert.Contains(t, text, "openstackx-update.timer")
+	assert.NotContains(t, text, "openstackx-reboot")
+	g.AutomaticUpdates = new(false)
+	text, _, _ = g.Render()
+	assert.NotContains(t, text, "openstackx-update")
+	assert.Contains(t, text, `APT::Periodic::Unattended-Upgrade "0";`)
+}
+
+// No Red Hat guest boots here, so programs that record their arguments stand in for one.
+func TestTheRedHatFamilyIsPatchedWithDNF(t *testing.T) {
+	run := func(script, dnfSays string) string {
+		folder := t.TempDir()
+		grep, err := exec.LookPath("grep")
+		require.NoError(t, err)
+		require.NoError(t, os.Symlink(grep, filepath.Join(folder, "grep")))
+		for _, name := range []string{"dnf", "systemctl"} {
+			recorder := "#!/bin/sh\necho " + name + ` "$@" >>calls; echo "` + dnfSays + `"`
+			require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(recorder), 0o700))
+		}
+		command := exec.Command("sh", "-ec", strings.ReplaceAll(script, "/run/", "./"))
+		command.Dir, command.Env = folder, []string{"PATH=" + folder}
+		require.NoError(t, command.Run())
+		calls, _ := os.ReadFile(filepath.Join(folder, "calls"))
+		return string(calls)
+	}
+	assert.Equal(t, "dnf -y upgrade --security\n", run(update, ""))
+	assert.Equal(t, "dnf needs-restarting -r\nsystemctl reboot\n", run(reboot, "Reboot is required to fully utilize these updates."))
+	assert.Equal(t, "dnf needs-restarting -r\n", run(reboot, "Reboot should not be necessary."))
 }

@@ -2,7 +2,8 @@ package guest
 
 import (
 	"fmt"
-	"reflect"
+	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
 )
 
-// Parse reads the accounts, the port and the public host key back from what [Guest.Render] wrote.
+// Parse reads who has access, the port and the public host key back from what [Guest.Render] wrote, in any release.
 func Parse(userData string) (g Guest, err error) {
 	// Our entries come first. Those of the user's own cloud-config may have any form.
 	var config struct {
@@ -18,27 +19,42 @@ func Parse(userData string) (g Guest, err error) {
 		HostKeys map[string]string `yaml:"ssh_keys"`
 		Files    []yaml.Node       `yaml:"write_files"`
 	}
-	if err := yaml.Unmarshal([]byte(userData), &config); err != nil {
+	if err := yaml.Unmarshal([]byte(cloudinit.Unpack(userData)), &config); err != nil {
 		return g, err
 	}
-	g.HostKey.Public = sshkeys.Key(config.HostKeys["ed25519_public"])
+	g.HostKey.Public = sshkeys.Key(strings.TrimSpace(config.HostKeys["ed25519_public"]))
+	files := map[string]string{}
+	for _, node := range config.Files {
+		if file := (cloudinit.File{}); node.Decode(&file) == nil {
+			files[file.Path] = file.Content
+		}
+	}
+	settings := files[sshdSettingsPath]
+	g.UserCAKeys, _ = sshkeys.Parse([]byte(files[userCAsPath])) // most have none
+
 	for _, node := range config.Users {
 		var user cloudinit.User
-		err := node.Decode(&user)
-		account := Account{Name: user.Name, Sudo: user.Sudo != ""}
+		if node.Decode(&user) != nil || !isOurs(user) {
+			break
+		}
+		account := Account{Name: user.Name, Sudo: user.Sudo != "", Expires: addDays(user.ExpireDate, -1)}
 		for _, key := range user.AuthorizedKeys {
 			account.Keys = append(account.Keys, sshkeys.Key(key))
 		}
-		user.AuthorizedKeys = sshkeys.Strings(account.Keys)
-		if err != nil || !reflect.DeepEqual(account.user(), user) {
-			break
+		limit := regexp.MustCompile(fmt.Sprintf(permitOpenSettings, regexp.QuoteMeta(user.Name), "(.*)"))
+		if found := limit.FindStringSubmatch(settings); found != nil {
+			account.PermitOpen = strings.Fields(found[1])
 		}
 		g.Accounts = append(g.Accounts, account)
 	}
-	var settings cloudinit.File
-	if len(g.Accounts) == 0 || len(config.Files) == 0 || config.Files[0].Decode(&settings) != nil {
+	if len(g.Accounts) == 0 || settings == "" {
 		return g, fmt.Errorf("the user data has no account or no %s", sshdSettingsPath)
 	}
-	_, err = fmt.Sscanf(settings.Content, "Port %d", &g.Port)
+	_, err = fmt.Sscanf(settings, "Port %d", &g.Port)
 	return g, err
+}
+
+func isOurs(user cloudinit.User) bool {
+	jumpsOnly := user.Sudo == "" && (user.Shell == noShell || user.Shell == "/usr/sbin/nologin")
+	return user.LockPassword && (jumpsOnly || user.Sudo == anyCommand && user.Shell == loginShell)
 }

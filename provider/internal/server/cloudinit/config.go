@@ -41,6 +41,7 @@ type User struct {
 	Name           string   `yaml:"name"`
 	Shell          string   `yaml:"shell,omitempty"`
 	Sudo           string   `yaml:"sudo,omitempty"`
+	ExpireDate     string   `yaml:"expiredate,omitempty"`
 	NoUserGroup    bool     `yaml:"no_user_group,omitempty"`
 	LockPassword   bool     `yaml:"lock_passwd"`
 	AuthorizedKeys []string `yaml:"ssh_authorized_keys,omitempty"`

@@ -31,6 +31,14 @@ func (k Key) Bare() Key {
 	return Key(strings.Join(words[max(0, len(words)-2):], " "))
 }
 
+// With returns the key with one more option.
+func (k Key) With(option string) Key {
+	if k == k.Bare() {
+		return Key(option) + " " + k
+	}
+	return Key(option) + "," + k
+}
+
 // Type returns the algorithm, such as ssh-ed25519.
 func (k Key) Type() string {
 	name, _, _ := strings.Cut(string(k.Bare()), " ")
