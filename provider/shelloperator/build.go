@@ -27,12 +27,8 @@ type builder struct {
 }
 
 func build(c *component.Context, p *plan, outputs *ShellOperator) error {
-	settings, err := kube.SettingsOf(c)
-	if err != nil {
-		return err
-	}
 	b := &builder{plan: p, Builder: &kube.Builder{Context: c}}
-	b.addRetained(settings)
+	b.addRetained()
 	b.nextStage()
 	retained := b.earlier
 
@@ -43,7 +39,7 @@ func build(c *component.Context, p *plan, outputs *ShellOperator) error {
 	pod := p.pod(b.addConfigMap(), b.addSecret())
 	b.nextStage()
 
-	b.addOperator(settings, pod)
+	b.addOperator(pod)
 	b.nextStage()
 
 	service := p.Name + "-metrics"
@@ -64,7 +60,7 @@ func build(c *component.Context, p *plan, outputs *ShellOperator) error {
 	outputs.DeploymentName = output(p.Name)
 	outputs.ServiceAccountName = output(p.Name)
 	outputs.MetricsURL = output(fmt.Sprintf("http://%s.%s.svc:%d/metrics", service, p.Namespace, metricsPort))
-	return b.Err
+	return b.Finish()
 }
 
 func (b *builder) nextStage() { b.earlier, b.current = slices.Concat(b.earlier, b.current), nil }
@@ -78,12 +74,12 @@ func add[Args any, R pulumi.Resource](b *builder, construct kube.Constructor[Arg
 }
 
 // addRetained adds the namespace and the CRDs, which hold users' custom resources and so outlive the component.
-func (b *builder) addRetained(settings kube.Settings) {
-	b.current = append(b.current, b.AddNamespace(settings, input.Of(b.Namespace)))
+func (b *builder) addRetained() {
+	b.current = append(b.current, b.AddNamespace(b.settings, input.Of(b.Namespace)))
 	for _, crd := range b.crds {
 		inputs := func(a *DefinitionArgs) component.Inputs {
 			return component.Inputs{
-				&a.Connection: settings, &a.Name: crd.Metadata.Name, &a.Manifest: crd.Manifest,
+				&a.Connection: b.settings, &a.Name: crd.Metadata.Name, &a.Manifest: crd.Manifest,
 				&a.Operator: b.Namespace + "/" + b.Name, &a.Adopt: b.Adopt, &a.DeleteOnRemoval: b.DeleteCRDs,
 			}
 		}
@@ -158,7 +154,7 @@ func (b *builder) addSecret() input.Value[string] {
 }
 
 // addOperator adds the Deployment, and the wait for its pod.
-func (b *builder) addOperator(settings kube.Settings, pod corev1.PodSpecArgs) {
+func (b *builder) addOperator(pod corev1.PodSpecArgs) {
 	revision := pod.ToPodSpecOutput().ApplyT(kube.Digest).(pulumi.StringOutput)
 	metadata, podLabels := b.metadata(b.Name), b.labels()
 	metadata.Annotations = kube.AwaitOnlyDeletion
@@ -178,7 +174,7 @@ func (b *builder) addOperator(settings kube.Settings, pod corev1.PodSpecArgs) {
 	}
 	b.current = append(b.current, kube.AddOwn(b.Builder, &kube.Rollout{}, "rollout", func(a *kube.RolloutArgs) component.Inputs {
 		return component.Inputs{
-			&a.Connection: settings, &a.Namespace: b.Namespace, &a.Workload: "deployments/" + b.Name,
+			&a.Connection: b.settings, &a.Namespace: b.Namespace, &a.Workload: "deployments/" + b.Name,
 			&a.Revision: pulumi.Sprintf("%s %s", kube.UID(deployment, deployment.Metadata), revision),
 		}
 	}))

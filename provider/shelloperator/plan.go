@@ -24,9 +24,12 @@ const dryRunTimeout = 20 * time.Second
 // A plan is a ShellOperator with its files read and its permissions worked out.
 type plan struct {
 	*Args
-	files  []hooks.File
-	crds   []rbac.CRD
-	grants rbac.Grants
+	settings kube.Settings
+	// connect fails where a preview cannot reach the cluster, which the same run may create.
+	connect func() (*kube.Client, error)
+	files   []hooks.File
+	crds    []rbac.CRD
+	grants  rbac.Grants
 }
 
 func makePlan(c *component.Context, args *Args) *plan {
@@ -37,6 +40,7 @@ func makePlan(c *component.Context, args *Args) *plan {
 	p := &plan{Args: args, crds: readCRDs(ctx, args.CRDs, c.Problems), files: collectFiles(ctx, args, c.Problems)}
 	p.check(c.Problems)
 	c.RefuseRetainOnDelete("a removed rule would stay granted, and a renamed operator would run twice")
+	p.planConnection(c)
 	p.planGrants(c)
 	p.checkCRDs(c)
 	return p
@@ -47,7 +51,7 @@ func (p *plan) checkCRDs(c *component.Context) {
 	if len(p.crds) == 0 {
 		return
 	}
-	client, err := connect(c)
+	client, err := p.connect()
 	if err != nil {
 		return // the same run may create the cluster
 	}
@@ -83,25 +87,29 @@ func (p *plan) planGrants(c *component.Context) {
 	planner := rbac.Planner{
 		Namespace: p.Namespace,
 		Known:     append(rbac.BuiltIn(), rbac.KindsOf(p.crds)...),
-		InCluster: sync.OnceValues(func() ([]rbac.Kind, error) { return installedKinds(c) }),
+		InCluster: sync.OnceValues(func() ([]rbac.Kind, error) { return p.installedKinds(c) }),
 		Problems:  c.Problems,
 	}
 	p.grants = planner.Plan(reader.Watches(c.Context.Context(), p.files), rules)
 }
 
-func connect(c *component.Context) (*kube.Client, error) {
-	settings, err := kube.SettingsOf(c)
-	if err != nil {
-		return nil, err
-	}
-	if settings.Kubeconfig.Unknown {
-		return nil, errors.New("the Kubernetes provider's settings are not known yet")
-	}
-	return settings.Client()
+func (p *plan) planConnection(c *component.Context) {
+	var err error
+	p.settings, err = kube.SettingsOf(c)
+	c.Problems.Add("", err)
+	p.connect = sync.OnceValues(func() (*kube.Client, error) {
+		switch {
+		case err != nil:
+			return nil, errors.New("the Kubernetes provider's settings were refused")
+		case p.settings.Kubeconfig.Unknown:
+			return nil, errors.New("the Kubernetes provider's settings are not known yet")
+		}
+		return p.settings.Client()
+	})
 }
 
-func installedKinds(c *component.Context) ([]rbac.Kind, error) {
-	client, err := connect(c)
+func (p *plan) installedKinds(c *component.Context) ([]rbac.Kind, error) {
+	client, err := p.connect()
 	if err != nil {
 		return nil, err
 	}

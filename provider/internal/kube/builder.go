@@ -22,6 +22,11 @@ import (
 type Builder struct {
 	Context *component.Context
 	Err     error
+
+	// children, settings and namespace are kept for [Builder.Finish].
+	children  []pulumi.Resource
+	settings  Settings
+	namespace input.Value[string]
 }
 
 // A Constructor is a function of an SDK, such as corev1.NewService.
@@ -33,6 +38,7 @@ func Add[Args any, R pulumi.Resource](
 ) (child R) {
 	if c := b.Context; b.Err == nil {
 		child, b.Err = construct(c.Context, c.Child(name), args, append(options, c.Parent())...)
+		b.children = append(b.children, child)
 	}
 	return child
 }
@@ -44,6 +50,7 @@ func AddOwn[R infer.CustomResource[Args, State], Args, State any](
 	child := &pulumi.CustomResourceState{}
 	if b.Err == nil {
 		b.Err = component.Register(b.Context, own, b.Context.Child(name), inputs, child, options...)
+		b.children = append(b.children, child)
 	}
 	return child
 }

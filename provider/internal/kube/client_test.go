@@ -135,7 +135,7 @@ clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}, {name: b, cluste
 	t.Setenv("KUBECONFIG", path)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	for given, port := range map[[3]string]string{{text}: "1", {path, "b"}: "2", {""}: "1", {"", "", "b"}: "2"} {
-		client, err := Connection{given[0], given[1], given[2]}.Client()
+		client, err := Connection{Kubeconfig: given[0], Context: given[1], Cluster: given[2]}.Client()
 		require.NoError(t, err)
 		assert.Equal(t, "127.0.0.1:"+port, client.host)
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -25,18 +24,6 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	var version struct{ GitVersion string }
 	err = json.Unmarshal(body, &version)
 	return version.GitVersion, err
-}
-
-// clusterID identifies a cluster whatever its address is. It is empty if the user may not read kube-system.
-func (c *Client) clusterID(ctx context.Context) (string, error) {
-	namespace, err := Get[metav1.PartialObjectMetadata](ctx, c, namespaceRef("kube-system"))
-	switch {
-	case apierrors.IsForbidden(err):
-		return "", nil
-	case namespace == nil:
-		return "", err
-	}
-	return string(namespace.UID), nil
 }
 
 // Resources returns the resources of a group version such as apps/v1, or none if the cluster does not serve it.

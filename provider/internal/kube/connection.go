@@ -3,9 +3,8 @@
 package kube
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"reflect"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -22,46 +21,16 @@ type Connection struct {
 	// Context and Cluster override the kubeconfig's current ones.
 	Context string `pulumi:"context,optional"`
 	Cluster string `pulumi:"cluster,optional"`
+	// Identifier is the provider's clusterIdentifier. A cluster's ID there confirms a move to that cluster.
+	Identifier string `pulumi:"clusterIdentifier,optional"`
 }
-
-// Open returns a client and the cluster's ID, which a resource keeps in its state.
-func (c Connection) Open(ctx context.Context) (client *Client, clusterID string, err error) {
-	client, err = c.Client()
-	if err != nil {
-		return nil, "", err
-	}
-	clusterID, err = client.clusterID(ctx)
-	return client, clusterID, err
-}
-
-// Reopen fails if the connection now points to another cluster, where a missing object would not mean a deleted one.
-func (c Connection) Reopen(ctx context.Context, clusterID string) (*Client, error) {
-	client, current, err := c.Open(ctx)
-	if err == nil && DifferentClusters(clusterID, current) {
-		err = fmt.Errorf("the kubeconfig now points to another cluster than the one this resource was created in, "+
-			"whose kube-system namespace has the UID %s; switch back to that context, "+
-			"or run `pulumi state delete` if that cluster is gone", clusterID)
-	}
-	return client, err
-}
-
-// OpenForUpdate accepts another cluster only if the program changed the connection.
-func (c Connection) OpenForUpdate(ctx context.Context, earlier Connection, clusterID string) (*Client, string, error) {
-	if c != earlier {
-		return c.Open(ctx)
-	}
-	client, err := c.Reopen(ctx, clusterID)
-	return client, clusterID, err
-}
-
-// DifferentClusters tells whether two cluster IDs are both known and differ.
-func DifferentClusters(a, b string) bool { return a != "" && b != "" && a != b }
 
 // Settings are a [Connection] as a component passes it to a child.
 type Settings struct {
 	Kubeconfig input.Value[string] `pulumi:"kubeconfig"`
 	Context    input.Value[string] `pulumi:"context"`
 	Cluster    input.Value[string] `pulumi:"cluster"`
+	Identifier input.Value[string] `pulumi:"clusterIdentifier"`
 }
 
 // Client returns a client for a component's plan. The settings must be known.
@@ -70,6 +39,7 @@ func (s Settings) Client() (*Client, error) {
 }
 
 // SettingsOf returns the settings of the component's Kubernetes provider, or else the stack's kubernetes:* settings.
+// It fails if they lead to another cluster than the one that the component is deployed in.
 func SettingsOf(c *component.Context) (Settings, error) {
 	given, err := c.EffectiveSettings("kubernetes")
 	if err != nil {
@@ -89,7 +59,15 @@ func SettingsOf(c *component.Context) (Settings, error) {
 		derived.Secret = secret
 		return derived
 	}
-	return Settings{setting("kubeconfig", true), setting("context", false), setting("cluster", false)}, nil
+	settings := Settings{
+		Kubeconfig: setting("kubeconfig", true), Context: setting("context", false), Cluster: setting("cluster", false),
+		Identifier: setting("clusterIdentifier", false),
+	}
+	if folder, _ := given.V["renderYamlToDirectory"].(string); folder != "" {
+		return settings, errors.New("the Kubernetes provider has renderYamlToDirectory, but this component must read from and " +
+			"write to a cluster; give it a provider without that setting")
+	}
+	return settings, settings.checkCluster(c)
 }
 
 // Changes collects a resource's diff, by the paths of its inputs.
@@ -107,6 +85,7 @@ func (c Changes) Connection(before, after Connection) {
 	c.Compare("kubeconfig", before.Kubeconfig, after.Kubeconfig, p.Update)
 	c.Compare("context", before.Context, after.Context, p.Update)
 	c.Compare("cluster", before.Cluster, after.Cluster, p.Update)
+	c.Compare("clusterIdentifier", before.Identifier, after.Identifier, p.Update)
 }
 
 // Response returns the result of Diff.

@@ -16,56 +16,79 @@ import (
 type Namespace struct{}
 
 var (
-	_ infer.CustomUpdate[NamespaceArgs, NamespaceArgs] = Namespace{}
-	_ infer.CustomRead[NamespaceArgs, NamespaceArgs]   = Namespace{}
+	_ infer.CustomUpdate[NamespaceArgs, NamespaceState] = Namespace{}
+	_ infer.CustomRead[NamespaceArgs, NamespaceState]   = Namespace{}
 )
 
 // Annotate sets the token.
 func (*Namespace) Annotate(a infer.Annotator) { a.SetToken("index", "KubernetesNamespace") }
 
-// NamespaceArgs are both the inputs and the state.
+// NamespaceArgs are the inputs of a [Namespace] and of a [Guard].
 type NamespaceArgs struct {
 	Connection
 	Name string `pulumi:"name"`
 }
 
+// NamespaceState is the state of a [Namespace] and of a [Guard].
+type NamespaceState struct {
+	NamespaceArgs
+	Identity
+}
+
 // AddNamespace registers a [Namespace] as the child "namespace".
 func (b *Builder) AddNamespace(settings Settings, name input.Value[string]) pulumi.Resource {
+	b.settings, b.namespace = settings, name
 	return AddOwn(b, &Namespace{}, "namespace", func(a *NamespaceArgs) component.Inputs {
 		return component.Inputs{&a.Connection: settings, &a.Name: name}
 	})
 }
 
 // ensure does not contact the cluster in a preview, because it may not exist yet.
-func (n NamespaceArgs) ensure(ctx context.Context, dryRun bool) error {
+func (n NamespaceArgs) ensure(ctx context.Context, dryRun bool) (NamespaceState, error) {
+	if !dryRun {
+		client, err := n.Client()
+		if err == nil {
+			err = client.EnsureNamespace(ctx, n.Name)
+		}
+		if err != nil {
+			return NamespaceState{}, err
+		}
+	}
+	return n.identify(ctx, dryRun)
+}
+
+func (n NamespaceArgs) identify(ctx context.Context, dryRun bool) (NamespaceState, error) {
+	state := NamespaceState{NamespaceArgs: n}
 	if dryRun {
-		return nil
+		return state, nil
 	}
 	client, err := n.Client()
-	if err != nil {
-		return err
+	if err == nil {
+		state.Identity, err = client.identify(ctx, n.Name)
 	}
-	return client.EnsureNamespace(ctx, n.Name)
+	return state, err
 }
 
 // Create leaves an existing namespace unchanged.
-func (Namespace) Create(ctx context.Context, req infer.CreateRequest[NamespaceArgs]) (infer.CreateResponse[NamespaceArgs], error) {
-	return infer.CreateResponse[NamespaceArgs]{ID: "namespace", Output: req.Inputs}, req.Inputs.ensure(ctx, req.DryRun)
+func (Namespace) Create(ctx context.Context, req infer.CreateRequest[NamespaceArgs]) (infer.CreateResponse[NamespaceState], error) {
+	state, err := req.Inputs.ensure(ctx, req.DryRun)
+	return infer.CreateResponse[NamespaceState]{ID: "namespace", Output: state}, err
 }
 
 // Update keeps the previous namespace too.
 func (Namespace) Update(
-	ctx context.Context, req infer.UpdateRequest[NamespaceArgs, NamespaceArgs],
-) (infer.UpdateResponse[NamespaceArgs], error) {
-	return infer.UpdateResponse[NamespaceArgs]{Output: req.Inputs}, req.Inputs.ensure(ctx, req.DryRun)
+	ctx context.Context, req infer.UpdateRequest[NamespaceArgs, NamespaceState],
+) (infer.UpdateResponse[NamespaceState], error) {
+	state, err := req.Inputs.ensure(ctx, req.DryRun)
+	return infer.UpdateResponse[NamespaceState]{Output: state}, err
 }
 
 // Read detects a deleted namespace.
 func (Namespace) Read(
-	ctx context.Context, req infer.ReadRequest[NamespaceArgs, NamespaceArgs],
-) (infer.ReadResponse[NamespaceArgs, NamespaceArgs], error) {
-	response := infer.ReadResponse[NamespaceArgs, NamespaceArgs](req)
-	client, err := req.State.Client()
+	ctx context.Context, req infer.ReadRequest[NamespaceArgs, NamespaceState],
+) (infer.ReadResponse[NamespaceArgs, NamespaceState], error) {
+	response := infer.ReadResponse[NamespaceArgs, NamespaceState](req)
+	client, err := req.State.reopen(ctx, req.State.landmarks())
 	if err != nil {
 		return response, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,7 +60,7 @@ func (w *workload) isRolledOut() bool {
 
 // AwaitWorkload waits until all pods of "deployments/NAME" or "statefulsets/NAME" are up to date and ready.
 func (w Watcher) AwaitWorkload(ctx context.Context, name string) error {
-	ref := Ref{APIVersion: "apps/v1", Resource: path.Dir(name), Namespace: w.Namespace, Name: path.Base(name)}
+	ref := workloadRef(w.Namespace, name)
 	earlierRestarts := map[string]int{}
 	return Poll(ctx, w.Interval, w.Status, func() (string, error) {
 		found, err := w.mustGet(ctx, ref)

@@ -45,7 +45,6 @@ func TestGoingBackAfterAFailedUp(t *testing.T) {
 	with := func(changes ...string) string {
 		return strings.NewReplacer(append(changes, "NAMESPACE", namespace)...).Replace(program)
 	}
-	const ours = "--selector=app.kubernetes.io/name=shell-operator"
 	// A new pod starts only if all that it names is there.
 	expectWhole := func(t *testing.T) {
 		assert.Regexp(t, `^deployment.apps/first\s+service/first-metrics\s+configmap/first-hooks-\w+\s+secret/first-env-\w+\s+`+
