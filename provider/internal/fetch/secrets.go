@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,7 @@ func HasToken(location string, secret bool) bool {
 type Secrets struct {
 	// swaps pairs a text with its replacement, the longest text first: one may begin with another.
 	swaps [][2]string
+	words []*regexp.Regexp
 }
 
 // shortestToken leaves texts that are too short to be a credential, such as v1, visible where they occur by chance.
@@ -54,6 +56,13 @@ func (s *Secrets) Add(secret string) {
 		s.swaps = append(s.swaps, [2]string{secret, "[secret]"}, [2]string{strconv.Quote(secret), `"[secret]"`})
 	}
 	slices.SortStableFunc(s.swaps, func(a, b [2]string) int { return cmp.Compare(len(b[0]), len(a[0])) })
+}
+
+// AddWord records a secret of any length, such as a label or a project's name, which is concealed only as a whole word.
+func (s *Secrets) AddWord(word string) {
+	if word != "" {
+		s.words = append(s.words, regexp.MustCompile(`(^|[^\pL\pN])`+regexp.QuoteMeta(strings.ToValidUTF8(word, "\uFFFD"))+`($|[^\pL\pN])`))
+	}
 }
 
 func (s *Secrets) addPath(parsed *url.URL) {
@@ -73,6 +82,15 @@ func (s *Secrets) addPath(parsed *url.URL) {
 func (s Secrets) Conceal(message string) string {
 	for _, swap := range s.swaps {
 		message = strings.ReplaceAll(message, swap[0], swap[1])
+	}
+	for _, word := range s.words {
+		// Twice, because two neighbours share the character between them.
+		for range 2 {
+			message = word.ReplaceAllString(message, "${1}\x00${2}")
+		}
+	}
+	if len(s.words) > 0 {
+		message = strings.ReplaceAll(message, "\x00", "[secret]")
 	}
 	return message
 }

@@ -44,3 +44,11 @@ func TestWhereAURLHasItsCredential(t *testing.T) {
 		assert.Equal(t, test.token, HasToken(test.location, test.secret), test)
 	}
 }
+
+func TestAShortSecretIsConcealedAsAWholeWord(t *testing.T) {
+	var secrets Secrets
+	for _, word := range []string{"v1", "a.b", "secret", ""} {
+		secrets.AddWord(word)
+	}
+	assert.Equal(t, `[secret] [secret],"[secret]" v12 av1 a-b [secret]`, secrets.Conceal(`v1 v1,"a.b" v12 av1 a-b secret`))
+}
