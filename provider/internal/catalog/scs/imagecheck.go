@@ -9,7 +9,14 @@ import (
 	"time"
 )
 
-const imageMetadata = "SCS-0102"
+// metadataRules are those of one version of SCS-0102.
+type metadataRules struct {
+	standard string
+	// purpose is the severity of a missing or wrong os_purpose, and of two generic images of one system.
+	purpose Severity
+}
+
+var metadataV1 = metadataRules{"SCS-0102", SeverityWarning}
 
 // Image is what the checks need to know of an image.
 type Image struct {
@@ -35,18 +42,23 @@ func CheckImages(images []Image, now time.Time) []Finding {
 
 // CheckSomeImages is CheckImages for a part of a cloud's images: it does not report standard images as missing.
 func CheckSomeImages(images []Image, now time.Time) []Finding {
-	images = offered(images)
+	return metadataV1.check(offered(images), now, checkStandardSource)
+}
+
+// check also calls checkSource, which is SCS-0104's, so that an image's findings stay together.
+func (m metadataRules) check(images []Image, now time.Time, checkSource func(Image) []Finding) []Finding {
 	var findings []Finding
+	rules := m.propertyRules()
 	for _, image := range images {
-		checked := imageReport{image, report{standard: imageMetadata, subject: image.Name}}
-		checked.checkProperties()
+		checked := imageReport{image, report{standard: m.standard, subject: image.Name}}
+		checked.checkProperties(rules)
 		checked.checkSizes()
 		checked.checkBuildDate(now)
 		checked.checkRecency(images, now)
 		findings = append(findings, checked.findings...)
-		findings = append(findings, checkStandardSource(image)...)
+		findings = append(findings, checkSource(image)...)
 	}
-	return append(findings, checkUniqueness(images)...)
+	return append(findings, m.checkUniqueness(images)...)
 }
 
 // offered gives the images that the standards cover: those that every user sees, in name order.
@@ -58,7 +70,7 @@ func offered(images []Image) []Image {
 	return images
 }
 
-// propertyRule is a line of SCS-0102 v1. Where the standard's own test is more lenient than its
+// propertyRule is a line of SCS-0102. Where the standard's own test is more lenient than its
 // text, only what fails that test is an error, so that we never fail a cloud that SCS certifies.
 type propertyRule struct {
 	key           string
@@ -78,7 +90,7 @@ var (
 	uuidValidity  = regexp.MustCompile(`^(none|notice|forever|last-\d+|` + dayExpression + `)$`)
 )
 
-var propertyRules = []propertyRule{
+var commonPropertyRules = []propertyRule{
 	oneOf("architecture", SeverityError, SeverityError, "x86_64", "aarch64", "risc-v"),
 	{key: "os_distro", missing: SeverityError},
 	{key: "os_version", missing: SeverityError},
@@ -89,10 +101,14 @@ var propertyRules = []propertyRule{
 	oneOf("replace_frequency", SeverityError, SeverityError, "yearly", "quarterly", "monthly", "weekly", "daily", "critical_bug", "never"),
 	{"provided_until", SeverityError, SeverityWarning, providedUntil, "none, notice, YYYY-MM-DD"},
 	{"uuid_validity", SeverityWarning, SeverityError, uuidValidity, "none, notice, forever, last-N, YYYY-MM-DD"},
-	oneOf("os_purpose", SeverityWarning, SeverityWarning, "generic", "oldgeneric", "minimal", "k8snode", "gpu", "network", "custom"),
 	oneOf("hypervisor_type", "", SeverityWarning, "qemu", "kvm", "xen", "hyper-v", "esxi"),
 	oneOf("hw_rng_model", "", SeverityWarning, "virtio"),
 	{"hotfix_hours", "", SeverityWarning, regexp.MustCompile(`^\d+$`), "a whole number of hours"},
+}
+
+func (m metadataRules) propertyRules() []propertyRule {
+	purpose := oneOf("os_purpose", m.purpose, m.purpose, "generic", "oldgeneric", "minimal", "k8snode", "gpu", "network", "custom")
+	return append(slices.Clip(commonPropertyRules), purpose)
 }
 
 type imageReport struct {
@@ -100,9 +116,9 @@ type imageReport struct {
 	report
 }
 
-func (r *imageReport) checkProperties() {
+func (r *imageReport) checkProperties(rules []propertyRule) {
 	missing := map[Severity][]string{}
-	for _, rule := range propertyRules {
+	for _, rule := range rules {
 		if value := r.Properties[rule.key]; value == "" {
 			missing[rule.missing] = append(missing[rule.missing], rule.key)
 		} else if rule.valid != nil && !rule.valid.MatchString(value) {
@@ -201,8 +217,7 @@ func (r *imageReport) checkRecency(images []Image, now time.Time) {
 		r.Properties["replace_frequency"], r.Properties["provided_until"])
 }
 
-// checkUniqueness gives warnings: v1 recommends it, and the draft of v2 requires it.
-func checkUniqueness(images []Image) []Finding {
+func (m metadataRules) checkUniqueness(images []Image) []Finding {
 	var findings []Finding
 	first := map[[3]string]string{}
 	for _, image := range images {
@@ -211,7 +226,7 @@ func checkUniqueness(images []Image) []Finding {
 			continue
 		}
 		if other, taken := first[system]; taken {
-			findings = append(findings, Finding{imageMetadata, image.Name, SeverityWarning, fmt.Sprintf(
+			findings = append(findings, Finding{m.standard, image.Name, m.purpose, fmt.Sprintf(
 				"is a second generic image of %s, beside %q; there may be only one, so fix its os_distro or os_purpose",
 				strings.TrimSpace(strings.Join(system[:], " ")), other)})
 			continue
