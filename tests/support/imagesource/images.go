@@ -58,7 +58,7 @@ func Image(t testing.TB, format, seed string) []byte {
 }
 
 // Convert has qemu-img turn a raw disk into qcow2, vmdk, vhd, vhdx or vdi. For iso, it adds a volume descriptor.
-func Convert(t testing.TB, format string, raw []byte) []byte {
+func Convert(t testing.TB, format string, raw []byte, options ...string) []byte {
 	t.Helper()
 	switch format {
 	case "raw":
@@ -70,21 +70,29 @@ func Convert(t testing.TB, format string, raw []byte) []byte {
 	}
 	folder := t.TempDir()
 	write(t, filepath.Join(folder, "in"), raw)
-	run(t, folder, nil, qemuImg(), "convert", "-f", "raw", "-O", format, "in", "out")
-	image, err := os.ReadFile(filepath.Join(folder, "out"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return image
+	QemuImg(t, folder, slices.Concat([]string{"convert", "-f", "raw", "-O", format}, options, []string{"in", "out"})...)
+	return read(t, filepath.Join(folder, "out"))
 }
 
-// qemuImg prefers the lab's copy, which is there when the system has none.
-func qemuImg() string {
+// ToRaw returns what qemu-img makes of a qcow2 image.
+func ToRaw(t testing.TB, qcow2 []byte) []byte {
+	t.Helper()
+	folder := t.TempDir()
+	write(t, filepath.Join(folder, "in"), qcow2)
+	QemuImg(t, folder, "convert", "-f", "qcow2", "-O", "raw", "in", "out")
+	return read(t, filepath.Join(folder, "out"))
+}
+
+// QemuImg runs qemu-img in a folder. Tests that need no lab use it too, so it is installed if it is missing.
+func QemuImg(t testing.TB, folder string, args ...string) {
+	t.Helper()
 	_, file, _, _ := runtime.Caller(0)
-	if path, err := exec.LookPath(filepath.Join(file, "../../../../.lab/bin/qemu-img")); err == nil {
-		return path
+	root := filepath.Join(file, "../../../..")
+	program := filepath.Join(root, ".lab/bin/qemu-img")
+	if _, err := exec.LookPath(program); err != nil {
+		run(t, root, nil, filepath.Join(root, "tests/tools/ensure"), "qemu-img")
 	}
-	return "qemu-img"
+	run(t, folder, nil, append([]string{program}, args...)...)
 }
 
 func withVolumeDescriptor(raw []byte) []byte {
@@ -115,6 +123,16 @@ func Compress(t testing.TB, program string, data []byte) []byte {
 	return packed.Bytes()
 }
 
+// Tar has the program tar pack the files, in the order of their names. The options are tar's, such as -J or --sparse.
+func Tar(t testing.TB, files map[string][]byte, options ...string) []byte {
+	t.Helper()
+	folder := t.TempDir()
+	for name, data := range files {
+		write(t, filepath.Join(folder, name), data)
+	}
+	return run(t, folder, nil, slices.Concat([]string{"tar", "--sort=name", "-cf", "-"}, options, []string{"."})...)
+}
+
 // SHA256 returns the digest as bare hex.
 func SHA256(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
@@ -135,6 +153,15 @@ func write(t testing.TB, path string, data []byte) {
 	if err := os.WriteFile(path, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func read(t testing.TB, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }
 
 func run(t testing.TB, folder string, input []byte, command ...string) []byte {

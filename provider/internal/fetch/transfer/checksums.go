@@ -13,8 +13,8 @@ import (
 )
 
 // ListedDigest returns the strongest digest that a checksums file gives for an image. The locations are paths or
-// URLs, and are not read. It understands GNU and BSD lines, also inside a PGP signature (which it does not
-// check), and a lone digest.
+// URLs, and are not read. It understands GNU and BSD lines, also inside a PGP signature (which is for
+// package pgp to check), and a lone digest. A packed image may be listed under its unpacked name.
 func ListedDigest(list []byte, listLocation, image string) (Digest, error) {
 	text := string(fetch.LF(fetch.Text(list)))
 	entries := parseChecksums(text)
@@ -29,6 +29,9 @@ func ListedDigest(list []byte, listLocation, image string) (Digest, error) {
 	matches := entries
 	if !aboutOneFile || entries[0].file != "" && !isSidecar {
 		matches = entriesFor(entries, imagePath)
+	}
+	if len(matches) == 0 {
+		matches = entriesForUnpacked(entries, imagePath)
 	}
 	if len(matches) == 0 {
 		return Digest{}, notListedError(entries, wanted)
@@ -64,6 +67,25 @@ func entriesFor(entries []checksumEntry, imagePath string) []checksumEntry {
 		}
 	}
 	return matches
+}
+
+// entriesForUnpacked finds x.qcow2 for x.qcow2.xz, and for x.tar.xz if that is the only disk called x.
+func entriesForUnpacked(entries []checksumEntry, imagePath string) []checksumEntry {
+	unpacked, compression := cutPacking(imagePath)
+	matches := entriesFor(entries, unpacked)
+	if len(matches) > 0 || compression != Tar && compression != Zip {
+		return matches
+	}
+	var disks []string
+	for _, entry := range entries {
+		if extension := diskExtension.FindString(entry.file); extension != "" && path.Base(entry.file) == path.Base(unpacked)+extension {
+			disks = append(disks, unpacked+extension)
+		}
+	}
+	if disks = slices.Compact(disks); len(disks) == 1 {
+		return entriesFor(entries, disks[0])
+	}
+	return nil
 }
 
 func noChecksumsError(text string) error {

@@ -29,15 +29,35 @@ const (
 	Bzip2        Compression = "bzip2"
 	Zstd         Compression = "zstd"
 	Zip          Compression = "zip"
+	// Tar is a tar archive, compressed or not.
+	Tar Compression = "tar"
 )
+
+// maxEntries limits the files in an archive.
+const maxEntries = 1000
 
 var compressionByExtension = map[string]Compression{
 	".gz": Gzip, ".xz": XZ, ".bz2": Bzip2, ".zst": Zstd, ".zstd": Zstd, ".zip": Zip,
+	".tar": Tar, ".tgz": Tar, ".txz": Tar, ".ova": Tar,
 }
 
 // CompressionByName returns what a location's extension says, for checks that must not download anything.
 func CompressionByName(location string) Compression {
-	return compressionByExtension[strings.ToLower(path.Ext(fetch.Redact(location)))]
+	_, compression := cutPacking(fetch.Redact(location))
+	return compression
+}
+
+// cutPacking returns a name without the extensions of its compression and archive.
+func cutPacking(name string) (string, Compression) {
+	compression := compressionByExtension[strings.ToLower(path.Ext(name))]
+	if compression == Uncompressed {
+		return name, compression
+	}
+	name = strings.TrimSuffix(name, path.Ext(name))
+	if strings.EqualFold(path.Ext(name), ".tar") {
+		return strings.TrimSuffix(name, path.Ext(name)), Tar
+	}
+	return name, compression
 }
 
 const gzipMagic = "\x1f\x8b\x08"
@@ -67,6 +87,8 @@ func detectCompression(head []byte) Compression {
 		return Zstd
 	case hasAt(head, 0, zipFileMagic), hasAt(head, 0, zipEndMagic):
 		return Zip
+	case isTar(head):
+		return Tar
 	}
 	return Uncompressed
 }

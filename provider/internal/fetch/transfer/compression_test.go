@@ -158,7 +158,7 @@ func TestZipArchives(t *testing.T) {
 		{zipped(t, zip.Deflate, "README.md"), "contains no image"},
 		{zipped(t, zip.Deflate), "contains no image"},
 		{zipped(t, zip.Store, "a.img"), "without its size"},
-		{zipped(t, zip.Store, slices.Repeat([]string{"a.txt"}, maxZipEntries+1)...), "more than 1000 entries"},
+		{zipped(t, zip.Store, slices.Repeat([]string{"a.txt"}, maxEntries+1)...), "more than 1000 entries"},
 		{zippedAsIs(t, 9), "compression method 9"},
 		{fixture(t, "encrypted.zip"), "is encrypted"},
 	} {

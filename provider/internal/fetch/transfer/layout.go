@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,6 +19,8 @@ type layout struct {
 	footer         string
 	footerDistance int
 	tail           []byte
+	// misaligned is set if a table points into the middle of a cluster.
+	misaligned bool
 }
 
 // A table is a part of the image that says where other parts are.
@@ -77,13 +80,14 @@ func (l *layout) known() bool { return l.needed > 0 }
 
 // checkWhole is for after the last byte.
 func (l *layout) checkWhole() error {
-	const fix = "use another mirror or a complete copy of the file, or set checksum if it is meant to be so"
 	at := len(l.tail) - l.footerDistance
 	switch {
+	case l.misaligned:
+		return errors.New("the image is damaged: one of its tables has an invalid entry")
 	case l.size < l.needed:
-		return fmt.Errorf("the image is truncated: it has %d bytes, but its own tables need at least %d; %s", l.size, l.needed, fix)
+		return fmt.Errorf("the image is truncated: it has %d bytes, but its own tables need at least %d", l.size, l.needed)
 	case l.footer != "" && (at < 0 || !hasAt(l.tail, at, l.footer)):
-		return fmt.Errorf("the image is truncated: its footer is missing; %s", fix)
+		return errors.New("the image is truncated: its footer is missing")
 	}
 	return nil
 }

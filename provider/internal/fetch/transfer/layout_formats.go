@@ -79,12 +79,14 @@ func (l *layout) readQCOW2(head []byte) {
 		l.follow(offset, length, func(offsets []byte) {
 			for i := range length / 8 {
 				if at := be64(offsets[8*i:]) & offsetMask; at != 0 {
+					l.misaligned = l.misaligned || at%cluster != 0
 					l.follow(at, cluster, func(data []byte) { read(i, data) })
 				}
 			}
 		})
 	}
 	entries := cluster / entrySize
+	l.misaligned = be64(head[40:])%cluster != 0
 	eachCluster(be64(head[40:]), 8*be32(head[36:]), func(index uint64, l2 []byte) {
 		for i := range entries {
 			entry, onDisk := be64(l2[i*entrySize:]), (index*entries+i)*cluster
@@ -94,6 +96,8 @@ func (l *layout) readQCOW2(head []byte) {
 				offset, further := entry&(1<<bits-1), entry&(compressed-1)>>bits
 				l.need(offset&^(sector-1), (1+further)*sector)
 			case entry&offsetMask == 0, entry&zeros != 0, onDisk >= diskSize:
+			case entry&offsetMask%cluster != 0:
+				l.misaligned = true
 			case entrySize == 16:
 				for written, size := be32(l2[i*16+12:]), cluster/32; written > 0; written, size = written>>1, size+cluster/32 {
 					l.need(entry&offsetMask, min(size, diskSize-onDisk))

@@ -20,7 +20,7 @@ import (
 
 const (
 	checkURL = "check that the URL leads to the file itself and needs no login"
-	repack   = "extract the disk image and use that, plain or compressed with gzip, xz, bzip2, zstd or zip"
+	repack   = "extract the disk image and use that, plain or packed with gzip, xz, bzip2, zstd, zip or tar"
 )
 
 var (
@@ -79,7 +79,7 @@ func describePage(text string) string {
 // checkNotContainer recognises archives and formats that are neither unpacked here nor known to Glance.
 func checkNotContainer(head []byte) error {
 	if compression := detectCompression(head); compression != Uncompressed {
-		return fmt.Errorf("the file is compressed again with %s; only one layer is unpacked, so compress it once", compression)
+		return fmt.Errorf("the file is packed again with %s; only one layer is unpacked, so pack it once", compression)
 	}
 	if isLZMA(head) {
 		return errors.New("this is an lzma file; " + repack)
@@ -91,7 +91,6 @@ func checkNotContainer(head []byte) error {
 		offset          int
 		signature, what string
 	}{
-		{257, "ustar", "a tar archive or an OVA; " + repack},
 		{0, "7z\xbc\xaf\x27\x1c", "a 7z archive; " + repack},
 		{0, "Rar!\x1a\x07", "a RAR archive; " + repack},
 		{0, "\x04\x22\x4d\x18", "an lz4 file; " + repack},

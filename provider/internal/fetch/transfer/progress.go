@@ -18,6 +18,8 @@ type Progress struct {
 	Done  int64
 	Total int64   // -1 if unknown
 	Rate  float64 // bytes a second, over the last few seconds
+	// Converting says that the download is complete, and that the bytes are now those of the raw disk.
+	Converting bool
 }
 
 // String suits a status line: "512.0 MiB of 2.0 GiB (25%), 20.0 MiB/s, 1m17s left".
@@ -25,6 +27,9 @@ func (p Progress) String() string {
 	text := formatBytes(float64(p.Done))
 	if p.Total > 0 {
 		text += fmt.Sprintf(" of %s (%d%%)", formatBytes(float64(p.Total)), p.Done*100/p.Total)
+	}
+	if p.Converting {
+		text += " as raw"
 	}
 	if p.Rate > 0 {
 		text += ", " + formatBytes(p.Rate) + "/s"
@@ -40,7 +45,7 @@ func formatBytes(n float64) string {
 	if n < 1024 {
 		return fmt.Sprintf("%.0f B", n)
 	}
-	units := "KMGT"
+	units := "KMGTPE"
 	for n /= 1024; n >= 1024 && len(units) > 1; n /= 1024 {
 		units = units[1:]
 	}
@@ -48,7 +53,7 @@ func formatBytes(n float64) string {
 }
 
 // reportProgress calls report until the returned function is called.
-func reportProgress(report func(Progress), total int64, done *atomic.Int64) (stop func()) {
+func reportProgress(report func(Progress), progress Progress, done *atomic.Int64) (stop func()) {
 	if report == nil {
 		return func() {}
 	}
@@ -57,7 +62,8 @@ func reportProgress(report func(Progress), total int64, done *atomic.Int64) (sto
 		done int64
 	}
 	samples := []sample{{time.Now(), done.Load()}}
-	report(Progress{Done: samples[0].done, Total: total})
+	progress.Done = samples[0].done
+	report(progress)
 
 	quit := make(chan struct{})
 	var running sync.WaitGroup
@@ -72,8 +78,8 @@ func reportProgress(report func(Progress), total int64, done *atomic.Int64) (sto
 			}
 			oldest, now := samples[0], sample{time.Now(), done.Load()}
 			samples = append(samples[max(0, len(samples)+1-rateSamples):], now)
-			rate := float64(now.done-oldest.done) / now.at.Sub(oldest.at).Seconds()
-			report(Progress{Done: now.done, Total: total, Rate: rate})
+			progress.Done, progress.Rate = now.done, float64(now.done-oldest.done)/now.at.Sub(oldest.at).Seconds()
+			report(progress)
 		}
 	})
 	return func() {

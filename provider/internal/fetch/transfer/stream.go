@@ -1,11 +1,13 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +32,8 @@ type stream struct {
 	info    Info
 	image   *pipe // the unpacked bytes
 
-	downloaded atomic.Int64
+	// done counts the bytes that progress is reported in.
+	done atomic.Int64
 	// The hashes may be read once the pipe that they feed has ended.
 	sourceHash hash.Hash
 	sentHashes map[Algorithm]hash.Hash
@@ -38,6 +41,14 @@ type stream struct {
 	needsFooter bool
 	// layout is nil if a checksum shows that the image is whole.
 	layout *layout
+	// inTar is set before the first unpacked byte.
+	inTar bool
+	// spoolSize is the least that an image to be converted takes on disk, or -1.
+	spoolSize int64
+}
+
+func newStream(ctx context.Context, request Request) *stream {
+	return &stream{request: request, steps: newSteps(ctx), sentHashes: map[Algorithm]hash.Hash{}}
 }
 
 func (s *stream) close() {
@@ -70,6 +81,9 @@ func (s *stream) open() error {
 	} else {
 		s.info.Size = -1
 		s.image = s.startUnpacking(s.image)
+		if !s.request.Checksum.IsZero() {
+			s.image = s.startCheckingUnpacked(s.image)
+		}
 	}
 	return s.identify()
 }
@@ -91,9 +105,13 @@ func (s *stream) startDownload() (*pipe, error) {
 	if s.info.SourceSize > s.request.MaxSize {
 		return nil, tooLargeError(s.request.MaxSize)
 	}
-	return s.steps.start(pipeDepth, func(emit emitter) error {
-		return s.origin.send(s.steps.ctx, s.limited(&s.downloaded, emit))
-	}), nil
+	downloaded := s.steps.start(pipeDepth, func(emit emitter) error {
+		return s.origin.send(s.steps.ctx, s.limited(&s.done, emit))
+	})
+	if s.request.copyTo != nil {
+		downloaded = s.startCopying(s.request.copyTo, downloaded)
+	}
+	return downloaded, nil
 }
 
 type tooLargeError int64
@@ -125,28 +143,19 @@ func (s *stream) startWatching(watch func([]byte), in *pipe) *pipe {
 	})
 }
 
-func (s *stream) startUnpacking(packed *pipe) *pipe {
-	compression := s.info.Compression
+// startCopying writes what passes to a file, in place of what an earlier start wrote.
+func (s *stream) startCopying(file *os.File, in *pipe) *pipe {
 	return s.steps.start(pipeDepth, func(emit emitter) error {
-		var size atomic.Int64
-		err := unpack(compression, &chunkReader{next: packed.next}, !s.request.Checksum.IsZero(), func(r io.Reader) error {
-			return pump(r, s.limited(&size, emit))
+		if err := file.Truncate(0); err != nil {
+			return err
+		}
+		out := io.NewOffsetWriter(file, 0)
+		return in.each(func(c chunk) error {
+			if _, err := out.Write(c); err != nil {
+				return err
+			}
+			return emit(c)
 		})
-		if errors.As(err, new(tooLargeError)) || errors.As(err, new(unsupportedError)) {
-			return err
-		}
-		if err != nil && s.request.Checksum.IsZero() && !packed.failed() {
-			return damagedError(compression, err)
-		}
-		// The checksum also covers whatever follows the compressed data. If the decoder has failed, a checksum
-		// mismatch or a failed download is the more useful error.
-		if err := packed.each(func(c chunk) error { c.recycle(); return nil }); err != nil {
-			return err
-		}
-		if err := s.verifyChecksum(); err != nil {
-			return err
-		}
-		return damagedError(compression, err)
 	})
 }
 
@@ -154,6 +163,9 @@ func (s *stream) identify() error {
 	head, err := s.image.peek(headSize)
 	if err != nil {
 		return err
+	}
+	if s.inTar {
+		s.info.Compression = Tar
 	}
 	found, err := identify(head, s.request.Format)
 	if err == nil && s.request.Checksum.IsZero() {
@@ -169,29 +181,35 @@ func (s *stream) identify() error {
 		return err
 	}
 	s.info.Format, s.info.VirtualSize, s.needsFooter = found.format, found.virtualSize, found.needsFooter
-	return nil
+	return s.planConversion(head)
 }
 
 func (s *stream) sourceDigest() Digest {
 	return digestOf(s.request.sourceAlgorithm(), s.sourceHash)
 }
 
-func (s *stream) verifyChecksum() error {
+func (s *stream) verifyChecksum(unpacked Digest) error {
 	expected, actual := s.request.Checksum, s.sourceDigest()
-	if !expected.IsZero() && actual != expected {
-		return &MismatchError{Source: fetch.Redact(s.request.Source), Expected: expected, Actual: actual}
+	if !expected.IsZero() && actual != expected && unpacked != expected {
+		return &MismatchError{Source: fetch.Redact(s.request.Source), Expected: expected, Actual: actual, Unpacked: unpacked}
 	}
 	return nil
 }
 
 // verify is for after the last byte.
 func (s *stream) verify(last chunk) error {
-	if err := s.verifyChecksum(); err != nil {
-		return err
+	if s.info.Compression == Uncompressed { // a packed source has been verified on its way here
+		if err := s.verifyChecksum(Digest{}); err != nil {
+			return err
+		}
 	}
 	if s.layout != nil {
+		fix := "use another mirror or a complete copy of the file"
+		if !s.info.Converted {
+			fix += ", or set checksum if it is meant to be so"
+		}
 		if err := s.layout.checkWhole(); err != nil {
-			return err
+			return fmt.Errorf("%w; %s", err, fix)
 		}
 		if !s.origin.endConfirmed() && !s.layout.known() && s.info.Compression == Uncompressed {
 			return errors.New("neither the server nor the image gives the file's length, " +
@@ -204,35 +222,46 @@ func (s *stream) verify(last chunk) error {
 	return nil
 }
 
-// deliver finishes the pipeline and lets the consumer read it.
-func (s *stream) deliver(ctx context.Context, consume Consumer) (Result, error) {
-	image := s.image
-	for _, algorithm := range s.request.SentAlgorithms {
+// deliver lets the consumer read the verified source.
+func (s *stream) deliver(ctx context.Context, sent []Algorithm, consume Consumer) (result Result, err error) {
+	stop := reportProgress(s.request.Progress, Progress{Total: s.info.SourceSize}, &s.done)
+	defer stop()
+	if s.layout != nil {
+		s.image = s.startWatching(s.layout.watch, s.image)
+	}
+	result.Info = s.info
+	result.Size, result.Sent, err = s.handOver(ctx, sent, s.verify, consume)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Source, result.SourceSize = cmp.Or(s.request.Checksum, s.sourceDigest()), s.done.Load()
+	return result, nil
+}
+
+// handOver finishes the pipeline with the wanted hashes and a gate, and lets the consumer read it.
+func (s *stream) handOver(
+	ctx context.Context, wanted []Algorithm, verify func(last chunk) error, consume Consumer,
+) (size int64, sent map[Algorithm]Digest, err error) {
+	for _, algorithm := range wanted {
 		if s.sentHashes[algorithm] == nil {
 			s.sentHashes[algorithm] = algorithms[algorithm].newHash()
-			image = s.startHash(s.sentHashes[algorithm], image)
+			s.image = s.startHash(s.sentHashes[algorithm], s.image)
 		}
 	}
-	if s.layout != nil {
-		image = s.startWatching(s.layout.watch, image)
-	}
-	reader := newGate(image, s.verify)
+	reader := newGate(s.image, verify)
 	consumerErr := consume(ctx, s.info, reader)
 	size, complete, readErr := reader.outcome()
 	switch {
 	case readErr != nil:
-		return Result{}, explain(ctx, s.request.Source, readErr)
+		return 0, nil, explain(ctx, s.request.Source, readErr)
 	case consumerErr != nil:
-		return Result{}, consumerErr
+		return 0, nil, consumerErr
 	case !complete:
-		return Result{}, fmt.Errorf("the upload ended after %d bytes, before the end of the image", size)
+		return 0, nil, fmt.Errorf("the upload ended after %d bytes, before the end of the image", size)
 	}
-
-	result := Result{Info: s.info, Source: s.sourceDigest(), Sent: map[Algorithm]Digest{}}
-	result.SourceSize = s.downloaded.Load()
-	result.Size = size
+	sent = map[Algorithm]Digest{}
 	for algorithm, h := range s.sentHashes {
-		result.Sent[algorithm] = digestOf(algorithm, h)
+		sent[algorithm] = digestOf(algorithm, h)
 	}
-	return result, nil
+	return size, sent, nil
 }

@@ -5,6 +5,10 @@
 // unpacking overlap:
 //
 //	download → hash → unpack → hash → withhold the end until verified → consumer
+//
+// Only a qcow2 image that is to be converted goes to a temporary file first, and from there:
+//
+//	read clusters → hash → consumer
 package transfer
 
 import (
@@ -12,8 +16,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
+	"os"
 	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
@@ -32,12 +36,15 @@ const maxStarts = 4
 type Request struct {
 	// Source is an http(s) URL, a file: URL or a path.
 	Source string
-	// Checksum is the digest of the bytes as downloaded. Without one, the bytes must look like a whole disk.
+	// Checksum is the digest of the bytes as downloaded, or as unpacked. Without one, the bytes must look like a whole disk.
 	Checksum Digest
 	// AllowUnverified lets a source with no checksum come over plain HTTP, which is otherwise a [PlainHTTPError].
 	AllowUnverified bool
 	// Format is the declared disk_format, which the data must match. If empty, it is detected.
 	Format Format
+	// ConvertTo, which can only be Raw, has a qcow2 image converted. ISOs, kernels and ramdisks pass as they are,
+	// and the other formats are refused. Format is still that of the source.
+	ConvertTo Format
 	// SentAlgorithms are the hashes to take of the bytes that the consumer gets.
 	// The default is SHA512, which is also Glance's.
 	SentAlgorithms []Algorithm
@@ -49,11 +56,14 @@ type Request struct {
 	StallTimeout time.Duration
 	// Progress, if set, is called at the start and then once a second, never after Run has returned.
 	Progress func(Progress)
+
+	copyTo *os.File
 }
 
 // Info is what is known of an image before the consumer reads its first byte.
 type Info struct {
 	Format       Format // the disk_format to give Glance
+	Converted    bool   // the source is qcow2, and Format and Size are those of its raw disk
 	Compression  Compression
 	Size         int64     // bytes that the consumer will get, or -1 if unknown
 	SourceSize   int64     // bytes to download, or -1 if unknown
@@ -64,7 +74,7 @@ type Info struct {
 // Result describes a finished transfer. Its sizes are exact.
 type Result struct {
 	Info
-	// Source is the digest of the bytes as downloaded: SHA-512 if the request had no checksum.
+	// Source is the request's checksum, or else the SHA-512 of the bytes as downloaded.
 	Source Digest
 	// Sent holds the digests of the bytes that the consumer got: at least the request's SentAlgorithms.
 	Sent map[Algorithm]Digest
@@ -74,12 +84,17 @@ type Result struct {
 type MismatchError struct {
 	Source           string // without credentials
 	Expected, Actual Digest
+	// Unpacked is zero unless the source was unpacked to its end.
+	Unpacked Digest
 }
 
 func (e *MismatchError) Error() string {
+	got := e.Actual.String()
+	if !e.Unpacked.IsZero() {
+		got += " as downloaded and " + e.Unpacked.String() + " unpacked"
+	}
 	return fmt.Sprintf("checksum mismatch for %s: expected %s, got %s; the file was replaced or damaged, "+
-		"or the checksum belongs to another file (for a compressed image, use the checksum of the compressed file)",
-		e.Source, e.Expected, e.Actual)
+		"or the checksum belongs to another file", e.Source, e.Expected, got)
 }
 
 // PlainHTTPError refuses a source that nothing protects on its way. No request has been sent to that address.
@@ -111,13 +126,31 @@ func needsRestart(err error) bool { return errors.As(err, new(restartError)) }
 // Run streams the request's image into consume. If an interrupted download cannot be resumed, it calls consume again
 // from the first byte. When the consumer fails because reading failed, Run returns the reason for that.
 func Run(ctx context.Context, request Request, consume Consumer) (result Result, err error) {
+	request = request.withDefaults()
+	var spooled *spool
+	defer func() { spooled.close() }()
 	err = withRestarts(ctx, request, func(s *stream) (err error) {
-		stop := reportProgress(request.Progress, s.info.SourceSize, &s.downloaded)
-		defer stop()
-		result, err = s.deliver(ctx, consume)
+		spooled.close()
+		spooled = nil
+		if !s.info.Converted {
+			result, err = s.deliver(ctx, request.SentAlgorithms, consume)
+			return err
+		}
+		spooled, err = newSpool(ctx, s.spoolSize)
+		if err != nil {
+			return explain(ctx, request.Source, err)
+		}
+		result, err = s.deliver(ctx, nil, spooled.fill)
+		result.Size = s.info.Size
 		return err
 	})
-	return result, err
+	switch {
+	case err != nil:
+		return Result{}, err
+	case spooled != nil:
+		return convertToRaw(ctx, request, spooled.file, result, consume)
+	}
+	return result, nil
 }
 
 // Verify reads the whole source, and rejects what Run would reject.
@@ -128,10 +161,16 @@ func Verify(ctx context.Context, request Request) (Result, error) {
 	})
 }
 
+// Save is [Verify], and leaves the bytes in file as they were downloaded.
+func Save(ctx context.Context, request Request, file *os.File) (Result, error) {
+	request.copyTo = file
+	return Verify(ctx, request)
+}
+
 // Inspect reads only the start of the source, and rejects what Run would reject before its first byte.
 func Inspect(ctx context.Context, request Request) (info Info, err error) {
 	request.Connections = 1
-	err = withRestarts(ctx, request, func(s *stream) error {
+	err = withRestarts(ctx, request.withDefaults(), func(s *stream) error {
 		info = s.info
 		return nil
 	})
@@ -140,16 +179,10 @@ func Inspect(ctx context.Context, request Request) (info Info, err error) {
 
 // withRestarts opens a stream and calls use, from the first byte again after each restartError.
 func withRestarts(ctx context.Context, request Request, use func(*stream) error) error {
-	request.Connections = cmp.Or(request.Connections, defaultConnections)
-	request.MaxSize = cmp.Or(request.MaxSize, defaultMaxSize)
-	request.StallTimeout = cmp.Or(request.StallTimeout, time.Minute)
-	if len(request.SentAlgorithms) == 0 {
-		request.SentAlgorithms = []Algorithm{SHA512}
-	}
 	restarts := policy
 	restarts.Retries = maxStarts - 1
 	err := restarts.DoWhile(ctx, needsRestart, func() error {
-		s := &stream{request: request, steps: newSteps(ctx), sentHashes: map[Algorithm]hash.Hash{}}
+		s := newStream(ctx, request)
 		defer s.close()
 		// After a restart, the server is not trusted with ranges again.
 		request.Connections = 1
@@ -162,6 +195,16 @@ func withRestarts(ctx context.Context, request Request, use func(*stream) error)
 		return fmt.Errorf("%w (started %d times)", err, maxStarts)
 	}
 	return err
+}
+
+func (r Request) withDefaults() Request {
+	r.Connections = cmp.Or(r.Connections, defaultConnections)
+	r.MaxSize = cmp.Or(r.MaxSize, defaultMaxSize)
+	r.StallTimeout = cmp.Or(r.StallTimeout, time.Minute)
+	if len(r.SentAlgorithms) == 0 {
+		r.SentAlgorithms = []Algorithm{SHA512}
+	}
+	return r
 }
 
 func (r Request) sourceAlgorithm() Algorithm { return cmp.Or(r.Checksum.Algorithm, SHA512) }

@@ -244,10 +244,11 @@ func TestProgress(t *testing.T) {
 	require.NoError(t, err)
 
 	for want, progress := range map[string]Progress{
-		"512.0 MiB of 2.0 GiB (25%), 20.0 MiB/s, 1m17s left": {512 * mib, 2048 * mib, 20 * mib},
-		"1.5 KiB, 100 B/s":                     {1536, -1, 100},
-		"0 B of 1.0 MiB (0%)":                  {0, mib, 0},
-		"1.0 MiB of 1.0 MiB (100%), 1.0 MiB/s": {mib, mib, mib},
+		"512.0 MiB of 2.0 GiB (25%), 20.0 MiB/s, 1m17s left": {512 * mib, 2048 * mib, 20 * mib, false},
+		"1.5 KiB, 100 B/s":                     {1536, -1, 100, false},
+		"0 B of 1.0 MiB (0%)":                  {0, mib, 0, false},
+		"1.0 MiB of 1.0 MiB (100%), 1.0 MiB/s": {mib, mib, mib, false},
+		"1.0 KiB of 2.0 KiB (50%) as raw":      {1024, 2048, 0, true},
 	} {
 		assert.Equal(t, want, fmt.Sprint(progress))
 	}

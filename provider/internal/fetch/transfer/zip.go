@@ -29,7 +29,6 @@ const (
 	zipDeflated      = 8
 	zip64Field       = 1
 
-	maxZipEntries   = 1000
 	maxZipCompanion = 64 << 20
 )
 
@@ -54,7 +53,7 @@ func (e zipEntry) isCompanion() bool {
 // unzip calls read with the one file in the archive that can be an image.
 func unzip(in *bufio.Reader, read func(io.Reader) error) error {
 	var image *zipEntry
-	for range maxZipEntries {
+	for range maxEntries {
 		magic, err := in.Peek(4)
 		if err != nil {
 			return unexpectedEOF(err)
@@ -81,7 +80,7 @@ func unzip(in *bufio.Reader, read func(io.Reader) error) error {
 			return err
 		}
 	}
-	return unsupported("the zip archive has more than %d entries; zip the image on its own", maxZipEntries)
+	return unsupported("the zip archive has more than %d entries; zip the image on its own", maxEntries)
 }
 
 func skipZipCompanion(r io.Reader) error {
