@@ -3,7 +3,7 @@ runtime: yaml
 config:
   imageFile: {type: string}
   myAddress: {type: string}
-  myKeyFile: {type: string, default: ~/.ssh/id_ed25519.pub}
+  myKeyFile: {type: string}
 resources:
   flavors:
     type: openstackx:FlavorCatalog

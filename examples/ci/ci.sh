@@ -45,17 +45,17 @@ drift() {
 
 # The check is a program of its own on a throwaway state, so that its findings never stand in a deployment's way.
 conformance() {
-  local setting value
-  for setting in cloud:OS_CLOUD region:OS_REGION_NAME endpointType:OS_ENDPOINT_TYPE; do
-    if value=$(pulumi config get "openstack:${setting%:*}" --stack "$stack" 2>/dev/null); then
-      export "${setting#*:}=$value"
-    fi
+  local setting variable value settings=()
+  for setting in cloud:OS_CLOUD authUrl:OS_AUTH_URL region:OS_REGION_NAME endpointType:OS_ENDPOINT_TYPE; do
+    variable=${setting#*:}
+    value=$(pulumi config get "openstack:${setting%:*}" --stack "$stack" 2>/dev/null) || value=${!variable:-}
+    [[ -z $value ]] || settings+=(--config "openstackx:${setting%:*}=$value")
   done
   cp -R "$here/conformance" "$scratch"
   export PULUMI_BACKEND_URL=file://$scratch PULUMI_CONFIG_PASSPHRASE=throwaway
   local check=(pulumi --cwd "$scratch/conformance" --non-interactive)
   "${check[@]}" stack init check >/dev/null
-  "${check[@]}" preview --stack check ||
+  "${check[@]}" preview --stack check "${settings[@]}" ||
     fail "$stack: the cloud does not conform to the SCS standards, or could not be checked; see above"
 }
 

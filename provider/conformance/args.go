@@ -4,6 +4,7 @@ import "github.com/pulumi/pulumi-go-provider/infer"
 
 // Args are the function's arguments.
 type Args struct {
+	Cloud     string   `pulumi:"cloud,optional"`
 	Region    string   `pulumi:"region,optional"`
 	Standards []string `pulumi:"standards,optional"`
 	Strict    bool     `pulumi:"strict,optional"`
@@ -12,9 +13,11 @@ type Args struct {
 
 // Annotate describes the arguments.
 func (a *Args) Annotate(n infer.Annotator) {
+	n.Describe(&a.Cloud, "The cloud to check, as an entry of clouds.yaml. Default: the provider's.")
 	n.Describe(&a.Region, "The region. Default: the provider's.")
 	n.Describe(&a.Standards, "The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), "+
 		"`SCS-0103` (standard flavors), `SCS-0104` (standard images). Default: all.")
 	n.Describe(&a.Strict, "Fail the check on warnings too. They are about what a standard only recommends.")
-	n.Describe(&a.Enforce, "Fail the preview or update, with the findings, if the check does not pass.")
+	n.Describe(&a.Enforce, "Fail the preview or update, with the findings, if the check does not pass. "+
+		"The cloud must then be named in `cloud` or in the provider's settings.")
 }

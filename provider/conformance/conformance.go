@@ -1,7 +1,9 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +18,7 @@ import (
 
 // settingsNote is needed because the engine gives a function only its own package's settings.
 const settingsNote = "Pulumi does not pass the stack's `openstack:` settings to a function: " +
-	"it authenticates with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`."
+	"it authenticates with its argument `cloud`, with the same settings under `openstackx:`, or with `OS_CLOUD` or `OS_*`."
 
 // CheckConformance is the checkConformance function.
 type CheckConformance struct{}
@@ -36,7 +38,14 @@ func (*CheckConformance) Invoke(
 	if err != nil {
 		return response, err
 	}
-	session, err := openstack.Connect(ctx, args.Region)
+	settings := openstack.SettingsOf(ctx)
+	settings.Cloud = cmp.Or(args.Cloud, settings.Cloud)
+	if args.Enforce && settings.Cloud == "" && settings.AuthURL == "" {
+		return response, errors.New("enforce: nothing names the cloud to check, and the one in OS_CLOUD or OS_AUTH_URL may not be " +
+			"the stack's, whose `openstack:` settings Pulumi does not pass to a function; " +
+			"set the argument `cloud`, or openstackx:cloud or openstackx:authUrl, or pass an openstackx.Provider that has one of them")
+	}
+	session, err := settings.Connect(ctx, args.Region)
 	if err != nil {
 		return response, fmt.Errorf("%w. Note that %s", err, settingsNote)
 	}

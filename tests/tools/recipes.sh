@@ -73,7 +73,7 @@ at_least() {
 # users_pulumi prints the user's CLI if it is recent enough.
 users_pulumi() {
   local path
-  path=$(on_path pulumi) && at_least 3.260.0 "$(PULUMI_SKIP_UPDATE_CHECK=true "$path" version)" && echo "$path"
+  path=$(on_path pulumi) && at_least 3.277.0 "$(PULUMI_SKIP_UPDATE_CHECK=true "$path" version)" && echo "$path"
 }
 
 # users_language_host PROGRAM prints the host that came with the user's CLI.

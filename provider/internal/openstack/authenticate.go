@@ -61,7 +61,11 @@ func (s Settings) authenticate(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{Login: login, Token: token, Region: login.Region, StockRegion: login.Region, client: client}, nil
+	session := &Session{Login: login, Token: token, Region: login.Region, StockRegion: login.Region, client: client}
+	if err := session.checkAgainst(s); err != nil {
+		return nil, err
+	}
+	return session, nil
 }
 
 func (l *Login) askKeystone(ctx context.Context, ask func(context.Context) error) error {

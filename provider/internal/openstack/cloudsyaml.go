@@ -67,6 +67,7 @@ func (l *Login) readCloudFiles(options *clientconfig.ClientOpts) error {
 		return err
 	}
 	l.origin = fmt.Sprintf("the cloud %q of %s and its secure.yaml", l.Cloud, path)
+	l.entry = *cmp.Or(entry.AuthInfo, &clientconfig.AuthInfo{})
 	l.authType = cmp.Or(entry.AuthType, l.authType)
 	l.regions, l.selectedRegion = entry.Regions, options.RegionName
 	l.clientInterface = cmp.Or(entry.EndpointType, l.clientInterface)

@@ -90,7 +90,10 @@ func (f *fakeCloud) expireToken() {
 }
 
 func (f *fakeCloud) serve(w http.ResponseWriter, r *http.Request) {
-	_, _ = io.Copy(io.Discard, r.Body)
+	user := "alice"
+	if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), `"name":"bob"`) {
+		user = "bob"
+	}
 	f.mu.Lock()
 	f.requests[r.URL.Path]++
 	var fault http.HandlerFunc
@@ -106,7 +109,7 @@ func (f *fakeCloud) serve(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == tokensPath:
 		w.Header().Set("X-Subject-Token", token)
 		answer(http.StatusCreated, object{"token": object{
-			"user": object{"id": "u", "name": "alice"}, "project": object{"id": "p", "name": "demo"},
+			"user": object{"id": "u", "name": user}, "project": object{"id": "p", "name": "demo"},
 			"expires_at": expiry.UTC().Format(time.RFC3339Nano), "catalog": f.catalog(),
 		}})(w, r)
 	case r.Header.Get("X-Auth-Token") != token:

@@ -22,6 +22,8 @@ type Login struct {
 	// origin tells the user where the credentials came from.
 	origin   string
 	authType clientconfig.AuthType
+	// entry is the cloud's `auth`, before the environment has filled its gaps.
+	entry clientconfig.AuthInfo
 	// regions is the cloud's `regions:` list, and selectedRegion the one whose values were applied.
 	regions        []clientconfig.Region
 	selectedRegion string

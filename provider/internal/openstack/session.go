@@ -34,9 +34,12 @@ type Token struct {
 	Roles   []tokens.Role         `json:"roles"`
 	Catalog []tokens.CatalogEntry `json:"catalog"`
 	// ApplicationCredential is nil unless the token was issued for one.
-	ApplicationCredential *struct {
-		Restricted bool `json:"restricted"`
-	} `json:"application_credential"`
+	ApplicationCredential *applicationCredential `json:"application_credential"`
+}
+
+type applicationCredential struct {
+	ID         string `json:"id"`
+	Restricted bool   `json:"restricted"`
 }
 
 // Connect authenticates with the provider's settings, which ctx carries. An empty region is the provider's.
@@ -65,7 +68,7 @@ func (s *sharedSession) isWorthTrying() bool {
 // Connect authenticates once per process. A rejection is remembered too, because asking again for each resource
 // would lock the account.
 func (s Settings) Connect(ctx context.Context, region string) (*Session, error) {
-	key, err := json.Marshal(s.withEnvironment())
+	key, err := json.Marshal([]Settings{s, s.withEnvironment()})
 	if err != nil {
 		return nil, err
 	}

@@ -146,6 +146,28 @@ func TestPipelinesRunOnlyTheTestedSteps(t *testing.T) {
 	}
 }
 
+func TestAPullRequestReachesOnlyDevWithoutApproval(t *testing.T) {
+	t.Parallel()
+	var github, gitlab map[string]any
+	readYAML(t, "github.yml", &github)
+	job := lab.Object(github).Object("jobs").Object("pulumi")
+	assert.Contains(t, job.Object("strategy").Object("matrix").String("stack"), `github.event_name == 'pull_request' && '["dev"]'`)
+	assert.Contains(t, job.String("if"), "github.event.review.state == 'approved'")
+	assert.NotContains(t, lab.Object(github).Object("env"), "PULUMI_CONFIG_PASSPHRASE")
+
+	readYAML(t, "gitlab.yml", &gitlab)
+	var unapproved []any
+	for name := range gitlab {
+		job := lab.Object(gitlab).Object(name)
+		for _, rule := range job.Objects("rules") {
+			if strings.Contains(rule.String("if"), "merge_request_event") && rule.String("when") != "manual" {
+				unapproved = append(unapproved, job.Object("parallel").Objects("matrix")[0]["STACK"].([]any)...)
+			}
+		}
+	}
+	assert.Equal(t, []any{"dev"}, unapproved)
+}
+
 func TestTheGitHubWorkflowPassesActionlint(t *testing.T) {
 	t.Parallel()
 	lab.Need(t, "actionlint", "shellcheck")
