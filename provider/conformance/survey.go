@@ -21,12 +21,12 @@ func survey(ctx context.Context, session *openstack.Session, standards []string)
 		}
 		findings = scs.CheckFlavors(all)
 	}
-	if slices.ContainsFunc(imageStandards, chosen) {
+	if slices.ContainsFunc(slices.Concat(imageStandards, imageDrafts), chosen) {
 		all, err := listImages(ctx, session)
 		if err != nil {
 			return nil, err
 		}
-		findings = append(findings, scs.CheckImages(all, time.Now())...)
+		findings = slices.Concat(findings, scs.CheckImages(all, time.Now()), scs.CheckImagesAgainstDrafts(all, time.Now()))
 	}
 	return findings, nil
 }
