@@ -25,6 +25,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
+	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 )
 
 const (
@@ -46,7 +47,7 @@ func underCaps(t *testing.T, work func()) (output string, err error) {
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=8m", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 	// The stack of each thread counts against the cap.
-	child.Env = []string{inChild + "=1", "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1"}
+	child.Env = []string{inChild + "=1", "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1", "TMPDIR=" + os.TempDir()}
 	text, err := child.CombinedOutput()
 	return string(text), err
 }
@@ -120,6 +121,21 @@ func TestInputPastALimitIsRefusedUnderCaps(t *testing.T) {
 			require.Contains(t, output, "finished")
 		})
 	}
+}
+
+func TestADiskLargerThanTheMemoryCapIsConverted(t *testing.T) {
+	if os.Getenv(inChild) == "" {
+		t.Setenv("TMPDIR", t.TempDir()) // which the capped process inherits
+		imagesource.QemuImg(t, os.TempDir(), "create", "-f", "qcow2", "disk.qcow2", fmt.Sprint(memoryCap+128<<20))
+	}
+	path := filepath.Join(os.TempDir(), "disk.qcow2")
+	output, err := underCaps(t, func() {
+		result, err := transfer.Verify(t.Context(), transfer.Request{Source: path, ConvertTo: transfer.Raw})
+		require.NoError(t, err)
+		require.Greater(t, result.Size, int64(memoryCap))
+	})
+	require.NoError(t, err, output)
+	require.Contains(t, output, "finished")
 }
 
 func readDefinitions(t *testing.T, location string) error {

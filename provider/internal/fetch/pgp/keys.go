@@ -25,8 +25,9 @@ const exportAgain = "give the output of `gpg --armor --export`, with its line br
 var (
 	armoredBlock = regexp.MustCompile(`(?s)-----BEGIN PGP [A-Z ]+-----\n.*?\n-----END PGP [A-Z ]+-----`)
 	// Text that is pasted into a program often comes with its indentation.
-	indentation = regexp.MustCompile(`(?m)^[ \t]+|[ \t]+$`)
-	keyID       = regexp.MustCompile(`^(0x)?([[:xdigit:]]{4} *){4,16}$`)
+	indentation   = regexp.MustCompile(`(?m)^[ \t]+`)
+	trailingSpace = regexp.MustCompile(`(?m)[ \t]+$`)
+	keyID         = regexp.MustCompile(`^(0x)?([[:xdigit:]]{4} *){4,16}$`)
 
 	errPrivateKey = errors.New("this is a private key; give the public key, from `gpg --armor --export`")
 )
@@ -92,9 +93,12 @@ func (k Keys) Fingerprints() []string {
 
 func fingerprint(key *openpgp.Entity) string { return fmt.Sprintf("%X", key.PrimaryKey.Fingerprint) }
 
+// tidy undoes what editors do to a text, as far as no signature covers it.
+func tidy(data []byte) []byte { return trailingSpace.ReplaceAll(fetch.LF(fetch.Text(data)), nil) }
+
 // dearmor returns the packets of each armored block, or else the data as it is.
 func dearmor(data []byte) (blocks [][]byte, err error) {
-	text := indentation.ReplaceAll(fetch.LF(fetch.Text(data)), nil)
+	text := indentation.ReplaceAll(tidy(data), nil)
 	for _, armored := range armoredBlock.FindAll(text, -1) {
 		block, err := armor.Decode(bytes.NewReader(armored))
 		if err != nil {

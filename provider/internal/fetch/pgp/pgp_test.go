@@ -100,7 +100,10 @@ func TestADamagedSignatureNeverVouchesForAnotherText(t *testing.T) {
 func TestOnlyTheSignedTextCounts(t *testing.T) {
 	trusted, message, sums := keys(t, "rsa.key"), fixture(t, "clear.asc"), fixture(t, "SUMS")
 	added := []byte(strings.Repeat("f", 128) + " *disk.img\n")
-	for _, file := range [][]byte{message, crlf(message), slices.Concat([]byte("\ufeff"), message), slices.Concat(added, message, added)} {
+	for _, file := range [][]byte{
+		message, crlf(message), bytes.ReplaceAll(message, []byte("\n"), []byte(" \r")), slices.Concat([]byte("\ufeff"), message),
+		slices.Concat(added, message, added),
+	} {
 		signed, err := trusted.VerifyClearSigned(file, now)
 		require.NoError(t, err)
 		assert.Equal(t, strings.TrimSpace(string(sums)), string(signed.Text))

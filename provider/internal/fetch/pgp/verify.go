@@ -64,7 +64,7 @@ func (k Keys) Read(ctx context.Context, location, signatureLocation string) (Sig
 
 // VerifyDetached checks an armored or binary signature of all of file.
 func (k Keys) VerifyDetached(file, signature []byte, now time.Time) (Signed, error) {
-	if block, _ := clearsign.Decode(fetch.Text(signature)); block != nil {
+	if block, _ := clearsign.Decode(tidy(signature)); block != nil {
 		return Signed{}, untrusted("signatureUrl leads to a clear-signed file; give that as checksumsUrl, with no signatureUrl")
 	}
 	blocks, _ := dearmor(signature) // verify reports that there is no signature
@@ -77,7 +77,7 @@ func (k Keys) VerifyDetached(file, signature []byte, now time.Time) (Signed, err
 
 // VerifyClearSigned checks the first clear-signed message in file.
 func (k Keys) VerifyClearSigned(file []byte, now time.Time) (Signed, error) {
-	block, _ := clearsign.Decode(fetch.Text(file))
+	block, _ := clearsign.Decode(tidy(file))
 	if block == nil {
 		return Signed{}, untrusted("the file is not clear-signed; if its signature is a separate file, give that as signatureUrl")
 	}
