@@ -2,7 +2,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help build generate install dist tools lab-up lab-guests lab-down demo test lint check-generated unit e2e test-long bench
+.PHONY: help build generate install dist tools lab-up lab-guests lab-down demo test lint check-generated unit e2e test-long bench check-presets
 
 # The compiler spends a third of a cold build collecting garbage otherwise.
 GO := GOGC=400 go
@@ -64,3 +64,7 @@ test-long: lab-guests ## Run the long tests: booted guests, the upgrade, kills, 
 
 bench: lab-up ## Time us beside the alternatives
 	$(GO) run ./tests/bench $(BENCH_FLAGS)
+
+# It needs the Internet, so it is no part of make test.
+check-presets: build ## Ask each preset's publisher for its checksums and signature
+	bin/pulumi-resource-openstackx mirror --check --preset all $(CHECK_FLAGS)
