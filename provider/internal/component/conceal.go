@@ -6,8 +6,6 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
-
-	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 )
 
 // WithConcealedErrors keeps the secrets among a resource's inputs and state out of its errors. A service may quote
@@ -36,14 +34,7 @@ func conceal(err error, partial *p.InitializationFailed, properties ...property.
 	if err == nil {
 		return nil
 	}
-	var secrets fetch.Secrets
-	for _, values := range properties {
-		visit(property.New(values), func(v property.Value) {
-			if v.Secret() && v.IsString() {
-				secrets.Add(v.AsString())
-			}
-		})
-	}
+	secrets := SecretsIn(properties...)
 	if partial != nil {
 		for i, reason := range partial.Reasons {
 			partial.Reasons[i] = secrets.Conceal(reason)
