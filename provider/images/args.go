@@ -10,20 +10,21 @@ import (
 // Args are the inputs of an ImageCatalog.
 type Args struct {
 	catalog.Args
-	Images         []CatalogImage                 `pulumi:"images,optional"`
-	OsismOverrides *OsismImageOverrides           `pulumi:"osismOverrides,optional"`
-	Mirrors        map[string]input.Value[string] `pulumi:"mirrors,optional"`
-	Transfer       input.Value[ImageTransfer]     `pulumi:"transfer,optional"`
-	Stores         input.Value[[]string]          `pulumi:"stores,optional"`
-	Parallelism    input.Value[int]               `pulumi:"parallelism,optional"`
-	Connections    input.Value[int]               `pulumi:"connections,optional"`
-	ManagedTag     input.Value[string]            `pulumi:"managedTag,optional"`
-	AdoptFrom      input.Value[[]string]          `pulumi:"adoptFrom,optional"`
-	ShowRetired    input.Value[bool]              `pulumi:"showRetired,optional"`
-	ScsWarnings    input.Value[bool]              `pulumi:"scsWarnings,optional"`
-	OnSourceError  input.Value[OnSourceError]     `pulumi:"onSourceError,optional"`
-	Backend        ImageBackend                   `pulumi:"backend,optional"`
-	AllowInUse     input.Value[bool]              `pulumi:"allowInUse,optional"`
+	Images          []CatalogImage                 `pulumi:"images,optional"`
+	OsismOverrides  *OsismImageOverrides           `pulumi:"osismOverrides,optional"`
+	Mirrors         map[string]input.Value[string] `pulumi:"mirrors,optional"`
+	Transfer        input.Value[ImageTransfer]     `pulumi:"transfer,optional"`
+	Stores          input.Value[[]string]          `pulumi:"stores,optional"`
+	Parallelism     input.Value[int]               `pulumi:"parallelism,optional"`
+	Connections     input.Value[int]               `pulumi:"connections,optional"`
+	ManagedTag      input.Value[string]            `pulumi:"managedTag,optional"`
+	AdoptFrom       input.Value[[]string]          `pulumi:"adoptFrom,optional"`
+	ShowRetired     input.Value[bool]              `pulumi:"showRetired,optional"`
+	ScsWarnings     input.Value[bool]              `pulumi:"scsWarnings,optional"`
+	OnSourceError   input.Value[OnSourceError]     `pulumi:"onSourceError,optional"`
+	AllowUnverified input.Value[bool]              `pulumi:"allowUnverified,optional"`
+	Backend         ImageBackend                   `pulumi:"backend,optional"`
+	AllowInUse      input.Value[bool]              `pulumi:"allowInUse,optional"`
 }
 
 // Annotate describes the inputs.
@@ -45,11 +46,15 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.ShowRetired, "Leave retired images in the default image list. They are otherwise hidden, and reachable by ID.")
 	n.Describe(&a.ScsWarnings, "Warn about public and community images that would fail SCS-0102 or SCS-0104.")
 	n.SetDefault(&a.ScsWarnings, true)
-	n.Describe(&a.OnSourceError, "What happens when a followed checksums file cannot be read, or no longer lists the image. "+
+	n.Describe(&a.OnSourceError, "What happens when a followed checksums file or a local file cannot be read, or the image is no longer listed. "+
 		"The current build stays either way. Default: `fail`.")
+	n.Describe(&a.AllowUnverified, "Accept what anyone on the network could replace: over plain HTTP, an image with no checksum "+
+		"or with one that comes the same way, and a definition file.")
 	n.Describe(&a.Backend, "The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.")
 	n.Describe(&a.AllowInUse, "Only with `orc`: replace and delete images without asking OpenStack what uses them.")
 }
+
+func (a *Args) allowsUnverified() bool { return a.AllowUnverified.V || a.AllowUnverified.Unknown }
 
 // CatalogImage is an entry of the images input.
 type CatalogImage struct {
@@ -97,7 +102,8 @@ func (i *CatalogImage) Annotate(n infer.Annotator) {
 	n.Describe(&i.LoginUser, "The default account, stored as the property `image_original_user`. "+
 		"A BastionStack takes its user from there.")
 	n.Describe(&i.Tags, "Glance tags.")
-	n.Describe(&i.Properties, "Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.")
+	n.Describe(&i.Properties, "Glance properties, such as `os_distro` or `hw_disk_bus`. "+
+		"Everyone who can see the image can read them, so only a private image may have secrets here.")
 	n.Describe(&i.Projects, projectsHelp)
 	n.Describe(&i.Protected, "Protect the image from deletion, including expiry and `pulumi destroy`.")
 	n.Describe(&i.KeepVersions, keepHelp)

@@ -61,7 +61,7 @@ type OnSourceError string
 // Values lists the members.
 func (OnSourceError) Values() []infer.EnumValue[OnSourceError] {
 	return []infer.EnumValue[OnSourceError]{
-		{Name: "Fail", Value: "fail", Description: "The catalog is deployed, and then the update fails. So does the drift check."},
+		{Name: "Fail", Value: "fail", Description: "Everything else is deployed, and then the update fails. So does the drift check."},
 		{Name: "Warn", Value: series.WarnOfSourceErrors, Description: "The update succeeds with a warning."},
 	}
 }

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -48,7 +49,7 @@ func (p *plan) buildSeries(c *component.Context, current currentImages) error {
 				&a.Transfer: p.args.Transfer, &a.Stores: p.args.Stores,
 				&a.Parallelism: p.args.Parallelism, &a.Connections: p.args.Connections, &a.DeferFailure: true,
 				&a.OnSourceError: p.args.OnSourceError, &a.FromURL: input.NonZero(fromURL && e.fromFile),
-				&a.ReservedNames: reserved[e.Name],
+				&a.ReservedNames: reserved[e.Name], &a.AllowUnverified: p.args.AllowUnverified,
 			}
 		}, &children[i])
 		if err != nil {
@@ -93,37 +94,44 @@ func (p *plan) deletions(retainOnDelete bool) map[string]input.Value[catalog.OnD
 	return deletions
 }
 
-// awaitSeries waits for every series, and only then reports those that failed.
+// awaitSeries waits for every series. One that fails and still has an image under its name holds up nothing. One that
+// has none fails the catalog: its dependents would find no image, or another one, and its entry may replace one that is
+// about to be deleted.
 func (p *plan) awaitSeries(c *component.Context, children []seriesChild, current currentImages) error {
-	var failures problem.List
+	var missing, unmet problem.List
 	for i, e := range p.entries {
-		child := &children[i]
-		failure, err := internals.UnsafeAwaitOutput(c.Context.Context(), child.Failure)
-		if err != nil {
-			failures.Add(e.Name, err)
+		child, place := &children[i], fmt.Sprintf("%s (%s)", e.Name, e.place)
+		failure, failureErr := internals.UnsafeAwaitOutput(c.Context.Context(), child.Failure)
+		image, err := internals.UnsafeAwaitOutput(c.Context.Context(), child.Current)
+		if err := cmp.Or(failureErr, err); err != nil {
+			missing.Add(e.Name, err)
 			continue
 		}
+		fields, _ := image.Value.(map[string]string)
+		hasImage := !image.Known || fields["id"] != ""
 		text, _ := failure.Value.(string)
-		switch {
-		case strings.Contains(text, "checksum mismatch"):
+		if strings.Contains(text, "checksum mismatch") {
 			text += e.mismatchHint
+		}
+		switch {
 		case !failure.Known && !c.DryRun() && p.hasPredecessor(c, child, e.Name):
 			// With --continue-on-error, only the failure of a component keeps the engine from deleting the old series.
-			text = "was not deployed, and its images may be moving from a series that would now delete them, so the update stops here; " +
-				"fix the error above, or target this series too"
+			missing.Addf(place, "was not deployed, and its images may be moving from a series that would now delete them, "+
+				"so the update stops here; fix the error above, or target this series too")
+		case text != "" && hasImage:
+			unmet.Addf(place, "%s", text)
+		case text != "":
+			missing.Addf(place, "%s", text)
 		}
-		if text != "" {
-			failures.Addf(fmt.Sprintf("%s (%s)", e.Name, e.place), "%s", text)
+		if hasImage { // a disabled definition may never have had one
+			field := func(key string) pulumi.StringInput { return child.Current.MapIndex(pulumi.String(key)) }
+			current[e.Name] = currentImage{pulumi.String(e.Name), field("id"), field("version"), field("checksum")}
 		}
-		image, err := internals.UnsafeAwaitOutput(c.Context.Context(), child.Current)
-		failures.Add(e.Name, err)
-		if fields, _ := image.Value.(map[string]string); image.Known && fields["id"] == "" {
-			continue // a disabled definition that never had an image
-		}
-		field := func(key string) pulumi.StringInput { return child.Current.MapIndex(pulumi.String(key)) }
-		current[e.Name] = currentImage{pulumi.String(e.Name), field("id"), field("version"), field("checksum")}
 	}
-	return failures.Err()
+	for _, reason := range unmet.All() {
+		c.Unmetf("%s", reason)
+	}
+	return missing.Err()
 }
 
 // hasPredecessor tells whether the stack has another series of that name in the catalog's project and region.

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"fmt"
 	"net/url"
 
 	stock "github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/images"
@@ -23,6 +24,9 @@ func (p *plan) buildStock(c *component.Context, current currentImages) error {
 		if err != nil {
 			return err
 		}
+		if e.md5 != "" {
+			c.UnmetAfter(pulumi.All(image.DiskFormat, image.Checksum).ApplyT(e.checkStockUpload).(pulumi.StringArrayOutput))
+		}
 		for _, project := range e.projectIDs {
 			args := &stock.ImageAccessArgs{
 				ImageId: image.ID(), MemberId: pulumi.String(project), Region: input.StringPtr(p.args.Region),
@@ -41,6 +45,16 @@ func (p *plan) buildStock(c *component.Context, current currentImages) error {
 		current[e.Name] = e.asCurrent(image.ID().ToStringOutput())
 	}
 	return nil
+}
+
+// checkStockUpload compares what Glance got with what the plan has read. The stock resource has a download of its own,
+// and takes any file from its cache, also one that was cut short.
+func (e entry) checkStockUpload(formatAndMD5 []any) []string {
+	if stored := formatAndMD5[1]; formatAndMD5[0] != e.format.V || stored == "" || stored == e.md5 {
+		return nil // Glance has converted it, or reports no MD5
+	}
+	return []string{fmt.Sprintf("%s (%s): the stock resource has uploaded other bytes than the source has, probably from its cache. "+
+		"Delete the image and the folder ~/.terraform/image_cache, and run `pulumi up --refresh`", e.Name, e.place)}
 }
 
 func (e entry) stockArgs(settings *Args) *stock.ImageArgs {

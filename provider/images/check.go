@@ -135,8 +135,21 @@ func (e entry) check(problems *problem.List) {
 			problems.Addf(e.Projects.Path, "only a shared image has projects, but the visibility is %s; remove one of the two",
 				visibility)
 		}
+		if visibility.Known() && visibility.V != private {
+			e.checkSecrets(v, problems)
+		}
 		checkProperties(e.propertiesOf(v), problems)
 		v.checkSource(problems)
+	}
+}
+
+// checkSecrets is for a version that other projects can see.
+func (e entry) checkSecrets(v version, problems *problem.List) {
+	for _, text := range []input.Meta{e.Properties.Meta, e.Tags.Meta, e.ManagedTag.Meta, v.Label.Meta, v.BuildDate.Meta} {
+		if text.Secret {
+			problems.Addf(text.Path, "has a secret, which Glance would show to every project that can see the image; "+
+				"remove the secret, give a plain value, or make the image private")
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ type supported struct{ settings, entry, version []string }
 var supportedByBoth = supported{
 	settings: []string{
 		"images", "osismFiles", "only", "exclude", "osismOverrides", "mirrors", "managedTag", "onDelete", "scsWarnings",
-		"backend", "orc", "allowInUse",
+		"backend", "orc", "allowInUse", "allowUnverified",
 	},
 	entry: []string{
 		"name", "versions", "diskFormat", "visibility", "minDisk", "minRam", "tags", "properties", "protected", "onDelete",

@@ -40,6 +40,7 @@ type entry struct {
 
 	// The plan fills these in for the stock and orc back ends.
 	format      input.Value[string]
+	md5         string
 	projectIDs  []string
 	orcResource input.Value[orcspec.Resource]
 }

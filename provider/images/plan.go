@@ -38,6 +38,7 @@ func makePlan(c *component.Context, args *Args) *plan {
 	args.CheckManaged(c, p.state, p.catalogEntries())
 	if p.backend != orcBackend {
 		p.session = c.Cloud(args.Region)
+		args.CheckImagesLocation(c, p.state, p.session)
 	}
 	if c.Problems.Len() > 0 {
 		return p

@@ -55,6 +55,11 @@ func TestASharedChecksumsFileIsReadOnce(t *testing.T) {
 	assert.Len(t, source.Requests(""), 1)
 }
 
+func TestAOneLineChecksumsFileMayNameTheDatedBuild(t *testing.T) {
+	list := imagesource.New(t).Put("0.img.sha256", imagesource.SHA256Sums(map[string][]byte{"build7.img": {7}}))
+	assert.Equal(t, "sha256:"+imagesource.SHA256([]byte{7}), resolveAll(t, aResolver, following(list))[0].Checksum)
+}
+
 func TestAMirroredFileIsFoundUnderItsPublishersName(t *testing.T) {
 	list := imagesource.New(t).Put("SUMS", imagesource.SHA256Sums(map[string][]byte{"0.img": {0}, "1.img": {1}}))
 	found := resolveAll(t, aResolver, "mirrors: {'https://origin.example/0.img': renamed.img}, "+following(list))

@@ -3,12 +3,16 @@ package images
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/md5"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 )
 
 func TestInspectionFindsTheFormatAndSurvivesAVanishedSource(t *testing.T) {
@@ -37,7 +41,7 @@ func TestInspectionFindsTheFormatAndSurvivesAVanishedSource(t *testing.T) {
 		{path: "/gone", declared: "qcow2", format: "qcow2", warning: "404"},
 		{path: "/gone", err: "set diskFormat"},
 	} {
-		got := entriesOf(t, withImage("url: '"+server.URL+test.path+"', diskFormat: "+test.declared+" "))["a"].inspect(t.Context(), true)
+		got := entriesOf(t, withImage("url: '"+server.URL+test.path+"', diskFormat: "+test.declared+" "))["a"].inspect(t.Context(), inspecting{preview: true})
 		if test.err != "" {
 			assert.ErrorContains(t, got.err, test.err, test)
 			continue
@@ -47,4 +51,25 @@ func TestInspectionFindsTheFormatAndSurvivesAVanishedSource(t *testing.T) {
 		assert.Equal(t, test.warning == "", got.warning == "", test)
 		assert.Contains(t, got.warning, test.warning)
 	}
+}
+
+func TestStockAndOrcRefuseANewDownloadOverPlainHTTP(t *testing.T) {
+	for _, source := range []string{"", ", checksumsUrl: 'http://h.invalid/SUMS'"} {
+		e := entriesOf(t, withImage("diskFormat: raw, url: 'http://h.invalid/a'"+source))["a"]
+		assert.ErrorContains(t, e.inspect(t.Context(), inspecting{}).err, "plain HTTP")
+	}
+}
+
+func TestStockReadsAllOfANewSource(t *testing.T) {
+	source, disk := imagesource.New(t), imagesource.Raw("disk", 1<<20)
+	e := entriesOf(t, withImage("diskFormat: raw, url: '"+source.Put("disk", disk[:1<<19])+"'"))["a"]
+	assert.NoError(t, e.inspect(t.Context(), inspecting{preview: true}).err)
+	assert.ErrorContains(t, e.inspect(t.Context(), inspecting{whole: true}).err, "truncated")
+
+	source.Put("disk", disk)
+	found := e.inspect(t.Context(), inspecting{whole: true})
+	require.NoError(t, found.err)
+	e.format, e.md5 = found.format, found.md5
+	assert.Empty(t, e.checkStockUpload([]any{"raw", fmt.Sprintf("%x", md5.Sum(disk))}))
+	assert.Len(t, e.checkStockUpload([]any{"raw", fmt.Sprintf("%x", md5.Sum(disk[:1<<19]))}), 1)
 }

@@ -61,6 +61,9 @@ func inlineProperties(image CatalogImage, problems *problem.List) input.Value[ma
 	}
 	properties := map[string]string{loginUserProperty: user.V}
 	maps.Copy(properties, image.Properties.V)
+	if user.Secret {
+		return input.Derive(properties, user, image.Properties) // messages name the first
+	}
 	return input.Derive(properties, image.Properties, user)
 }
 

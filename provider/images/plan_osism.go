@@ -10,6 +10,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/osism"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 )
 
@@ -18,7 +19,13 @@ func fileEntries(ctx context.Context, args *Args, mirrors mirrors, problems *pro
 	before := problems.Len()
 	mirrored := catalog.Args{}
 	for _, file := range args.OsismFiles {
-		mirrored.OsismFiles = append(mirrored.OsismFiles, mirrors.rewrite(file, problems))
+		location := mirrors.rewrite(file, problems)
+		if fetch.IsPlainHTTP(location.V) && !args.allowsUnverified() {
+			problems.Addf(file.Path, "comes over plain HTTP, so anyone on the network could replace its images and their checksums; "+
+				"use https, save the file in your project, or set allowUnverified")
+			continue
+		}
+		mirrored.OsismFiles = append(mirrored.OsismFiles, location)
 	}
 	definitions, warnings := osism.Images(osism.ReadFiles(ctx, osism.ImageFiles, mirrored.Locations(problems), problems), problems)
 	ofPatterns := problems

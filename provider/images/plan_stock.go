@@ -69,9 +69,13 @@ func (e entry) stockProperties() input.Value[map[string]string] {
 	maps.Copy(properties, declared.V)
 	location := v.location()
 	location.Secret = false // only a digest of its public part is used
-	properties[stockSourceProperty] = fmt.Sprintf("%.8x", sha256.Sum256([]byte(fetch.Redact(location.V))))
+	properties[stockSourceProperty] = v.stockSource()
 	properties[catalog.StockOnDeleteProperty] = string(e.OnDelete.V)
 	return input.Derive(properties, declared, v.BuildDate, v.Label, location)
+}
+
+func (v version) stockSource() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(fetch.Redact(v.location().V))))
 }
 
 // checkExistingStock refuses a second image under the name, and the changes that the stock resource drops silently.

@@ -74,14 +74,16 @@ func (r *run) converge(ctx context.Context) error {
 		}
 	}
 
-	spared := map[string]bool{}
-	for _, slot := range p.past {
-		spared[slot.image.ID] = r.spares(p, slot.image)
+	if err := r.verifyAdopted(ctx); err != nil {
+		return errors.Join(err, r.withdrawAccess(ctx))
 	}
 
 	// The newest version goes first, and nothing is retired or deleted without it.
 	if err := r.provide(ctx, 0); err != nil {
-		return errors.Join(err, r.withdrawAccess(ctx))
+		if r.plan(r.images).listed[0].missing {
+			err = errors.Join(err, r.withdrawAccess(ctx))
+		}
+		return err
 	}
 	var failures []error
 	for i := 1; i < len(p.listed); i++ {
@@ -91,17 +93,17 @@ func (r *run) converge(ctx context.Context) error {
 		return err
 	}
 	for _, slot := range r.plan(r.images).past {
-		if isDue(slot.expiry, time.Now()) && !spared[slot.image.ID] {
+		if isDue(slot.expiry, time.Now()) {
 			failures = append(failures, r.expire(ctx, slot.image))
 		}
 	}
 	return errors.Join(append(failures, p.regression)...)
 }
 
-// withdrawAccess takes the images from the projects that are to lose them, although the newest version could not be uploaded.
+// withdrawAccess takes the images from the projects that are to lose them, although the newest version could not be provided.
 func (r *run) withdrawAccess(ctx context.Context) error {
 	p := r.plan(r.images)
-	if !p.listed[0].missing || p.conflict != nil || len(p.claims) > 0 || ctx.Err() != nil {
+	if p.conflict != nil || len(p.claims) > 0 || ctx.Err() != nil {
 		return nil
 	}
 	var failures []error
@@ -125,7 +127,7 @@ func (r *run) narrow(ctx context.Context, image glance.Image, visibility string)
 	}
 	want := image.Clone()
 	want.Visibility = visibility
-	after, err := r.cloud.glance.Update(ctx, image, want)
+	after, err := r.cloud.update(ctx, image, withExposure(image, want))
 	r.put(after)
 	return err
 }
@@ -204,19 +206,6 @@ func (r *run) claim(ctx context.Context, c claim) error {
 	return nil
 }
 
-// verifyAndClaim adopts an image if its bytes, read back, are the newest version's.
-func (r *run) verifyAndClaim(ctx context.Context, c claim) error {
-	wanted := checksumOf(c.claimed)
-	actual, err := r.hashOf(ctx, c.image, wanted.Algorithm)
-	if err != nil {
-		return err
-	}
-	if actual != wanted {
-		return fmt.Errorf("%w. Its digest is %s, but the checksum is %s", r.nameTakenError(c.image), actual, wanted)
-	}
-	return r.claim(ctx, c)
-}
-
 // settle makes one image what the plan wants, with a single patch for its name and all its metadata.
 func (r *run) settle(ctx context.Context, slot slot) error {
 	if digest := r.uploaded[slot.image.ID]; !digest.IsZero() {
@@ -230,7 +219,7 @@ func (r *run) settle(ctx context.Context, slot slot) error {
 		}
 	}
 	before := slot.image
-	after, err := r.cloud.glance.Update(ctx, before, slot.want)
+	after, err := r.cloud.update(ctx, before, slot.want)
 	if err != nil {
 		return err
 	}

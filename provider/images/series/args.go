@@ -63,11 +63,13 @@ type Args struct {
 	Stores      []string `pulumi:"stores,optional"`
 	Parallelism int      `pulumi:"parallelism,optional"`
 	Connections int      `pulumi:"connections,optional"`
+	// AllowUnverified lets a new image come over plain HTTP with no checksum that can be trusted.
+	AllowUnverified bool `pulumi:"allowUnverified,optional"`
 	// DeferFailure reports a failure in the output of that name and not to the engine, which would start no further
-	// resource. The catalog fails once all its series have finished.
+	// resource. The catalog decides what may go on.
 	DeferFailure bool `pulumi:"deferFailure,optional"`
 
-	// OnSourceError is WarnOfSourceErrors, or else the update fails while a followed checksums file cannot be read.
+	// OnSourceError is WarnOfSourceErrors, or else the update fails while a source cannot be checked for a new build.
 	OnSourceError string `pulumi:"onSourceError,optional"`
 	// FromURL says that the definition is fetched on each run, so it may change between a preview and its update.
 	FromURL bool `pulumi:"fromUrl,optional"`
@@ -114,7 +116,7 @@ func (a Args) openToAll() bool {
 func (a Args) plannable() bool {
 	irrelevant := []string{
 		"mark", "projects", "tags", "minDisk", "minRam", "properties", "transfer", "stores", "parallelism", "connections",
-		"onSourceError",
+		"onSourceError", "allowUnverified",
 	}
 	return !slices.ContainsFunc(a.Unknown, func(key string) bool { return !slices.Contains(irrelevant, key) })
 }
@@ -132,7 +134,7 @@ type State struct {
 	ProjectIDs  []string `pulumi:"projectIds,optional"`
 	// Drift is what the last refresh found to differ from the inputs. The next update repairs it.
 	Drift []string `pulumi:"drift,optional"`
-	// Failure says why the last update did not finish. The next update tries again.
+	// Failure says why the last update did not finish, or in a preview why this one will not. The next update tries again.
 	Failure string `pulumi:"failure"`
 }
 

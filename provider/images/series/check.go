@@ -34,7 +34,12 @@ func (withRawInputs) Check(ctx context.Context, request p.CheckRequest) (p.Check
 	}
 
 	previous, _, _ := infer.DefaultCheck[Args](ctx, request.State) // a new series has none
-	resolved, hashed := completeResolved(withSecrets(ctx, inputs), args, previous)
+	ctx = withSecrets(ctx, inputs)
+	resolved, hashed := completeResolved(ctx, args, previous)
+	args.Resolved = resolved
+	if err := args.sourceError(); err != nil && args.failing(err) == nil {
+		warnf(ctx, "%s", err)
+	}
 	if slices.ContainsFunc(resolved, func(r Resolved) bool { return r != Resolved{} }) {
 		inputs = inputs.Set("resolved", encodeResolved(resolved))
 	}
@@ -76,9 +81,6 @@ func completeResolved(ctx context.Context, args, previous Args) (all []Resolved,
 			resolved.Checksum = previous.lastChecksum(resolved.Fingerprint)
 		}
 		resolved.Problem = conceal(ctx, resolved.Problem)
-		if resolved.Problem != "" && resolved.canWait() && !args.failsFor(v) {
-			warnf(ctx, "cannot look for a new build of %q, so the current one, if any, stays: %s", args.Name, resolved.Problem)
-		}
 		all = append(all, resolved)
 	}
 	return all, hashed

@@ -24,7 +24,10 @@ func (s *series) changes(ctx context.Context, p plan) ([]string, error) {
 		lines = append(lines, "delete the unfinished upload "+describe(image))
 	}
 	for i, slot := range slices.Concat(p.listed, p.past) {
-		if line := s.change(p, slot, i == 0); line != "" {
+		if s.needsReadBack(p, slot) {
+			lines = append(lines, fmt.Sprintf("read %s back to verify it, and upload the version again if it differs", describeVersion(slot.image)))
+		}
+		if line := s.change(ctx, p, slot, i == 0); line != "" {
 			lines = append(lines, line)
 		}
 		members, err := s.sharingOf(ctx, slot)
@@ -41,7 +44,7 @@ func (s *series) changes(ctx context.Context, p plan) ([]string, error) {
 	return lines, nil
 }
 
-func (s *series) change(p plan, slot slot, first bool) string {
+func (s *series) change(ctx context.Context, p plan, slot slot, first bool) string {
 	succeeds := first && slot.version != nil && p.incumbent != nil && p.incumbent.ID != slot.image.ID
 	switch {
 	case slot.missing:
@@ -63,6 +66,8 @@ func (s *series) change(p plan, slot slot, first bool) string {
 	case succeeds:
 		return fmt.Sprintf("give the name %q back to %s, a rollback from version %s",
 			s.Name, describeVersion(slot.image), labelOf(*p.incumbent))
+	case stateOf(slot.image) == current && slot.spared:
+		return fmt.Sprintf("retire %s as %q, and keep it until upstream's next build", describeVersion(slot.image), slot.want.Name)
 	case stateOf(slot.image) == current && stateOf(slot.want) == retired:
 		return fmt.Sprintf("retire %s as %q", describeVersion(slot.image), slot.want.Name)
 	}
@@ -73,8 +78,8 @@ func (s *series) change(p plan, slot slot, first bool) string {
 	for _, change := range glance.Changes(slot.image, slot.want) {
 		switch {
 		case strings.HasPrefix(change.Key, RecordPrefix):
-		case change.Key == "tags":
-			parts = append(parts, "tags")
+		case change.Key == "tags", isSecretField(ctx, change.Key):
+			parts = append(parts, change.Key)
 		case glance.Reserved(change.Key):
 			parts = append(parts, fmt.Sprintf("%s to %v", change.Key, change.Value))
 		default:

@@ -24,7 +24,7 @@ func (*ImageSeries) Diff(ctx context.Context, request infer.DiffRequest[Args, St
 	if old.Failure != "" {
 		changes["failure"] = p.PropertyDiff{Kind: p.Delete}
 	}
-	if args.sourceError() != nil {
+	if args.failing(args.sourceError()) != nil {
 		changes["failure"] = p.PropertyDiff{Kind: p.Update}
 	}
 	hasExpired := slices.ContainsFunc(old.Images, func(image Image) bool { return isDue(image.Expires, time.Now()) })

@@ -35,6 +35,7 @@ func alter(field reflect.Value) {
 func TestEveryInputThatShapesTheImagesIsCompared(t *testing.T) {
 	onlyForUpdates := []string{
 		"transfer", "stores", "parallelism", "connections", "deferFailure", "onSourceError", "fromUrl", "reservedNames", "_hashed",
+		"allowUnverified",
 	}
 	for field := range reflect.TypeFor[Args]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("pulumi"), ",")

@@ -49,13 +49,15 @@ func storedDigest(image glance.Image, algorithm transfer.Algorithm) transfer.Dig
 
 func (s *series) compareContent(v Version, image glance.Image) comparison {
 	wanted := v.Digest()
-	recorded, stored := checksumOf(image), storedDigest(image, wanted.Algorithm)
+	recorded, stored, readBack := checksumOf(image), storedDigest(image, wanted.Algorithm), readBackDigest(image)
 	// Unpacking, or Glance's conversion, leaves the stored bytes other than the source's.
 	altered := v.compressed() || image.DiskFormat != s.DiskFormat && (s.DiskFormat != "" || image.DiskFormat == "raw")
 	switch {
 	case wanted.IsZero():
 		return undecided
-	case wanted == stored, wanted.String() == image.Properties[keyChecksum]:
+	case readBack.Algorithm == wanted.Algorithm && readBack != wanted:
+		return different
+	case wanted == stored, wanted == readBack, wanted.String() == image.Properties[keyChecksum]:
 		return same
 	case !stored.IsZero() && !altered:
 		return different // even if upstream_checksum agrees: the manager writes it without checking
@@ -73,7 +75,7 @@ func (s *series) holds(image glance.Image, v Version) bool {
 	if !image.HasData() || content == different || v.ID != "" && v.ID != image.ID {
 		return false
 	}
-	// An adopted image without a recorded digest is trusted on its label or source, once.
+	// An adopted image without a recorded digest goes by its label or source, until it is read back.
 	inherited := image.Properties[keyChecksum] == "" && image.Properties[keySource] == ""
 	switch {
 	case v.Labelled() && labelOf(image) == v.Label:

@@ -31,7 +31,7 @@ func (s *series) draft(v Version, id string) glance.Image {
 // whole schema once for a creation, but once for each field of a patch.
 func withRecordsOf(draft, planned glance.Image) glance.Image {
 	draft.MinDisk, draft.MinRAM = planned.MinDisk, planned.MinRAM
-	for _, key := range []string{keyManaged, keySequence, keyReplaced} {
+	for _, key := range []string{keyManaged, keySequence, keyReplaced, keyExposed} {
 		if value, set := planned.Properties[key]; set {
 			draft.Properties[key] = value
 		}

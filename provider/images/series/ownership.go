@@ -105,7 +105,7 @@ func (s *series) asMember(image glance.Image) glance.Image {
 	claimed := s.withOwner(image)
 	if image.Properties[keyImage] != "" && !HasRecords(image) {
 		// These describe the image that this one is a snapshot of.
-		for _, key := range []string{keyState, keySequence, keyVersion, keyChecksum, keySource, keyManaged, keyReplaced} {
+		for _, key := range []string{keyState, keySequence, keyVersion, keyChecksum, keySource, keyManaged, keyReplaced, keyReadBack} {
 			delete(claimed.Properties, key)
 		}
 	}
@@ -130,7 +130,7 @@ func (s *series) claimForeign(image glance.Image) (c claim, matches bool) {
 	switch content := s.compareContent(newest, image); {
 	case content == different, newest.ID != "" && newest.ID != image.ID:
 		return claim{}, false
-	case content == same:
+	case content == same && (s.surelyAltered(newest, image) || newest.Digest() == storedDigest(image, newest.Digest().Algorithm)):
 	case !newest.Digest().IsZero() && !newest.compressed():
 		c.needsReadBack = true
 	case newest.Resolved.Problem != "":

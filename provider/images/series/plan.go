@@ -17,6 +17,8 @@ type slot struct {
 	missing     bool
 	image, want glance.Image
 	expiry      string
+	// spared says that the image would expire, if upstream did not decide on its successor.
+	spared bool
 }
 
 // A plan is what turns the project's images into the series that the inputs describe.
@@ -69,8 +71,10 @@ func (s *series) plan(images []glance.Image) plan {
 	for _, name := range slices.Concat(s.ReservedNames, s.otherNames) {
 		taken[name] = true
 	}
-	for _, image := range published {
+	for _, image := range images {
 		taken[image.Name] = true
+	}
+	for _, image := range published {
 		if stateOf(image) != verified { // the number of one that is not published yet is only a forecast
 			sequence = max(sequence, sequenceOf(image))
 		}
@@ -78,7 +82,7 @@ func (s *series) plan(images []glance.Image) plan {
 	rest := s.fillListed(&p, published)
 	for i := range p.listed {
 		slot := &p.listed[i]
-		slot.want = s.asListed(slot.image, *slot.version)
+		slot.want = withExposure(slot.image, s.asListed(slot.image, *slot.version))
 		if i > 0 {
 			slot.want = s.retire(slot.want, taken)
 			continue
@@ -92,19 +96,18 @@ func (s *series) plan(images []glance.Image) plan {
 		}
 	}
 	for i, image := range rest {
-		p.past = append(p.past, slot{
-			image: image, want: s.retire(s.asPast(image), taken), expiry: s.expiry(image, len(p.listed)+i),
-		})
+		past := slot{image: image, want: s.retire(withExposure(image, s.asPast(image)), taken), expiry: s.expiry(image, len(p.listed)+i)}
+		if i == 0 && past.expiry != "" && s.spares(p, image) {
+			past.expiry, past.spared = "", true
+		}
+		p.past = append(p.past, past)
 	}
 	return p
 }
 
 // fillListed finds the image of each version that retention has a place for, and returns the other images.
 func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
-	versions := newestFirst(s.Versions)
-	if capacity := s.capacity(); capacity > 0 && capacity < len(versions) {
-		versions = versions[:capacity]
-	}
+	versions := s.offered(s.Versions)
 	if len(versions) > 0 {
 		p.conflict = cmp.Or(p.conflict, s.relabelling(versions[0], images))
 		p.regression = s.regression(*p, versions[0], images)
@@ -135,6 +138,8 @@ func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
 		}
 		if p.listed[i].version == nil {
 			p.listed[i] = slot{version: &versions[i], missing: true, image: s.draft(v, v.ID)}
+		} else {
+			p.conflict = cmp.Or(p.conflict, movedSource(v, p.listed[i].image))
 		}
 	}
 	return images

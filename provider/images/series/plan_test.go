@@ -212,3 +212,53 @@ func TestOnlyAPublishedImageRecordsADigest(t *testing.T) {
 	assert.Empty(t, PublishedDigests(images, "Ubuntu", "3"))
 	assert.Empty(t, PublishedDigests(images, "Debian", "1"))
 }
+
+func TestALabelWithoutAChecksumKeepsItsSource(t *testing.T) {
+	first := Version{Label: "1", URL: "https://mirror.example/a.img?signature=1"}
+	images := carryOut(seriesOf(Args{Versions: []Version{first}}), nil)
+	for name, c := range map[string]struct {
+		version Version
+		refused bool
+	}{
+		"another path":        {Version{URL: "https://mirror.example/b.img"}, true},
+		"a file that is gone": {Version{File: "b.img", Resolved: Resolved{Problem: "gone"}}, true},
+		"a list that is down": {Version{URL: "https://mirror.example/b.img", ChecksumsURL: "SUMS", Resolved: Resolved{Problem: "down"}}, true},
+		"signed again":        {Version{URL: "https://mirror.example/a.img?signature=2"}, false},
+		"through a mirror":    {Version{URL: "https://other.example/a.img", Origin: first.URL}, false},
+	} {
+		c.version.Label = first.Label
+		conflict := seriesOf(Args{Versions: []Version{c.version, {Label: "2", URL: first.URL}}}).plan(images).conflict
+		assert.Equal(t, c.refused, conflict != nil, name)
+	}
+}
+
+func TestWhichDownloadsNothingProtects(t *testing.T) {
+	const plain, secure = "http://mirror.example/a", "https://mirror.example/a"
+	for _, v := range []Version{{URL: plain}, {URL: plain, Origin: secure}, {URL: plain, ChecksumsURL: plain}} {
+		assert.ErrorContains(t, Args{}.checkTransport(v), "allowUnverified", "%+v", v)
+		assert.NoError(t, Args{AllowUnverified: true}.checkTransport(v))
+	}
+	for _, v := range []Version{
+		{URL: secure}, {URL: "http://127.0.0.1/a"}, {File: "a", Origin: plain},
+		{URL: plain, Checksum: build(1).Checksum}, {URL: plain, ChecksumsURL: secure}, {URL: plain, ChecksumsURL: "SUMS"},
+	} {
+		assert.NoError(t, Args{}.checkTransport(v), "%+v", v)
+	}
+}
+
+func TestExposureOutlivesEveryWayOfNarrowing(t *testing.T) {
+	for _, visibility := range []string{glance.Public, glance.Community, glance.Shared} {
+		open := seriesOf(Args{Versions: []Version{build(1)}, Visibility: visibility})
+		open.projectIDs = []string{"p"}
+		images := carryOut(open, nil)
+		delete(images[0].Properties, keyExposed) // as release 0.1.0 left it
+		assert.True(t, open.plan(images).settled())
+
+		for _, next := range []int{1, 2} {
+			after := carryOut(seriesOf(Args{Versions: []Version{build(next)}}), images)
+			assert.Equal(t, glance.Private, after[next-1].Visibility)
+			assert.True(t, exposed(after[next-1]), visibility)
+			assert.Equal(t, next == 1, exposed(after[0]))
+		}
+	}
+}

@@ -31,6 +31,10 @@ const (
 	keyManaged    = RecordPrefix + "managed"
 	// keyReplaced is on a followed build, and has the start of the digests of the builds before it.
 	keyReplaced = RecordPrefix + "replaced"
+	// keyReadBack is on an adopted image whose bytes are a download's, unchanged. It is the digest that they turned out to have.
+	keyReadBack = RecordPrefix + "read_back"
+	// keyExposed is on an image that other projects could see at some time.
+	keyExposed = RecordPrefix + "exposed"
 	// keyFetched is on a staging image whose bytes Glance downloads, so that a later run does not take them for verified.
 	keyFetched = RecordPrefix + "fetched"
 )

@@ -74,6 +74,7 @@ func (s *series) deleteOrRelease(ctx context.Context, image glance.Image) error 
 	if stateOf(image) == staging {
 		return s.cloud.discard(ctx, image.ID)
 	}
+	want := release(image)
 	if s.spared(image) {
 		warnf(ctx, "keeping %s: another catalog of the stack has a disabled entry of that name", describeVersion(image))
 	} else if !s.retains() && !s.Frozen {
@@ -81,16 +82,37 @@ func (s *series) deleteOrRelease(ctx context.Context, image glance.Image) error 
 		if reason == "" {
 			return err
 		}
-		warnf(ctx, "keeping %s: %s. Delete it by hand later, or manage it again with `adopt: true`", describeVersion(image), reason)
+		if !image.Protected {
+			want, err = s.withdrawn(ctx, want)
+			if err != nil {
+				return err
+			}
+		}
+		warnf(ctx, "keeping %s: %s. Delete it by hand later, or manage it again with `adopt: true`", describeVersion(want), reason)
 	}
-	_, err := s.cloud.glance.Update(ctx, image, release(image))
+	_, err := s.cloud.glance.Update(ctx, image, want)
 	return err
+}
+
+// withdrawn returns an image that stays only for those who use it: hidden and under a dated name, so that nobody else starts to.
+func (s *series) withdrawn(ctx context.Context, image glance.Image) (glance.Image, error) {
+	others, err := s.cloud.projectImages(ctx)
+	taken := map[string]bool{}
+	for _, other := range others {
+		taken[other.Name] = true
+	}
+	image = s.retire(image.Clone(), taken)
+	image.Hidden = true
+	return image, err
 }
 
 // reasonToKeep says why an image must not be deleted, or is empty.
 func (c *cloud) reasonToKeep(ctx context.Context, image glance.Image) (string, error) {
 	if image.Protected {
 		return "it is protected", nil
+	}
+	if exposed(image) {
+		image.Visibility = glance.Community // as it is for the servers that started from it
 	}
 	use, err := usage.For(c.session).OfImage(ctx, image)
 	if errors.As(err, &usage.UndeterminedError{}) {
@@ -175,10 +197,13 @@ func (s *series) previewDelete(ctx context.Context) (lines []string, err error) 
 			}
 		}
 		// The label is left out, since only the series knows whether it is a secret.
-		if reason == "" {
+		switch {
+		case reason == "":
 			lines = append(lines, "delete "+describe(image))
-		} else {
+		case s.retains() || image.Protected:
 			lines = append(lines, fmt.Sprintf("keep %s: %s", describe(image), reason))
+		default:
+			lines = append(lines, fmt.Sprintf("keep %s, hidden and under a dated name: %s", describe(image), reason))
 		}
 	}
 	return lines, nil

@@ -21,6 +21,8 @@ type report struct {
 	images  []Image
 	// changes say what an update would do, and deletions which expired images it would delete.
 	changes, deletions []string
+	// failure is what a preview knows that the update will end with.
+	failure error
 }
 
 // summarise gives what the state keeps of an image. One that is yet to be uploaded is unknown to the engine.
@@ -91,19 +93,19 @@ func (s *series) preview(ctx context.Context) (report, error) {
 		return report{}, err
 	}
 	s.warn(ctx, p)
-	if err := cmp.Or(p.regression, s.sourceError()); err != nil && p.incumbent != nil {
-		warnf(ctx, "the update will fail at its end: %s", err)
-	}
 	var r report
+	if p.incumbent != nil {
+		r.failure = cmp.Or(p.regression, s.failing(s.sourceError()))
+	}
 	r.changes, err = s.changes(ctx, p)
 	if err != nil {
 		return report{}, err
 	}
 	for _, slot := range slices.Concat(p.listed, p.past) {
-		if isDue(slot.expiry, time.Now()) && s.spares(p, slot.image) {
-			r.changes = append(r.changes, "keep the expired "+describeVersion(slot.want)+" until the next update")
-		} else if isDue(slot.expiry, time.Now()) {
-			reason, err := s.reasonToKeepOnceSettled(ctx, slot)
+		if isDue(slot.expiry, time.Now()) {
+			judged := slot.image
+			judged.Protected = slot.want.Protected // the update may first end its protection
+			reason, err := s.cloud.reasonToKeep(ctx, judged)
 			if err != nil {
 				return report{}, err
 			}
@@ -121,22 +123,6 @@ func (s *series) preview(ctx context.Context) (report, error) {
 	return r, nil
 }
 
-// reasonToKeepOnceSettled judges an image as it will be when it expires: the update may first end its protection or its sharing.
-func (s *series) reasonToKeepOnceSettled(ctx context.Context, slot slot) (string, error) {
-	members, err := s.sharingOf(ctx, slot)
-	if err != nil {
-		return "", err
-	}
-	judged := slot.image
-	judged.Protected = slot.want.Protected
-	// A past image that is narrowed to shared gains no members.
-	narrowed := slot.want.Visibility != slot.image.Visibility && slot.want.Visibility != glance.Community
-	if narrowed || members.removesAll {
-		judged.Visibility = glance.Private
-	}
-	return s.cloud.reasonToKeep(ctx, judged)
-}
-
 // checkSources finds the uploads that cannot work. A source that is merely down stops no other image.
 func (s *series) checkSources(ctx context.Context, p plan) error {
 	var failures []error
@@ -145,6 +131,7 @@ func (s *series) checkSources(ctx context.Context, p plan) error {
 			continue
 		}
 		v := slot.version
+		failures = append(failures, s.checkTransport(*v))
 		switch err := unverifiable(*v); {
 		case err != nil && v.Resolved.Permanent:
 			failures = append(failures, err)

@@ -76,7 +76,7 @@ func (*ImageSeries) Read(ctx context.Context, request infer.ReadRequest[Args, St
 	}
 	gone, err := s.refreshProjects(ctx)
 	if err != nil {
-		return response, errors.New(conceal(ctx, err.Error()))
+		return response, err
 	}
 	report, err := s.refresh(ctx)
 	if err != nil {
@@ -131,7 +131,7 @@ func converge(ctx context.Context, generation string, args Args, old State, prev
 	if !args.Frozen && !slices.Contains(args.Unknown, "projects") {
 		s.projectIDs, err = s.cloud.findProjects(ctx, args.Projects)
 		if err != nil {
-			return state, errors.New(conceal(ctx, err.Error()))
+			return state, err
 		}
 	}
 	state.Owner, state.OwnerRegion, state.ProjectIDs = s.cloud.projectID, s.cloud.session.Region, s.projectIDs
@@ -145,21 +145,24 @@ func converge(ctx context.Context, generation string, args Args, old State, prev
 	if preview {
 		report, err := s.preview(ctx)
 		if err != nil {
-			return state, errors.New(conceal(ctx, err.Error()))
+			return state, err
 		}
 		for _, line := range slices.Concat(report.changes, report.deletions) {
 			infof(ctx, "will %s", line)
 		}
 		state.Current, state.Images = report.current, report.images
+		if report.failure != nil {
+			state.Failure = conceal(ctx, report.failure.Error())
+		}
 		return state, nil
 	}
 	report, err := s.apply(ctx)
 	if errors.As(err, &unclaimedError{}) {
 		// The old state stays, and with it a series that this one was to replace.
-		return state, errors.New(conceal(ctx, err.Error()))
+		return state, err
 	}
 	state.Current, state.Images = report.current, report.images
-	err = cmp.Or(err, args.sourceError())
+	err = cmp.Or(err, args.failing(args.sourceError()))
 	if err == nil {
 		return state, nil
 	}

@@ -26,21 +26,30 @@ func lastN(validity string) int {
 }
 
 // validity is the uuid_validity that the inputs give the newest version.
-func (s *series) validity() string {
-	if len(s.Versions) > 0 {
-		if own, set := newestFirst(s.Versions)[0].Properties[keyValidity]; set {
+func (a Args) validity() string {
+	if len(a.Versions) > 0 {
+		if own, set := newestFirst(a.Versions)[0].Properties[keyValidity]; set {
 			return own
 		}
 	}
-	return s.Properties[keyValidity]
+	return a.Properties[keyValidity]
 }
 
 // capacity is how many versions the series keeps, or 0 if their number decides nothing.
-func (s *series) capacity() int {
-	if s.KeepVersions > 0 {
-		return s.KeepVersions
+func (a Args) capacity() int {
+	if a.KeepVersions > 0 {
+		return a.KeepVersions
 	}
-	return lastN(s.validity())
+	return lastN(a.validity())
+}
+
+// offered returns the versions that retention has a place for, newest first.
+func (a Args) offered(versions []Version) []Version {
+	versions = newestFirst(versions)
+	if capacity := a.capacity(); capacity > 0 && capacity < len(versions) {
+		return versions[:capacity]
+	}
+	return versions
 }
 
 // expiry says when a past image goes; rank counts the versions before it, the current one included.

@@ -2,13 +2,15 @@ package series
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 )
@@ -17,23 +19,24 @@ import (
 type withRawInputs struct{ infer.InferredResource }
 
 func (r withRawInputs) Read(ctx context.Context, request p.ReadRequest) (p.ReadResponse, error) {
-	response, err := r.InferredResource.Read(withSecrets(ctx, request.Inputs), request)
+	ctx = withSecrets(ctx, request.Inputs)
+	response, err := r.InferredResource.Read(ctx, request)
 	response.Inputs, response.Properties = request.Inputs, hideEchoes(request.Inputs, response.Properties)
-	return response, err
+	return response, concealError(ctx, err)
 }
 
 func (r withRawInputs) Create(ctx context.Context, request p.CreateRequest) (p.CreateResponse, error) {
-	request.Properties = withUnknown(request.Properties)
-	response, err := r.InferredResource.Create(withSecrets(ctx, request.Properties), request)
+	ctx, request.Properties = withSecrets(ctx, request.Properties), withUnknown(request.Properties)
+	response, err := r.InferredResource.Create(ctx, request)
 	response.Properties = hideEchoes(request.Properties, response.Properties)
-	return response, err
+	return response, concealError(ctx, err)
 }
 
 func (r withRawInputs) Update(ctx context.Context, request p.UpdateRequest) (p.UpdateResponse, error) {
-	request.Inputs = withUnknown(request.Inputs)
-	response, err := r.InferredResource.Update(withSecrets(ctx, request.Inputs, request.State), request)
+	ctx, request.Inputs = withSecrets(ctx, request.Inputs, request.State), withUnknown(request.Inputs)
+	response, err := r.InferredResource.Update(ctx, request)
 	response.Properties = hideEchoes(request.Inputs, response.Properties)
-	return response, err
+	return response, concealError(ctx, err)
 }
 
 func (r withRawInputs) Diff(ctx context.Context, request p.DiffRequest) (p.DiffResponse, error) {
@@ -42,7 +45,8 @@ func (r withRawInputs) Diff(ctx context.Context, request p.DiffRequest) (p.DiffR
 }
 
 func (r withRawInputs) Delete(ctx context.Context, request p.DeleteRequest) error {
-	return r.InferredResource.Delete(withSecrets(ctx, request.Properties), request)
+	ctx = withSecrets(ctx, request.Properties)
+	return concealError(ctx, r.InferredResource.Delete(ctx, request))
 }
 
 // secretBuilds returns the labels and digests that are secrets. They come back from Glance as plain text.
@@ -55,12 +59,12 @@ func secretBuilds(inputs property.Map) (texts []string) {
 		if !v.IsMap() {
 			continue
 		}
-		eachSecret(v.AsMap().Get("version"), false, func(label string) { texts = append(texts, label) })
-		eachSecret(v.AsMap().Get("checksum"), false, func(checksum string) {
+		texts = append(texts, component.SecretTexts(v.AsMap().Get("version"))...)
+		for _, checksum := range component.SecretTexts(v.AsMap().Get("checksum")) {
 			if digest, err := transfer.ParseDigest(checksum); err == nil {
 				texts = append(texts, digest.Hex, digest.Hex[:shortDigest])
 			}
-		})
+		}
 	}
 	return texts
 }
@@ -103,48 +107,44 @@ type secretsKey struct{}
 
 // secrets are the secret inputs that a message may quote.
 type secrets struct {
-	urls  fetch.Secrets
-	words []string
+	fetch.Secrets
+	// fields are those of Glance whose values are secret. They are too common as words to be concealed in a text.
+	fields []string
 }
 
 // withSecrets notes the secrets among inputs and state, for [conceal].
 func withSecrets(ctx context.Context, all ...property.Map) context.Context {
-	var found secrets
+	found := secrets{Secrets: component.SecretsIn(all...)}
 	for _, inputs := range all {
-		found.words = append(found.words, secretBuilds(inputs)...)
-		eachSecret(property.New(inputs), false, found.urls.Add)
-		eachSecret(inputs.Get("projects"), false, func(project string) { found.words = append(found.words, project) })
+		for _, word := range append(secretBuilds(inputs), component.SecretTexts(inputs.Get("projects"))...) {
+			found.AddWord(word)
+		}
+		for field, name := range map[string]string{"visibility": "visibility", "min_disk": "minDisk", "min_ram": "minRam", "protected": "protected"} {
+			if inputs.Get(name).Secret() {
+				found.fields = append(found.fields, field)
+			}
+		}
 	}
 	return context.WithValue(ctx, secretsKey{}, found)
 }
 
-func eachSecret(value property.Value, secret bool, found func(string)) {
-	secret = secret || value.Secret()
-	switch {
-	case value.IsString() && secret:
-		found(value.AsString())
-	case value.IsArray():
-		for _, item := range value.AsArray().All {
-			eachSecret(item, secret, found)
-		}
-	case value.IsMap():
-		for _, entry := range value.AsMap().AllStable {
-			eachSecret(entry, secret, found)
-		}
-	}
+func isSecretField(ctx context.Context, field string) bool {
+	found, _ := ctx.Value(secretsKey{}).(secrets)
+	return slices.Contains(found.fields, field)
 }
 
-// conceal takes secret labels, digests and projects, and the paths of secret URLs, out of a text.
+// conceal takes the secrets out of a text.
 func conceal(ctx context.Context, text string) string {
 	found, _ := ctx.Value(secretsKey{}).(secrets)
-	text = found.urls.Conceal(text)
-	for _, word := range found.words {
-		if word != "" {
-			whole := regexp.MustCompile(`(^|[^\pL\pN])` + regexp.QuoteMeta(word) + `($|[^\pL\pN])`)
-			text = whole.ReplaceAllString(text, "${1}[secret]${2}")
-		}
+	return found.Conceal(text)
+}
+
+// concealError adds short labels and projects to what [component.WithConcealedErrors] takes out of every resource's errors.
+func concealError(ctx context.Context, err error) error {
+	if err != nil && conceal(ctx, err.Error()) != err.Error() {
+		return errors.New(conceal(ctx, err.Error()))
 	}
-	return text
+	return err
 }
 
 func infof(ctx context.Context, format string, args ...any) {

@@ -15,8 +15,6 @@ import (
 // sharing is how an image's members must change. They are left alone unless the inputs list projects, or did.
 type sharing struct {
 	add, accept, remove []string
-	// removesAll says that the image has members, and keeps none of them.
-	removesAll bool
 }
 
 // sharingOf asks Glance only about an image that is shared now: no other shows its members.
@@ -39,7 +37,6 @@ func (s *series) sharingOf(ctx context.Context, slot slot) (sharing, error) {
 			change.remove = append(change.remove, project)
 		}
 	}
-	change.removesAll = len(members) > 0 && len(change.remove) == len(members)
 	if hasProjects && slot.version != nil {
 		for _, project := range s.projectIDs {
 			switch members[project] {
@@ -84,6 +81,35 @@ func (s *series) share(ctx context.Context, slot slot, onlyRemove bool) error {
 		}
 	}
 	return nil
+}
+
+// exposed tells whether other projects could ever see an image, as far as its records show. Their servers go on
+// running on it after they have lost access.
+func exposed(image glance.Image) bool {
+	return image.Properties[keyExposed] != "" || managedOn(image).Projects || isNarrower(glance.Shared, image.Visibility)
+}
+
+// withExposure records exposure in the patch that changes who can see an image.
+func withExposure(image, want glance.Image) glance.Image {
+	changes := image.Visibility != want.Visibility || managedOn(image).Projects != managedOn(want).Projects
+	if changes && (exposed(image) || exposed(want)) {
+		want.Properties[keyExposed] = "true"
+	}
+	return want
+}
+
+// update patches an image. Members that were added by hand no longer show once it is private, so it asks for them first.
+func (c *cloud) update(ctx context.Context, image, want glance.Image) (glance.Image, error) {
+	if image.Visibility == glance.Shared && want.Visibility == glance.Private && !exposed(want) {
+		members, err := c.glance.Members(ctx, image.ID)
+		if err != nil {
+			return image, err
+		}
+		if len(members) > 0 {
+			want.Properties[keyExposed] = "true"
+		}
+	}
+	return c.glance.Update(ctx, image, want)
 }
 
 // findProjects returns the IDs in order. Each project is looked up once for all series.

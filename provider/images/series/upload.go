@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -43,7 +44,7 @@ func (e dataError) Unwrap() error { return e.error }
 // upload returns the verified staging image and the digest of its source. On failure it leaves nothing behind.
 func (s *series) upload(ctx context.Context, p plan, slot slot) (image glance.Image, digest transfer.Digest, err error) {
 	v := *slot.version
-	if err := unverifiable(v); err != nil {
+	if err := cmp.Or(unverifiable(v), s.checkTransport(v)); err != nil {
 		return image, digest, err
 	}
 	done, err := s.awaitTurn(ctx)
@@ -70,12 +71,19 @@ func (s *series) upload(ctx context.Context, p plan, slot slot) (image glance.Im
 	return image, digest, err
 }
 
+func (a Args) checkTransport(v Version) error {
+	if a.AllowUnverified || slices.Contains(a.Unknown, "allowUnverified") {
+		return nil
+	}
+	return v.CheckTransport()
+}
+
 func (u *upload) request(ctx context.Context, doing string) transfer.Request {
 	began := time.Now()
 	var next time.Time
 	return transfer.Request{
 		Source: u.version.location(), Checksum: u.version.Digest(),
-		Format: transfer.Format(u.DiskFormat), Connections: u.Connections,
+		Format: transfer.Format(u.DiskFormat), Connections: u.Connections, AllowUnverified: u.AllowUnverified,
 		Progress: func(progress transfer.Progress) {
 			// Without a terminal each status is a line of the log, so a long transfer reports less often.
 			if now := time.Now(); !now.Before(next) {

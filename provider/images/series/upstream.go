@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 )
 
@@ -22,26 +23,33 @@ const (
 	mostReplaced = 50
 )
 
-// failsFor tells whether the update fails at its end if the version's checksums file cannot be read.
-func (a Args) failsFor(v Version) bool {
-	return v.follows() && !a.Frozen && a.OnSourceError != WarnOfSourceErrors
-}
-
-// sourceError says why the update cannot claim that the current build is upstream's.
+// sourceError says why the update cannot claim that the images are what their sources have.
 func (a Args) sourceError() error {
-	for _, v := range a.resolvedVersions() {
-		if v.Resolved.Problem != "" && a.failsFor(v) {
-			return fmt.Errorf("cannot look for a new build of %q, so the current one stays: %s. "+
-				"Correct checksumsUrl, pin a build with checksum, or set onSourceError to warn", a.Name, v.Resolved.Problem)
+	for _, v := range a.offered(a.resolvedVersions()) {
+		// A local file that has a label is not expected to change, so its image can do without it.
+		needed := !v.Labelled() || v.ChecksumsURL != ""
+		if v.Resolved.Problem != "" && needed && !a.Frozen {
+			return fmt.Errorf("cannot look for a new build of %q, so the current one stays: %s", a.Name, v.Resolved.Problem)
 		}
 	}
 	return nil
 }
 
-// spares tells whether an expired image must outlive this update: it has the name, and upstream may have replaced it
-// since the preview that was approved.
+// failing returns a source's error as the update's, unless the inputs make it a warning.
+func (a Args) failing(sourceError error) error {
+	if sourceError == nil || a.OnSourceError == WarnOfSourceErrors {
+		return nil
+	}
+	return fmt.Errorf("%w. Correct the source, pin a build with checksum, or set onSourceError to warn", sourceError)
+}
+
+// spares tells whether the first of the past images stays whatever retention says. It does if it is the last one that
+// had the name, and upstream decides on its successor: that can happen between an approved preview and its update.
 func (s *series) spares(p plan, image glance.Image) bool {
-	return stateOf(image) == current && (s.FromURL || p.listed[0].version.follows())
+	if len(p.listed) == 0 || sequenceOf(image) == 0 || !s.FromURL && !p.listed[0].version.follows() {
+		return false
+	}
+	return !slices.ContainsFunc(p.listed[1:], func(older slot) bool { return sequenceOf(older.image) > sequenceOf(image) })
 }
 
 // followed returns the image that has the name, if it came from the source that the version still follows.
@@ -113,8 +121,7 @@ func (s *series) relabelling(v Version, published []glance.Image) error {
 	}
 	if labelled != nil {
 		return fmt.Errorf("version %s is %s, but its source now gives the bytes of %s. To roll back, give the version `checksum: %s`; "+
-			"otherwise choose a label that is not in use", v.Label, describe(*labelled), describeVersion(*sameBytes),
-			cmp.Or(checksumOf(*labelled).String(), labelled.HashAlgo+":"+labelled.HashValue))
+			"otherwise choose a label that is not in use", v.Label, describe(*labelled), describeVersion(*sameBytes), knownDigest(*labelled))
 	}
 	// The label of a followed build is a date, and only another date can be compared with it.
 	comparable := sameBytes.Properties[keyVersion] != "" || DayIn(v.Label) != ""
@@ -125,6 +132,27 @@ func (s *series) relabelling(v Version, published []glance.Image) error {
 			v.Label, describeVersion(*sameBytes), v.Digest())
 	}
 	return nil
+}
+
+// movedSource refuses a label that has a new source and no checksum: its image would claim bytes that it never saw.
+func movedSource(v Version, image glance.Image) error {
+	recorded, shown := image.Properties[keySource], fetch.Redact(image.Properties[KeyImageSource])
+	switch {
+	case !v.Labelled() || !v.Digest().IsZero():
+		return nil
+	case recorded == v.sourceFingerprint(), recorded == "" && !fetch.IsURL(shown):
+		return nil
+	case fetch.IsURL(shown) && shown == v.ImageSource(nil): // only the query is new, as when a URL is signed again
+		return nil
+	}
+	cause := cmp.Or(v.Resolved.Problem, "it has no checksum")
+	return fmt.Errorf("version %s has a new source, and nothing shows that it gives the bytes of %s: %s. "+
+		"Give a new build a new label; if the file has only moved, give `checksum: %s`", v.Label, describe(image), cause, knownDigest(image))
+}
+
+// knownDigest is the checksum with which a version asks for this very image.
+func knownDigest(image glance.Image) string {
+	return cmp.Or(checksumOf(image).String(), image.HashAlgo+":"+image.HashValue)
 }
 
 var dayPattern = regexp.MustCompile(`(?:^|[^0-9a-f])(20\d\d)-?(\d\d)-?(\d\d)`)

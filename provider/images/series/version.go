@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -87,6 +88,20 @@ func (v Version) ImageSource(declared map[string]string) string {
 		source = cmp.Or(v.Origin, v.URL, PrivateSource)
 	}
 	return fetch.Redact(source)
+}
+
+// CheckTransport refuses a download that anyone on the network could replace, together with its checksum if it has one.
+func (v Version) CheckTransport() error {
+	switch {
+	case !fetch.IsPlainHTTP(v.URL) || v.Checksum != "":
+		return nil
+	case v.ChecksumsURL == "":
+		return fmt.Errorf("%s: %w", fetch.Redact(v.URL), transfer.PlainHTTPError{})
+	case fetch.IsPlainHTTP(v.ChecksumsURL):
+		return fmt.Errorf("%s and its checksums file both come over plain HTTP, so anyone on the network could replace the image; "+
+			"use https, give a checksum, or set allowUnverified", fetch.Redact(v.URL))
+	}
+	return nil
 }
 
 // compressed judges by the name, for when the bytes are not at hand.

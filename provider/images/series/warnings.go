@@ -3,7 +3,6 @@ package series
 import (
 	"context"
 	"net/url"
-	"slices"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 )
@@ -30,27 +29,10 @@ func (s *series) warn(ctx context.Context, p plan) {
 	}
 	for _, slot := range p.listed {
 		s.warnOfFormat(ctx, slot)
-		if p.acceptsUnverified(slot) {
-			digest := slot.version.Digest()
-			warnf(ctx, "%s is accepted unverified, because Glance has no %s digest of the download to compare. "+
-				"Unless it was unpacked or converted, `openstack image save %s | %[2]ssum` must give %[4]s",
-				describe(slot.image), digest.Algorithm, slot.image.ID, digest.Hex)
+		if p.unverified(slot) && s.surelyAltered(*slot.version, slot.image) {
+			warnOfAltered(ctx, slot.image)
 		}
 	}
-}
-
-// acceptsUnverified tells whether an image is about to be recorded as a build that nothing has compared it with.
-// That happens when it is adopted, or later, when the inputs list a version of the adopted history.
-func (p plan) acceptsUnverified(slot slot) bool {
-	image, digest := slot.image, slot.version.Digest()
-	if i := slices.IndexFunc(p.claims, func(c claim) bool { return c.image.ID == image.ID }); i >= 0 {
-		if p.claims[i].needsReadBack {
-			return false
-		}
-		image = p.claims[i].image
-	}
-	compared := digest == storedDigest(image, digest.Algorithm) || digest.String() == image.Properties[keyChecksum]
-	return !slot.missing && !digest.IsZero() && !compared
 }
 
 // warnOfFormat reports an image that diskFormat does not describe. Glance cannot change the format of stored data.

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
 )
 
 // The kinds of entries, as ORC spells them.
@@ -40,17 +43,40 @@ type Entries struct {
 // the user means to keep. The engine deletes a child that has left the program last, even if another child has
 // adopted its flavor or image by then, and with the onDelete that it was last deployed with.
 func (a *Args) CheckManaged(c *component.Context, state State, entries Entries) {
+	catalog := urnOf(c)
 	if c.Problems.Len() > 0 {
 		return
 	}
+	checkChildNames(catalog, entries, c.DryRun(), c.Problems)
+	a.checkManaged(catalog, entries, state.managed(entries.Kind), c.Problems)
+}
+
+// urnOf is empty if the component's own registration failed, which ends the run anyway.
+func urnOf(c *component.Context) urn.URN {
 	self, err := internals.UnsafeAwaitOutput(c.Context.Context(), c.Self.URN())
-	if err != nil {
-		c.Problems.Add("", err)
-		return
-	}
+	c.Problems.Add("", err)
 	catalog, _ := self.Value.(pulumi.URN)
-	checkChildNames(urn.URN(catalog), entries, c.DryRun(), c.Problems)
-	a.checkManaged(urn.URN(catalog), entries, state.managed(entries.Kind), c.Problems)
+	return urn.URN(catalog)
+}
+
+// CheckImagesLocation refuses a session in another project or region than the catalog's images are in. Those that are
+// unchanged would pass for deployed there, and new ones would split the catalog. Only the region input moves it.
+func (a *Args) CheckImagesLocation(c *component.Context, state State, session *openstack.Session) {
+	type location struct{ Name, Owner, OwnerRegion, Region string }
+	images := OutputsOf[location](state, seriesToken)
+	maps.Copy(images, OutputsOf[location](state, stockImageToken))
+	catalog := urnOf(c)
+	for child, image := range images {
+		if session == nil || catalog == "" || !managedBy(child, image.Name, image.Name, "", false).belongsTo(catalog) {
+			continue
+		}
+		c.Problems.Add("", session.CheckProject(image.Owner))
+		region := cmp.Or(image.OwnerRegion, image.Region)
+		if a.Region.V == "" && region != "" && session.Region != "" && region != session.Region {
+			c.Problems.Addf("region", "the catalog's images are in %s, but the provider's region is now %s; "+
+				"set region to %[1]s to keep them there, or to %[2]s to move them", region, session.Region)
+		}
+	}
 }
 
 // A childKey is all that decides the URN of an entry's child, in one preview or update.
@@ -92,7 +118,7 @@ func (a *Args) checkManaged(catalog urn.URN, entries Entries, all []managed, pro
 		ours := m.catalogName == catalog.Name()
 		switch {
 		case !m.deletes:
-		case ours && m.catalogType == string(catalog.QualifiedType()) && m.backend != entries.Backend:
+		case m.belongsTo(catalog) && m.backend != entries.Backend:
 			switched, oldBackend = append(switched, m.name), m.backend
 		case slices.Contains(entries.Disabled, m.name) && !inThisBackend[m.name]:
 			disabled = append(disabled, m.name)

@@ -13,6 +13,11 @@ import (
 // StockOnDeleteProperty is the Glance property in which the stock back end records an image's onDelete.
 const StockOnDeleteProperty = "openstackx_stock_on_delete"
 
+const (
+	seriesToken     = "openstackx:index:ImageSeries"
+	stockImageToken = "openstack:images/image:Image"
+)
+
 // A State has the saved outputs of the stack's resources, with secrets in the clear.
 type State map[urn.URN]savedOutputs
 
@@ -25,6 +30,7 @@ type savedOutputs struct {
 	Versions    any `pulumi:"versions"`
 	Owner       any `pulumi:"owner"`
 	OwnerRegion any `pulumi:"ownerRegion"`
+	Region      any `pulumi:"region"`
 	Frozen      any `pulumi:"frozen"`
 	Resolved    any `pulumi:"resolved"`
 	Properties  any `pulumi:"properties"`
@@ -37,34 +43,12 @@ type savedOutputs struct {
 }
 
 // StackName returns the stack's fully qualified name.
-func StackName(c *component.Context) string {
-	return c.Organization() + "/" + c.Project() + "/" + c.Stack()
-}
+func StackName(c *component.Context) string { return c.StackName() }
 
-// ReadState asks the engine for the stack's saved resources, among them those that the program has dropped, and reports
-// a failure as a problem. This run may or may not have updated another component's resources yet.
+// ReadState is [component.SavedResources], and reports a failure as a problem.
 func ReadState(c *component.Context) State {
-	var reply struct {
-		Resources map[string]struct {
-			Outputs savedOutputs `pulumi:"outputs"`
-		} `pulumi:"outputs"`
-	}
-	read := func(stack string) error {
-		_, err := c.InvokePackageRaw("pulumi:pulumi:readStackResourceOutputs", map[string]any{"stackName": stack}, &reply, "")
-		return err
-	}
-	err := read(StackName(c))
-	// A self-managed state store in the old layout knows neither organizations nor projects.
-	if err != nil && c.Organization() == "organization" && read(c.Stack()) == nil {
-		err = nil
-	}
-	if err != nil {
-		c.Problems.Addf("", "cannot read the stack's state, which is needed to check that this run deletes nothing by mistake: %v", err)
-	}
-	state := State{}
-	for key, resource := range reply.Resources {
-		state[urn.URN(key)] = resource.Outputs
-	}
+	state, err := component.SavedResources[savedOutputs](c)
+	c.Problems.Add("", err)
 	return state
 }
 
@@ -92,6 +76,10 @@ type managed struct {
 	deletes bool
 	// The type includes those of the catalog's parents, as in a URN.
 	catalogName, catalogType string
+}
+
+func (m managed) belongsTo(catalog urn.URN) bool {
+	return m.catalogName == catalog.Name() && m.catalogType == string(catalog.QualifiedType())
 }
 
 // managedBy describes an entry from a child whose name is the catalog's, a hyphen and suffix.
@@ -127,11 +115,11 @@ func (s State) managed(kind string) []managed {
 		Frozen     bool
 		Properties map[string]string
 	}
-	for child, series := range OutputsOf[image](s, "openstackx:index:ImageSeries") {
+	for child, series := range OutputsOf[image](s, seriesToken) {
 		deletes := series.OnDelete != Retain && !series.Frozen
 		all = append(all, managedBy(child, series.Name, series.Name, SeriesBackend, deletes))
 	}
-	for child, stock := range OutputsOf[image](s, "openstack:images/image:Image") {
+	for child, stock := range OutputsOf[image](s, stockImageToken) {
 		deletes := stock.Properties[StockOnDeleteProperty] == string(Delete)
 		all = append(all, managedBy(child, stock.Name, stock.Name, StockBackend, deletes))
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -11,15 +12,21 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/retry"
 )
 
 // A stateStore is an engine that finds the stack's state under one name only.
 type stateStore struct {
 	pulumi.MockResourceMonitor
 	stackName string
+	// outages is how many calls fail first.
+	outages *int
 }
 
 func (s stateStore) Call(call pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	if *s.outages--; *s.outages >= 0 {
+		return nil, errors.New("the bucket is busy")
+	}
 	if call.Args["stackName"].StringValue() != s.stackName {
 		return nil, errors.New("unknown stack")
 	}
@@ -27,14 +34,17 @@ func (s stateStore) Call(call pulumi.MockCallArgs) (resource.PropertyMap, error)
 	return resource.NewPropertyMapFromMap(map[string]any{"outputs": saved}), nil
 }
 
-func TestReadState(t *testing.T) {
+func TestReadStateRetriesAndThenFails(t *testing.T) {
+	usual := retry.Default
+	retry.Default.FirstWait, retry.Default.LongestWait = time.Millisecond, time.Millisecond
+	defer func() { retry.Default = usual }()
 	for stackName, readable := range map[string]bool{"organization/p/s": true, "s": true, "another": false} {
 		var state State
 		var problems problem.List
 		require.NoError(t, pulumi.RunErr(func(ctx *pulumi.Context) error {
 			state = ReadState(&component.Context{Context: ctx, Problems: &problems})
 			return nil
-		}, pulumi.WithMocks("p", "s", stateStore{stackName: stackName})))
+		}, pulumi.WithMocks("p", "s", stateStore{stackName: stackName, outages: new(3)})))
 		if readable {
 			assert.NoError(t, problems.Err(), stackName)
 			assert.Equal(t, State{"urn": {Name: "a"}}, state, stackName)

@@ -6,6 +6,7 @@ inputs:
   osismFiles: [testdata/children/files/images.yml]
   only: [Rolling]
   allowInUse: true
+  allowUnverified: true
   images:
     - name: Base
       url: http://images.example.test/disk.qcow2

@@ -2,5 +2,6 @@ type: ImageCatalog
 name: images
 inputs:
   backend: stock
+  allowUnverified: true
   transfer: webDownload
-  images: [{name: Base, url: "http://images.example.test/disk.qcow2"}]
+  images: [{name: Base, url: "http://images.example.test/whole.qcow2"}]

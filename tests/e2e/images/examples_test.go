@@ -26,7 +26,7 @@ func TestTheCloudBaselineExampleMakesACloudConform(t *testing.T) {
 	gate := cli.YAML(t, lab.Demo(t), `
 variables:
   gate:
-    fn::invoke: {function: "openstackx:checkConformance", arguments: {enforce: true}}
+    fn::invoke: {function: "openstackx:checkConformance", arguments: {enforce: true, cloud: `+lab.Demo(t).Name+`}}
 `)
 	before := gate.Fail("preview")
 	assert.Contains(t, before, "SCS-0103: SCS-1V-4")

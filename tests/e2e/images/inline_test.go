@@ -90,5 +90,7 @@ images:
 	}
 	// A member cannot tell whether the other project uses the shared image.
 	assert.Contains(t, stack.Destroy().Output, "packed")
-	assert.Equal(t, []string{"images: packed"}, cloud.Contents(t))
+	left := names(imagesOf(t, cloud))
+	require.Len(t, left, 1)
+	assert.Regexp(t, `^packed \d{8}$`, left[0])
 }

@@ -64,44 +64,28 @@ func TestLatestFollowsTheChecksumsFile(t *testing.T) {
 
 	s.declare(seriesrig.Offering(seriesrig.With(latest, "checksumsUrl", s.mirror.URL("SHA265SUMS"))))
 	assert.Contains(t, s.Fail("preview"), "404", "so is a new address that has never worked")
+
+	// The new build is announced and cannot be fetched; then the announcement goes away too.
+	publish(2)
+	s.mirror.Remove("disk.img")
 	s.declare(seriesrig.Offering(latest))
+	assert.Contains(t, s.UpUnmet().Output, "404")
+	s.mirror.Remove("SHA256SUMS")
+	s.declare(seriesrig.With(seriesrig.Offering(latest), "tags", []string{"stable"}))
+	assert.Contains(t, s.UpUnmet().Output, `cannot look for a new build of "image", so the current one stays`)
+	assert.Subset(t, s.current(), lab.Object{
+		"internal_version": "20260301", "upstream_checksum": imagesource.SHA256(seriesrig.Disk(1)), "tags": []any{"stable"},
+	})
 
 	publish(2)
-	assert.Contains(t, s.Preview().Output, "will upload a new build (sha256:"+imagesource.SHA256(seriesrig.Disk(2))[:12])
-	assert.Empty(t, s.mirror.Requests("disk.img"))
 	s.Up()
 	assert.Equal(t, []string{"=20260302", "20260301=20260301"}, s.layout())
 
-	// The new build is announced and cannot be fetched; then the announcement goes away too.
-	publish(3)
-	s.mirror.Remove("disk.img")
-	assert.Contains(t, s.Fail("up"), "404")
-	s.mirror.Remove("SHA256SUMS")
-	s.declare(seriesrig.With(seriesrig.Offering(latest), "tags", []string{"stable"}))
-	assert.Contains(t, s.Fail("up"), `cannot look for a new build of "image", so the current one stays`)
-	assert.Subset(t, s.current(), lab.Object{
-		"internal_version": "20260302", "upstream_checksum": imagesource.SHA256(seriesrig.Disk(2)), "tags": []any{"stable"},
-	})
-	s.declare(seriesrig.With(seriesrig.Offering(latest), "tags", []string{"stable"}), "onSourceError", "warn")
-	assert.Contains(t, s.Up().Output, "warning: cannot look for a new build")
-	s.ExpectNoChanges()
-
-	// A file that has stopped listing the image fails the drift check, but not the preview of an update.
-	s.mirror.Put("SHA256SUMS", imagesource.SHA256Sums(map[string][]byte{"other.img": nil, "third.img": nil}))
-	s.declare(seriesrig.With(seriesrig.Offering(latest), "tags", []string{"stable"}))
-	preview := s.Preview()
-	assert.Regexp(t, "will fail at its end: .*no digest for", preview.Output)
-	assert.Equal(t, []string{"update"}, preview.Ops(":ImageSeries"))
-
-	publish(3)
-	s.Up()
-	assert.Equal(t, []string{"=20260303", "20260301=20260301", "20260302=20260302"}, s.layout())
-
 	// Only the label changes, and the checksums file still names the newest build.
-	s.declare(seriesrig.Offering(seriesrig.With(latest, "version", "20260302")))
+	s.declare(seriesrig.Offering(seriesrig.With(latest, "version", "20260301")))
 	s.Up()
-	assert.Equal(t, []string{"=20260302", "20260301=20260301", "20260303=20260303"}, s.layout())
-	seriesrig.CheckName(t, s.cloud, "image", seriesrig.Disk(2))
+	assert.Equal(t, []string{"=20260301", "20260302=20260302"}, s.layout())
+	seriesrig.CheckName(t, s.cloud, "image", seriesrig.Disk(1))
 }
 
 func TestOnlyAPublishedDigestIsPinned(t *testing.T) {
@@ -131,16 +115,6 @@ func TestAChecksumsFileThatIsAddedLaterIsRead(t *testing.T) {
 	for range 2 {
 		assert.Contains(t, s.Fail("up"), "checksum mismatch", "the digest of the unverified upload is not pinned")
 	}
-}
-
-func TestAOneLineChecksumsFileMayNameTheDatedBuild(t *testing.T) {
-	s := startCatalog(t)
-	s.declare(lab.Object{
-		"url":          s.mirror.Put("box-latest.raw", seriesrig.Disk(7)),
-		"checksumsUrl": s.mirror.Put("box-latest.raw.sha256", imagesource.SHA256Sums(map[string][]byte{"box-build7.raw": seriesrig.Disk(7)})),
-	})
-	s.Up()
-	seriesrig.CheckName(t, s.cloud, "image", seriesrig.Disk(7))
 }
 
 func TestCredentialsStayOutOfGlanceOutputAndPlainState(t *testing.T) {

@@ -119,8 +119,9 @@ func TestImageThatItsStoreWillNotDeleteIsKept(t *testing.T) {
 	s.Up(seriesrig.Offering(seriesrig.Build(mirror, 1)))
 	proxy.Inject(faultproxy.Fault{Match: deletions, Status: http.StatusConflict})
 	assert.Contains(t, s.Destroy().Log, "cloned from it")
-	assert.Equal(t, []string{"=1"}, s.Layout())
-	assert.Contains(t, s.Up(seriesrig.Offering(seriesrig.Build(mirror, 2))).Log, "retired", "the same catalog takes it back without adopt")
+	assert.Equal(t, []string{"20260101=1"}, s.Layout())
+	s.Up(seriesrig.Offering(seriesrig.Build(mirror, 1)))
+	assert.Equal(t, []string{"=1"}, s.Layout(), "the same catalog takes it back without adopt")
 }
 
 func TestBytesDamagedOnTheWayToGlanceAreNotPublished(t *testing.T) {

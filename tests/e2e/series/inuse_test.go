@@ -2,7 +2,6 @@ package series
 
 import (
 	"net/http"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -60,6 +59,26 @@ func TestImageOfAnotherProjectsServerIsKept(t *testing.T) {
 	assert.Equal(t, []string{"=2"}, s.Layout())
 }
 
+func TestARemovedImageThatIsInUseLeavesTheList(t *testing.T) {
+	s, mirror := start(t, "admin")
+	inputs := seriesrig.With(seriesrig.Offering(seriesrig.Build(mirror, 1)), "visibility", "public", "properties", lab.Object{"os_purpose": "generic"})
+	id, user := s.Up(seriesrig.With(inputs, "onDelete", "retain")).Current(), lab.NewProject(t)
+	boot(t, user, id)
+	s.Destroy()
+	assert.Subset(t, seriesrig.Image(t, user, id), lab.Object{"name": s.Name, "os_hidden": false})
+
+	s.Up(inputs)
+	s.Destroy()
+	assert.Subset(t, seriesrig.Image(t, user, id), lab.Object{
+		"name": s.Name + " 20260101", "os_hidden": true, "status": "active", "os_purpose": "oldgeneric",
+	})
+
+	// A new catalog finds the name free, and gives no image of its own the dated one.
+	next := s.Rival(s.Stack)
+	next.Up(seriesrig.Offering(seriesrig.Build(mirror, 1), seriesrig.Build(mirror, 2)))
+	assert.Equal(t, []string{"=2", "20260101=1", "20260101-1=1"}, s.Layout())
+}
+
 func TestDestroySparesUsedAndProtectedImagesAndSnapshots(t *testing.T) {
 	s, mirror := start(t)
 	used := s.Up(seriesrig.Offering(seriesrig.Build(mirror, 1))).Current()
@@ -97,15 +116,20 @@ func TestUseThatCannotBeDeterminedCountsAsUse(t *testing.T) {
 	assert.Len(t, s.Layout(), 3, "opening the series takes no image from its members")
 	s.ExpectNoChanges(open)
 
-	// Two images lose their members and one its visibility, so that nobody else can see them.
-	closed := offer(4, "visibility", "shared")
-	assert.Equal(t, 3, strings.Count(s.Preview(closed).Log, "will delete the expired"))
-	s.Up(closed)
-	assert.Equal(t, []string{"=4"}, s.Layout())
+	// Nobody else can see the images any more, but their servers may still run on them.
+	assert.NotContains(t, s.Preview(offer(4)).Log, "will delete")
+	s.Up(offer(4))
+	s.Up(offer(5))
+	kept := []string{"20260101=1", "20260102=2", "20260103=3"}
+	assert.Equal(t, append([]string{"=5"}, kept...), s.Layout(), "only the image that was always private goes")
+	s.ExpectNoChanges(offer(5))
 
-	s.Up(offer(4, "visibility", "community"))
+	// The same holds for a member that was added by hand.
+	id := s.Up(offer(5, "visibility", "shared")).Current()
+	lab.Do(t, s.Cloud.Image, "POST", "images/"+id+"/members", lab.Object{"member": other.ProjectID})
+	s.Up(offer(5))
 	s.Destroy()
-	assert.Equal(t, []string{"=4"}, s.Layout())
+	assert.Equal(t, append(kept, "20260105=5"), s.Layout())
 }
 
 // createVolume makes a volume from an image, and returns its ID.

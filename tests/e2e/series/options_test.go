@@ -68,16 +68,21 @@ func TestCLISecretsDoNotComeBackFromGlance(t *testing.T) {
 	team, digest := lab.NewProject(t).ProjectID, imagesource.SHA256(seriesrig.Disk(1))
 	secret := func(text string) lab.Object { return lab.Object{"fn::secret": text} }
 	version := seriesrig.With(seriesrig.Build(s.mirror, 1), "version", secret(label), "checksum", secret(digest))
-	s.declare(seriesrig.With(seriesrig.Offering(version),
-		"properties", lab.Object{"a": "1", "b": secret(value)}, "tags", []any{secret(value)}, "projects", []any{secret(team)}))
+	// Only a private image may have secrets in what Glance shows.
+	private := seriesrig.With(entry("image", version), "properties", lab.Object{"a": "1", "b": secret(value)}, "tags", []any{secret(value)})
+	shared := seriesrig.With(entry("shared", seriesrig.Build(s.mirror, 2)), "projects", []any{secret(team)},
+		"visibility", secret("shared"), "minRam", lab.Object{"fn::secret": 31337})
+	s.Program(seriesrig.Program(t, lab.Object{"cat": seriesrig.Catalog(private, shared)}))
 	shown := s.Up("--diff").Output + s.State()
 
-	id := s.current().String("id")
-	seriesrig.Patch(t, s.cloud, id, lab.Object{"b": nil, "tags": []string{}})
-	lab.Do(t, s.cloud.Image, "DELETE", "images/"+id+"/members/"+team, nil)
+	ids := idsOf(t, s.cloud)
+	seriesrig.Patch(t, s.cloud, ids[0], lab.Object{"b": nil, "tags": []string{}})
+	lab.Do(t, s.cloud.Image, "DELETE", "images/"+ids[1]+"/members/"+team, nil)
+	seriesrig.Patch(t, s.cloud, ids[1], lab.Object{"min_ram": 0, "visibility": "community"})
 	shown += s.Must("refresh", "--diff").Output + s.State() + s.Preview("--diff").Output + s.Destroy().Output
 	assert.Contains(t, shown, "with [secret]")
-	for _, text := range []string{label, value, team, digest} {
+	assert.Contains(t, shown, "in place: visibility, min_ram")
+	for _, text := range []string{label, value, team, digest, "to 31337", "to shared"} {
 		assert.NotContains(t, shown, text)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
@@ -36,7 +37,7 @@ func TestAdoptsTheManagersImagesWithTheirHistory(t *testing.T) {
 	preview := s.Preview(seriesrig.With(offer(3), "mark", unknown))
 	assert.Equal(t, current, preview.Current())
 	assert.Contains(t, preview.Log, oldest)
-	assert.Contains(t, preview.Log, "has no sha256 digest")
+	assert.Regexp(t, "will read .*"+current+".* back", preview.Log)
 	adopted := s.Up(offer(3))
 	assert.Equal(t, current, adopted.Current())
 	assert.Len(t, adopted.Outputs["images"], 3)
@@ -51,22 +52,47 @@ func TestAdoptsTheManagersImagesWithTheirHistory(t *testing.T) {
 
 	successor := s.Rival("other/prod")
 	successor.Up(seriesrig.With(offer(4), "onDelete", "delete", "visibility", "private"))
-	assert.Equal(t, []string{"=4", "(minimal)=9", "20260103=3"}, s.Layout(), "what a stack has released, any may adopt")
+	assert.Equal(t, []string{"=4", "(1)=1", "(minimal)=9", "20260103=3"}, s.Layout(),
+		"what a stack has released, any may adopt; a member keeps what others could see")
 }
 
-func TestWhatAnAdoptedImageIsNotKnownToBeIsAWarning(t *testing.T) {
-	s, mirror := start(t)
-	older := asManager(t, s, " (1)", 1)
+func TestAnAdoptedImageIsReadBackOnce(t *testing.T) {
+	s, mirror, proxy := startBehindProxy(t)
+	downloads := faultproxy.Match{Method: http.MethodGet, Path: "/file$"}
+	wrong := asManager(t, s, " (1)", 7, "internal_version", "1")
 	current := asManager(t, s, "", 2)
 	offer := func(n int, more ...any) lab.Object {
 		return seriesrig.With(seriesrig.With(seriesrig.Offering(seriesrig.Build(mirror, n)), "adopt", true), more...)
 	}
-	assert.Regexp(t, "warning: .*"+current+".* unverified.*sha256sum` must give "+imagesource.SHA256(seriesrig.Disk(2)), s.Up(offer(2)).Log)
-	assert.Regexp(t, "warning: .*"+older+".* unverified", s.Preview(offer(1)).Log, "a rollback into the manager's history")
-
+	s.Preview(offer(2))
+	proxy.Inject(faultproxy.Fault{Match: downloads, Status: http.StatusForbidden})
+	assert.ErrorContains(t, s.TryUp(offer(2)).Err, "cannot verify the adopted")
+	proxy.Reset()
+	assert.Equal(t, current, s.Up(offer(2)).Current())
+	assert.NotContains(t, s.Up(offer(2, "tags", []string{"a"})).Log, "warning")
+	assert.Len(t, proxy.Requests(downloads), 1)
 	assert.Regexp(t, "warning: .*"+current+".* stored as raw, and diskFormat qcow2", s.Preview(offer(2, "diskFormat", "qcow2")).Log)
 	assert.NotContains(t, s.Preview(offer(2, "diskFormat", "qcow2", "transfer", "import")).Log, "warning", "Glance may have converted it")
-	assert.NotContains(t, s.Preview(offer(2, "diskFormat", "raw")).Log, "warning")
+
+	assert.NotEqual(t, wrong, s.Up(offer(1)).Current(), "a rollback into the manager's history is verified too")
+	seriesrig.CheckName(t, s.Cloud, s.Name, seriesrig.Disk(1))
+	s.ExpectNoChanges(offer(1))
+}
+
+func TestOnlyAnUnpackedOrConvertedImageIsAdoptedUnverified(t *testing.T) {
+	t.Parallel()
+	for file, data := range map[string][]byte{
+		"disk.raw.gz": imagesource.Compress(t, "gzip", seriesrig.Disk(1)), "disk.img": imagesource.Convert(t, "qcow2", seriesrig.Disk(1)),
+	} {
+		t.Run(file, func(t *testing.T) {
+			s, mirror := start(t)
+			id := asManager(t, s, "", 1)
+			version := lab.Object{"version": "1", "url": mirror.Put(file, data), "checksum": imagesource.SHA256(data)}
+			run := s.Up(seriesrig.With(seriesrig.Offering(version), "adopt", true))
+			assert.Equal(t, id, run.Current())
+			assert.Regexp(t, "warning: .*"+id+".* accepted unverified", run.Log)
+		})
+	}
 }
 
 func TestAdoptionReplacesWhatTheManagerGotWrong(t *testing.T) {

@@ -115,7 +115,8 @@ func TestLocalFileRotatesWithItsContent(t *testing.T) {
 	assert.NotEqual(t, images[1]["name"], images[2]["name"], "builds of one day get names of their own")
 
 	require.NoError(t, os.Remove(path))
-	assert.Contains(t, s.ExpectNoChanges(inputs).Log, "warning:")
+	assert.Contains(t, s.ExpectNoChanges(seriesrig.With(inputs, "onSourceError", "warn")).Log, "warning: cannot look for a new build")
+	assert.ErrorContains(t, s.TryUp(inputs).Err, "cannot look for a new build")
 }
 
 func TestFrozenSeriesChangesAndDeletesNothing(t *testing.T) {

@@ -28,21 +28,31 @@ func serve(mirror *imagesource.Server, n, day int) lab.Object {
 	return lab.Object{"url": mirror.PutFile("disk.img", imagesource.File{Data: seriesrig.Disk(n), Modified: modified})}
 }
 
-func TestABuildThatUpstreamReplacesOutlivesThatUpdate(t *testing.T) {
+func TestABuildThatUpstreamReplacesStaysUntilTheNext(t *testing.T) {
 	s, mirror := start(t)
 	first := s.Up(resolvedTo(serve(mirror, 1, 1), 1, "keepVersions", 1)).Current()
 	second := resolvedTo(serve(mirror, 2, 2), 2, "keepVersions", 1)
-	assert.Regexp(t, "will keep the expired .*"+first+".* until the next update", s.Preview(second).Log)
+	assert.Regexp(t, "will retire .*"+first+".* keep it until upstream's next build", s.Preview(second).Log)
 	s.Up(second)
 	assert.Equal(t, []string{"=20260302", "20260301=20260301"}, s.Layout())
-
-	assert.Regexp(t, "will delete the expired .*"+first, s.Preview(second).Log)
-	s.Up(second)
-	assert.Equal(t, []string{"=20260302"}, s.Layout())
 	s.ExpectNoChanges(second)
 
 	s.Up(seriesrig.With(seriesrig.Offering(seriesrig.Build(mirror, 3)), "keepVersions", 1, "fromUrl", true))
 	assert.Equal(t, []string{"=3", "20260302=20260302"}, s.Layout(), "a definition that is fetched may change unseen too")
+}
+
+func TestALabelWithoutAChecksumDoesNotMoveToAnotherURL(t *testing.T) {
+	s, mirror := start(t)
+	at := func(path string, more ...any) lab.Object {
+		return seriesrig.Offering(seriesrig.With(lab.Object{"version": "1", "url": mirror.Put(path, seriesrig.Disk(1))}, more...))
+	}
+	id, checksum := s.Up(at("old.img")).Current(), "sha512:"+imagesource.SHA512(seriesrig.Disk(1))
+	assert.ErrorContains(t, s.TryPreview(at("new.img")).Err, "a new label; if the file has only moved, give `checksum: "+checksum)
+	for range 2 {
+		assert.ErrorContains(t, s.TryUp(at("new.img")).Err, "has a new source")
+	}
+	assert.Equal(t, mirror.URL("old.img"), seriesrig.Image(t, s.Cloud, id)["image_source"])
+	assert.Equal(t, id, s.Up(at("new.img", "checksum", checksum)).Current())
 }
 
 func TestAMirrorThatGoesBackIsNotFollowed(t *testing.T) {
@@ -63,7 +73,7 @@ func TestAMirrorThatGoesBackIsNotFollowed(t *testing.T) {
 		assert.Equal(t, layout, s.Layout(), title)
 		seriesrig.CheckName(t, s.Cloud, s.Name, seriesrig.Disk(4))
 	}
-	assert.Contains(t, s.Preview(follow(3, 3)).Log, "will fail at its end")
+	assert.Contains(t, s.TryPreview(follow(3, 3)).Outputs["failure"], "gone back", "the preview foresees it")
 
 	pinned := seriesrig.With(serve(mirror, 3, 3), "checksum", imagesource.SHA256(seriesrig.Disk(3)))
 	s.Up(seriesrig.Offering(pinned))

@@ -33,7 +33,8 @@ func field(objects []lab.Object, key string) (values []string) {
 }
 
 func imageCatalog(t *testing.T) subject {
-	cloud, tenant, source := lab.NewProject(t), tenants(t), imagesource.New(t)
+	// Only an administrator can tell that an image which was shared is unused.
+	cloud, tenant, source := lab.NewProject(t, "admin"), tenants(t), imagesource.New(t)
 	disk := func(edition int) []byte { return imagesource.Raw(fmt.Sprint(edition), 1<<16) }
 	images := func(t *testing.T, filter string) []lab.Object {
 		return lab.List(t, cloud.Image, "images?visibility=all&owner="+cloud.ProjectID+filter, "images")

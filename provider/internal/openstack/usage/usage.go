@@ -56,7 +56,7 @@ func (f *Finder) OfImage(ctx context.Context, image glance.Image) (string, error
 	}
 	visible, err := f.visibleToOthers(ctx, image)
 	if visible {
-		return "", UndeterminedError{"other projects can see it, and only an administrator can tell whether they use it"}
+		return "", UndeterminedError{"other projects can or could see it, and only an administrator can tell whether they use it"}
 	}
 	return "", err
 }
