@@ -66,6 +66,8 @@ func TestConversionEqualsQemuImg(t *testing.T) {
 	images["dirty"] = patched(plain, 72, uint64(1))
 	images["odd size"] = patched(plain, 24, uint64(len(disk)-100))
 	images["zeroed cluster"] = patched(plain, firstL2(plain)+8+7, uint8(1))
+	images["last sector not padded"] = append(bytes.Clone(bytes.TrimRight(images["-c"], "\x00")), 0, 0)
+	require.NotZero(t, len(images["last sector not padded"])%sector)
 	grown := saved(t, images["-c"])
 	imagesource.QemuImg(t, "", "snapshot", "-c", "before", grown)
 	imagesource.QemuImg(t, "", "resize", grown, "+3M")

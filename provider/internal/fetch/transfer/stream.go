@@ -205,7 +205,10 @@ func (s *stream) verify(last chunk) error {
 	}
 	if s.layout != nil {
 		fix := "use another mirror or a complete copy of the file"
-		if !s.info.Converted {
+		if s.info.Converted {
+			// Not every writer pads the last compressed cluster, and decompressing it shows whether it is whole.
+			s.layout.needed -= min(s.layout.needed, sector-1)
+		} else {
 			fix += ", or set checksum if it is meant to be so"
 		}
 		if err := s.layout.checkWhole(); err != nil {
