@@ -9,6 +9,7 @@ from nova.image import glance
 from nova.virt import block_device, configdrive, fake
 from nova.volume import cinder
 
+import lab_metadata
 import lab_settings as lab
 from lab_qemu import NETWORK_DATA, Guest
 
@@ -37,7 +38,7 @@ class Driver(fake.FakeDriver):
         guest = self._guests[instance.uuid] = Guest(instance.uuid)
         image_id, image_format = image_of(context, instance, options["block_device_info"])
         guest.create_disk(self._download(context, image_id), image_format)
-        # The guest's link has no metadata service, so it gets a config drive whether it asked for one or not.
+        # Only a config drive can describe the emulated link, so the guest gets one whether it asked for it or not.
         metadata = InstanceMetadata(instance, network_info=options["network_info"], network_metadata=NETWORK_DATA)
         with configdrive.ConfigDriveBuilder(metadata) as builder:
             builder.make_drive(str(guest.config_drive))
@@ -67,7 +68,7 @@ class Driver(fake.FakeDriver):
 
     def _start(self, instance: Any) -> None:
         if guest := self._guests.get(instance.uuid):
-            guest.start(instance.flavor.vcpus, instance.flavor.memory_mb)
+            guest.start(instance.flavor.vcpus, instance.flavor.memory_mb, lab_metadata.proxy_command(instance))
 
     def _stop(self, instance: Any, grace: int) -> None:
         if guest := self._guests.get(instance.uuid):

@@ -21,7 +21,8 @@ def main() -> None:
             admin.call("DELETE", "glance", f"/v2/images/{image['id']}")
 
         fields = {"name": NAME, "visibility": "public", "disk_format": "qcow2", "container_format": "bare"}
-        image = admin.call("POST", "glance", "/v2/images", {**fields, lab.BOOTABLE: "true"})
+        properties = {lab.BOOTABLE: "true", "lab_metadata_address": lab.METADATA_ADDRESS}
+        image = admin.call("POST", "glance", "/v2/images", {**fields, **properties})
         disk.seek(0)
         admin.upload("glance", image["file"], disk)
     print(f"Glance has {NAME}")

@@ -49,8 +49,8 @@ class Gateway(wsgi.Gateway_10):
             self.req.close_connection = True
 
 
-def serve(app: WSGIApplication, host: str, port: int) -> None:
-    server = wsgi.Server((host, port), app, numthreads=THREADS, request_queue_size=512, timeout=IDLE_TIMEOUT)
+def make_server(app: WSGIApplication, host: str, port: int, threads: int = THREADS) -> Any:
+    server = wsgi.Server((host, port), app, numthreads=threads, request_queue_size=512, timeout=IDLE_TIMEOUT)
     server.gateway = Gateway
     server.keep_alive_conn_limit = None
-    server.safe_start()
+    return server

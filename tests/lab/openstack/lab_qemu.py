@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import shutil
 import socket
 import subprocess
@@ -44,9 +45,10 @@ class Guest:
         create = ["qemu-img", "create", "-q", "-f", "qcow2", "-F", image_format, "-b", str(image), str(self.disk)]
         subprocess.run(create, check=True)
 
-    def start(self, cpus: int, memory: int) -> None:
+    def start(self, cpus: int, memory: int, metadata_proxy: list[str]) -> None:
         if self._process and self._process.poll() is None:
             return
+        metadata = f"tcp:{lab.METADATA_ADDRESS}:80-cmd:{shlex.join(metadata_proxy).replace(',', ',,')}"
         options = [
             ("-accel", "tcg,thread=multi"),
             ("-cpu", "Westmere"),
@@ -58,7 +60,7 @@ class Guest:
             ("-qmp", "unix:monitor,server=on,wait=off"),
             ("-drive", f"if=virtio,format=qcow2,cache=unsafe,file={self.disk.name}"),
             ("-drive", f"if=virtio,format=raw,readonly=on,file={self.config_drive.name}"),
-            ("-netdev", f"user,id=link,restrict=on,ipv6=off,net={LINK}"),
+            ("-netdev", f"user,id=link,restrict=on,ipv6=off,net={LINK},guestfwd={metadata}"),
             ("-device", f"virtio-net-pci,netdev=link,mac={MAC},romfile="),
             ("-device", "virtio-rng-pci"),
             ("-pidfile", "qemu.pid"),

@@ -69,11 +69,14 @@ func Running(t testing.TB, serverID string) bool {
 // A Key is an SSH key pair.
 type Key struct{ PrivateFile, Public string }
 
-// NewKey makes a key with ssh-keygen.
-func NewKey(t testing.TB) Key {
+// NewKey makes an Ed25519 key with ssh-keygen.
+func NewKey(t testing.TB) Key { return NewKeyOfType(t, "ed25519") }
+
+// NewKeyOfType makes a key of one of ssh-keygen's types.
+func NewKeyOfType(t testing.TB, keyType string) Key {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "id")
-	lab.Run(t, lab.Command(t, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", file))
+	lab.Run(t, lab.Command(t, "ssh-keygen", "-q", "-t", keyType, "-N", "", "-C", "", "-f", file))
 	public, err := os.ReadFile(file + ".pub")
 	require.NoError(t, err)
 	return Key{file, strings.TrimSpace(string(public))}

@@ -6,7 +6,7 @@ programs=()
 SUITE=bookworm
 PACKAGES=(
   linux-image-cloud-amd64 grub-pc-bin init udev dbus libpam-systemd systemd-resolved libnss-myhostname netplan.io
-  netbase apt cloud-init openssh-server sudo iproute2 iptables e2fsprogs fdisk zstd mawk fakeroot
+  netbase apt cloud-init unattended-upgrades openssh-server sudo iproute2 iptables e2fsprogs fdisk zstd mawk fakeroot
 )
 
 # download WORK leaves the packages, with all that they need, in WORK/archives.
