@@ -1,6 +1,6 @@
 name: cloud-baseline
 runtime: yaml
-description: An operator's flavors and public images, from OSISM definition files
+description: The SCS standard flavors and images, and an operator's own flavors
 
 config:
   # true on a cloud that the OSISM managers have run on: what they made is taken over, and nothing is ever deleted.
@@ -26,7 +26,8 @@ resources:
   images:
     type: openstackx:ImageCatalog
     properties:
-      osismFiles: [definitions]
+      standard: recommended
+      convertTo: raw
       adopt: ${adopt}
       mirrors:
         https://cloud-images.ubuntu.com: ${ubuntuMirror}

@@ -10,10 +10,12 @@ import (
 // Args are the inputs of an ImageCatalog.
 type Args struct {
 	catalog.Args
+	Standard        ImageStandard                  `pulumi:"standard,optional"`
 	Images          []CatalogImage                 `pulumi:"images,optional"`
 	OsismOverrides  *OsismImageOverrides           `pulumi:"osismOverrides,optional"`
 	Mirrors         map[string]input.Value[string] `pulumi:"mirrors,optional"`
 	Transfer        input.Value[ImageTransfer]     `pulumi:"transfer,optional"`
+	ConvertTo       input.Value[ImageConversion]   `pulumi:"convertTo,optional"`
 	Stores          input.Value[[]string]          `pulumi:"stores,optional"`
 	Parallelism     input.Value[int]               `pulumi:"parallelism,optional"`
 	Connections     input.Value[int]               `pulumi:"connections,optional"`
@@ -22,6 +24,7 @@ type Args struct {
 	ShowRetired     input.Value[bool]              `pulumi:"showRetired,optional"`
 	ScsWarnings     input.Value[bool]              `pulumi:"scsWarnings,optional"`
 	OnSourceError   input.Value[OnSourceError]     `pulumi:"onSourceError,optional"`
+	MaxAgeDays      input.Value[int]               `pulumi:"maxAgeDays,optional"`
 	AllowUnverified input.Value[bool]              `pulumi:"allowUnverified,optional"`
 	Backend         ImageBackend                   `pulumi:"backend,optional"`
 	AllowInUse      input.Value[bool]              `pulumi:"allowInUse,optional"`
@@ -29,11 +32,16 @@ type Args struct {
 
 // Annotate describes the inputs.
 func (a *Args) Annotate(n infer.Annotator) {
-	n.Describe(&a.Images, "Images declared here, in addition to those in `osismFiles`.")
+	n.Describe(&a.Standard, "Which of the SCS-0104 standard images to publish. They are public presets. Default: `none`.")
+	n.Describe(&a.Images, "Images declared here, and amendments to those from `standard` and `osismFiles`.")
+	n.Describe(&a.ConvertTo, "`raw` converts qcow2 images on their way, as a cloud on Ceph needs. "+
+		"Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.")
+	n.Describe(&a.MaxAgeDays, "The age in days above which the current build of an image that follows its source counts as "+
+		"a source error; see `onSourceError`. Default: no limit.")
 	n.Describe(&a.OsismOverrides, "Settings for every image in `osismFiles`, in place of the files' own.")
 	n.Describe(&a.Mirrors, "Replacements for URL prefixes, for sites without direct access. "+
 		"A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. "+
-		"It applies to images, checksums files and `osismFiles`; `image_source` keeps the origin.")
+		"It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.")
 	n.Describe(&a.Transfer, "How the bytes reach Glance. Default: `stream`.")
 	n.Describe(&a.Stores, "The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. "+
 		"Default: Glance's default store.")
@@ -46,8 +54,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.ShowRetired, "Leave retired images in the default image list. They are otherwise hidden, and reachable by ID.")
 	n.Describe(&a.ScsWarnings, "Warn about public and community images that would fail SCS-0102 or SCS-0104.")
 	n.SetDefault(&a.ScsWarnings, true)
-	n.Describe(&a.OnSourceError, "What happens when a followed checksums file or a local file cannot be read, or the image is no longer listed. "+
-		"The current build stays either way. Default: `fail`.")
+	n.Describe(&a.OnSourceError, "What happens when a followed checksums file or a local file cannot be read, "+
+		"the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.")
 	n.Describe(&a.AllowUnverified, "Accept what anyone on the network could replace: over plain HTTP, an image with no checksum "+
 		"or with one that comes the same way, and a definition file.")
 	n.Describe(&a.Backend, "The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.")
@@ -59,10 +67,13 @@ func (a *Args) allowsUnverified() bool { return a.AllowUnverified.V || a.AllowUn
 // CatalogImage is an entry of the images input.
 type CatalogImage struct {
 	Name         string                         `pulumi:"name"`
+	Preset       string                         `pulumi:"preset,optional"`
 	URL          input.Value[string]            `pulumi:"url,optional"`
 	File         input.Value[string]            `pulumi:"file,optional"`
 	Checksum     input.Value[string]            `pulumi:"checksum,optional"`
 	ChecksumsURL input.Value[string]            `pulumi:"checksumsUrl,optional"`
+	SignatureURL input.Value[string]            `pulumi:"signatureUrl,optional"`
+	SigningKeys  input.Value[[]string]          `pulumi:"signingKeys,optional"`
 	Versions     []CatalogImageVersion          `pulumi:"versions,optional"`
 	DiskFormat   input.Value[ImageDiskFormat]   `pulumi:"diskFormat,optional"`
 	Visibility   input.Value[ImageVisibility]   `pulumi:"visibility,optional"`
@@ -74,28 +85,38 @@ type CatalogImage struct {
 	Projects     input.Value[[]string]          `pulumi:"projects,optional"`
 	Protected    input.Value[bool]              `pulumi:"protected,optional"`
 	KeepVersions input.Value[int]               `pulumi:"keepVersions,optional"`
+	ConvertTo    input.Value[ImageConversion]   `pulumi:"convertTo,optional"`
+	MaxAgeDays   input.Value[int]               `pulumi:"maxAgeDays,optional"`
 }
 
 const (
-	urlHelp      = "The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip."
-	fileHelp     = "The path of a local image file, in place of `url`."
-	checksumHelp = "`sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded."
-	keepHelp     = "How many versions to keep, the current one included. " +
+	urlHelp       = "The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive."
+	fileHelp      = "The path of a local image file, in place of `url`."
+	checksumHelp  = "`sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image."
+	signatureHelp = "The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none."
+	keepHelp      = "How many versions to keep, the current one included. " +
 		"Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all."
 	projectsHelp = "Names or IDs of the projects to share with."
 )
 
 // Annotate describes the fields.
 func (i *CatalogImage) Annotate(n infer.Annotator) {
-	n.Describe(i, "An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.")
+	n.Describe(i, "An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. "+
+		"Without one, it amends the image of that name from `standard` or `osismFiles`.")
 	n.Describe(&i.Name, "The name in Glance, which the newest version gets.")
+	n.Describe(&i.Preset, "A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.")
+	n.Describe(&i.SignatureURL, signatureHelp)
+	n.Describe(&i.SigningKeys, "The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. "+
+		"They replace a preset's.")
+	n.Describe(&i.ConvertTo, "In place of the catalog's `convertTo`.")
+	n.Describe(&i.MaxAgeDays, "In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.")
 	n.Describe(&i.URL, urlHelp)
 	n.Describe(&i.File, fileHelp)
 	n.Describe(&i.Checksum, checksumHelp+" A new one rotates the image.")
 	n.Describe(&i.ChecksumsURL, "The URL or path of a checksums file, in place of `checksum`. "+
 		"The image follows it: a new digest there is a new version.")
 	n.Describe(&i.Versions, "Labelled versions, in any order. The newest by natural sort gets the plain name.")
-	n.Describe(&i.DiskFormat, "The disk format; bytes of another format are refused. Default: detected from the bytes.")
+	n.Describe(&i.DiskFormat, "The disk format of the source; bytes of another format are refused. Default: detected from the bytes.")
 	n.Describe(&i.Visibility, "Who can use the image. Default: `shared` with `projects`, otherwise `private`.")
 	n.Describe(&i.MinDisk, "The minimum root disk, in GiB. It is raised to what the image needs.")
 	n.Describe(&i.MinRAM, "The minimum memory, in MiB.")
@@ -116,6 +137,7 @@ type CatalogImageVersion struct {
 	File         input.Value[string] `pulumi:"file,optional"`
 	Checksum     input.Value[string] `pulumi:"checksum,optional"`
 	ChecksumsURL input.Value[string] `pulumi:"checksumsUrl,optional"`
+	SignatureURL input.Value[string] `pulumi:"signatureUrl,optional"`
 	BuildDate    input.Value[string] `pulumi:"buildDate,optional"`
 }
 
@@ -127,6 +149,7 @@ func (v *CatalogImageVersion) Annotate(n infer.Annotator) {
 	n.Describe(&v.File, fileHelp)
 	n.Describe(&v.Checksum, checksumHelp)
 	n.Describe(&v.ChecksumsURL, "The URL or path of a checksums file, in place of `checksum`.")
+	n.Describe(&v.SignatureURL, signatureHelp)
 	n.Describe(&v.BuildDate, "The day of the build, as `YYYY-MM-DD`. "+
 		"Default: a date in the label or in a mirrored file's name, otherwise the source's `Last-Modified` day or the day of the upload.")
 }
@@ -137,6 +160,7 @@ type OsismImageOverrides struct {
 	Visibility   input.Value[ImageVisibility] `pulumi:"visibility,optional"`
 	Projects     input.Value[[]string]        `pulumi:"projects,optional"`
 	KeepVersions input.Value[int]             `pulumi:"keepVersions,optional"`
+	FollowLatest bool                         `pulumi:"followLatest,optional"`
 }
 
 // Annotate describes the fields.
@@ -148,4 +172,5 @@ func (o *OsismImageOverrides) Annotate(n infer.Annotator) {
 		"Default: `shared` with `projects`, otherwise the files' own.")
 	n.Describe(&o.Projects, projectsHelp)
 	n.Describe(&o.KeepVersions, keepHelp)
+	n.Describe(&o.FollowLatest, "Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.")
 }

@@ -31,6 +31,50 @@ func (b *ImageBackend) Annotate(n infer.Annotator) {
 	n.Describe(b, "The kind of resource behind each image of an ImageCatalog.")
 }
 
+// ImageStandard names a set of SCS-0104 images.
+type ImageStandard string
+
+const (
+	noStandard  ImageStandard = "none"
+	mandatory   ImageStandard = "mandatory"
+	recommended ImageStandard = "recommended"
+)
+
+// Values lists the members.
+func (ImageStandard) Values() []infer.EnumValue[ImageStandard] {
+	return []infer.EnumValue[ImageStandard]{
+		{Name: "None", Value: noStandard, Description: "No standard images."},
+		{Name: "Mandatory", Value: mandatory, Description: "The images that SCS-0104 requires."},
+		{Name: "Recommended", Value: recommended, Description: "The mandatory images, and those that SCS-0104 recommends."},
+	}
+}
+
+// Annotate describes the type.
+func (s *ImageStandard) Annotate(n infer.Annotator) {
+	n.Describe(s, "A set of SCS-0104 standard images.")
+}
+
+// ImageConversion is the disk format in which Glance gets an image.
+type ImageConversion string
+
+const (
+	noConversion ImageConversion = "none"
+	toRaw        ImageConversion = "raw"
+)
+
+// Values lists the members.
+func (ImageConversion) Values() []infer.EnumValue[ImageConversion] {
+	return []infer.EnumValue[ImageConversion]{
+		{Name: "None", Value: noConversion, Description: "The source's own format."},
+		{Name: "Raw", Value: toRaw, Description: "A qcow2 image becomes a raw disk. ISO images, kernels and RAM disks stay as they are."},
+	}
+}
+
+// Annotate describes the type.
+func (c *ImageConversion) Annotate(n infer.Annotator) {
+	n.Describe(c, "The disk format in which Glance gets an image.")
+}
+
 // ImageTransfer is the way in which an image's bytes reach Glance.
 type ImageTransfer string
 

@@ -32,8 +32,8 @@ var stackPattern = regexp.MustCompile(`^[^/\s]+/[^/\s]+$`)
 
 // checkSettings checks the inputs that hold for all images.
 func checkSettings(args *Args, problems *problem.List) {
-	if len(args.Images) == 0 && len(args.OsismFiles) == 0 && problems.Len() == 0 {
-		problems.Addf("images", "the catalog is empty; give images or osismFiles. To remove every image, remove the component")
+	if len(args.Images) == 0 && len(args.OsismFiles) == 0 && args.Standard == "" && problems.Len() == 0 {
+		problems.Addf("images", "the catalog is empty; give standard, images or osismFiles. To remove every image, remove the component")
 	}
 	if args.AllowInUse.Set && !args.Orc.Set {
 		problems.Addf("allowInUse", "has no effect without orc; remove it")
@@ -43,6 +43,7 @@ func checkSettings(args *Args, problems *problem.List) {
 	}
 	atLeast(1, args.Parallelism, problems)
 	atLeast(1, args.Connections, problems)
+	atLeast(1, args.MaxAgeDays, problems)
 	if len(args.Stores.V) > 1 && args.Transfer.Or(streamTransfer).V == streamTransfer {
 		problems.Addf(args.Stores.Path, "a streamed upload goes to only one store; set transfer to import, or name one store")
 	}
@@ -104,6 +105,12 @@ func (e entry) check(problems *problem.List) {
 		}
 	}
 	atLeast(1, e.KeepVersions, problems)
+	if e.MaxAgeDays.Path != "maxAgeDays" {
+		atLeast(0, e.MaxAgeDays, problems)
+	}
+	if format := e.DiskFormat; e.ConvertTo.V == toRaw && slices.Contains([]ImageDiskFormat{"vmdk", "vhd", "vhdx", "vdi"}, format.V) {
+		problems.Addf(format.Path, "only qcow2 can be converted to raw, not %s; give %q an entry in images with convertTo: none", format, e.Name)
+	}
 	e.checkTags(problems)
 	e.checkRecordedSize(problems)
 	if len(e.Projects.V) > mostProjects {
@@ -228,7 +235,7 @@ func checkProperties(properties input.Value[map[string]string], problems *proble
 }
 
 func (v version) checkSource(problems *problem.List) {
-	for _, address := range []input.Value[string]{v.URL, v.ChecksumsURL} {
+	for _, address := range []input.Value[string]{v.URL, v.ChecksumsURL, v.SignatureURL} {
 		if !hasScheme(address.V) {
 			continue
 		}

@@ -65,6 +65,18 @@ func (p *plan) checkBackend(problems *problem.List) {
 		if e.Frozen {
 			continue
 		}
+		if limited && e.preset != nil {
+			if e.declared {
+				p.refuse(e.place, "presets", problems)
+			}
+			continue // each of its parts would be refused as well
+		}
+		if p.backend == stockBackend && e.signingKeys.Set {
+			p.refuse(e.signingKeys.Path, "signingKeys", problems)
+		}
+		if !limited && e.ConvertTo.V == toRaw && p.args.Transfer.V == webDownloadTransfer {
+			problems.Addf(e.ConvertTo.Path, "the conversion happens on this machine, which webDownload bypasses; set transfer to stream or import")
+		}
 		if limited {
 			p.refuseOtherThan(supportedByBoth.entry, own.entry, e, e.place, problems)
 		}
@@ -89,7 +101,7 @@ func (p *plan) checkBackend(problems *problem.List) {
 
 func (p *plan) refuseOtherThan(common, own []string, inputs any, place string, problems *problem.List) {
 	for _, name := range catalog.InputsOtherThan(inputs, slices.Concat(common, own)...) {
-		p.refuse(cmp.Or(pathOf(inputs, name), place), cmp.Or(featureNames[name], name), problems)
+		p.refuse(cmp.Or(pathOf(inputs, name), place, name), cmp.Or(featureNames[name], name), problems)
 	}
 }
 

@@ -3,14 +3,16 @@ package images
 import (
 	"maps"
 
+	"github.com/openstackx/pulumi-openstackx/provider/images/presets"
 	"github.com/openstackx/pulumi-openstackx/provider/images/series"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc/orcspec"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/pgp"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 )
 
-// An entry is one Glance name with its versions, whether it came from the images input or from a
+// An entry is one Glance name with its versions, whether it came from the images input, a preset or a
 // file. Its tags are the names of ImageSeries' inputs. Each value's Path is its place for messages.
 type entry struct {
 	Name         string                         `pulumi:"name"`
@@ -29,10 +31,19 @@ type entry struct {
 	Frozen       bool                           `pulumi:"frozen,optional"`
 	ManagedTag   input.Value[string]            `pulumi:"managedTag,optional"`
 	Separator    string                         `pulumi:"separator,optional"`
+	ConvertTo    input.Value[ImageConversion]   `pulumi:"convertTo,optional"`
+	MaxAgeDays   input.Value[int]               `pulumi:"maxAgeDays,optional"`
 
 	place       string
 	fromFile    bool
 	missingMeta []string
+	// preset is nil unless the entry is built on one.
+	preset *presets.Preset
+	// declared says that an entry of the images input has made or amended it.
+	declared bool
+	// signingKeys are as given, and keys as read.
+	signingKeys input.Value[[]string]
+	keys        pgp.Keys
 	// fileWarnings are about the entry's definition.
 	fileWarnings []string
 	// mismatchHint explains a checksum mismatch that the catalog's mirrors may have caused.
@@ -78,6 +89,11 @@ func (v version) location() input.Value[string] {
 	return v.URL
 }
 
+// follows tells whether the version moves with its checksums file or its local file.
+func (v version) follows() bool {
+	return !v.plain().Labelled() && !v.Checksum.Set && (v.ChecksumsURL.Set || v.File.Set)
+}
+
 // visibilityOf gives a version's visibility with all defaults applied.
 func (e entry) visibilityOf(v version) input.Value[ImageVisibility] {
 	switch {
@@ -87,6 +103,23 @@ func (e entry) visibilityOf(v version) input.Value[ImageVisibility] {
 		return e.Visibility
 	}
 	return input.Derive(ImageVisibility(series.DefaultVisibility(e.Projects.V)), e.Visibility, e.Projects)
+}
+
+// setAudience replaces who can use the image, as far as that is given. Projects alone make it a shared one.
+func (e *entry) setAudience(visibility input.Value[ImageVisibility], projects input.Value[[]string]) {
+	override(&e.Projects, projects)
+	if visibility.Set || projects.Unknown || len(projects.V) > 0 {
+		e.Visibility = visibility
+		for i := range e.Versions {
+			e.Versions[i].Visibility = ""
+		}
+	}
+}
+
+func override[T any](value *input.Value[T], given input.Value[T]) {
+	if given.Set {
+		*value = given
+	}
 }
 
 // propertiesOf gives the properties that were declared for a version.

@@ -1,5 +1,5 @@
-// Package images is the ImageCatalog component. It turns its inputs and OSISM's definition files into entries, checks
-// them, resolves their builds, and hands them to one of three back ends: series, stock or orc.
+// Package images is the ImageCatalog component. It turns its inputs, presets and OSISM's definition files into entries,
+// checks them, resolves their builds, and hands them to one of three back ends: series, stock or orc.
 package images
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
@@ -24,8 +25,8 @@ type plan struct {
 	backend ImageBackend
 	entries []entry
 	state   catalog.State
-	// fileWarnings are about the definition files as a whole.
-	fileWarnings []problem.Problem
+	// notes are the warnings that belong to no entry.
+	notes []problem.Problem
 	// session is nil with orc, and in a preview that cannot know the cloud yet.
 	session *openstack.Session
 	// projectImages lists the project's images on its first call.
@@ -51,6 +52,7 @@ func makePlan(c *component.Context, args *Args) *plan {
 		c.Warnf("%s", warning)
 	}
 	p.warnOfPublicImages(c)
+	p.describeTrust(c)
 
 	switch p.backend {
 	case stockBackend:
@@ -70,16 +72,43 @@ func readEntries(ctx context.Context, args *Args, problems *problem.List) *plan 
 	if args.Orc.Set {
 		p.backend = orcBackend
 	}
+	// "none" asks for nothing, so every back end supports it.
+	if args.Standard == noStandard {
+		args.Standard = ""
+	}
+	if args.ConvertTo.V == noConversion {
+		args.ConvertTo = input.Value[ImageConversion]{}
+	}
 	checkSettings(args, problems)
 	mirrors := readMirrors(args.Mirrors, problems)
-	var fromFiles []entry
-	fromFiles, p.fileWarnings = fileEntries(ctx, args, mirrors, problems)
-	p.entries = distinct(slices.Concat(fromFiles, inlineEntries(args, mirrors, problems)), problems)
-	for _, e := range p.entries {
+	before := problems.Len()
+	p.entries, p.notes = fileEntries(ctx, args, mirrors, problems)
+	complete := problems.Len() == before
+	p.addStandard(mirrors, problems)
+	p.entries = distinct(p.entries, problems)
+	p.addDeclared(mirrors, complete, problems)
+	p.entries = distinct(p.entries, problems)
+	for i := range p.entries {
+		e := &p.entries[i]
+		e.inherit(args)
 		e.check(problems)
+		e.readKeys(ctx, problems)
 	}
 	p.checkBackend(problems)
 	return p
+}
+
+// inherit applies the catalog's settings that the entry has no value of its own for.
+func (e *entry) inherit(args *Args) {
+	switch {
+	case e.ConvertTo.V == noConversion:
+		e.ConvertTo = input.Value[ImageConversion]{}
+	case !e.ConvertTo.Set:
+		e.ConvertTo = args.ConvertTo
+	}
+	if !e.MaxAgeDays.Set && slices.ContainsFunc(e.Versions, version.follows) {
+		e.MaxAgeDays = args.MaxAgeDays
+	}
 }
 
 // awaitProjects makes an entry's projects unknown in a preview if one is missing that this run may create.

@@ -15,6 +15,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/pgp"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/retry"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 )
@@ -34,31 +35,39 @@ type resolver struct {
 
 // resolve fills in Resolved. A failure is recorded there too, since only the back end knows whether it can do without.
 func (r resolver) resolve(ctx context.Context, entries []entry) {
-	var pending []*version
+	pending := map[*version]*checksumsFile{}
 	files := map[string]*checksumsFile{}
 	for _, e := range entries {
 		for i := range e.Versions {
 			v := &e.Versions[i]
+			if v.ChecksumsURL.Set && (e.signingKeys.Unknown || v.SignatureURL.Unknown) {
+				v.ChecksumsURL.V, v.ChecksumsURL.Unknown = "", true
+			}
 			if e.Frozen || !v.ChecksumsURL.Known() || v.location().Unknown {
 				continue
 			}
-			v.Resolved = series.Resolved{Fingerprint: v.plain().LookupFingerprint(), Checksum: r.pinned(e.Name, v.plain())}
-			if v.Resolved.Checksum == "" {
-				pending = append(pending, v)
-				files[v.ChecksumsURL.V] = &checksumsFile{location: v.ChecksumsURL.V}
+			v.Resolved = series.Resolved{Fingerprint: v.plain().LookupFingerprint(), Signed: e.signingKeys.Set}
+			v.Resolved.Checksum = r.pinned(e.Name, v.plain())
+			if v.Resolved.Checksum != "" {
+				continue
 			}
+			// Two copies of one key may differ in a revocation, so keys are compared as they were given.
+			key := fmt.Sprintf("%q %q %q", v.ChecksumsURL.V, v.SignatureURL.V, e.signingKeys.V)
+			if files[key] == nil {
+				files[key] = &checksumsFile{location: v.ChecksumsURL.V, signature: v.SignatureURL.V, signed: e.signingKeys.Set, keys: e.keys}
+			}
+			pending[v] = files[key]
 		}
 	}
 	readAll(ctx, files)
-	for _, v := range pending {
-		file := files[v.ChecksumsURL.V]
+	for v, file := range pending {
 		digest, err := file.digestOf(*v)
 		v.Resolved.Checksum = digest.String()
 		switch {
 		case err == nil && v.Origin.Set:
 			v.Resolved.Day = file.dayOf(digest)
 		case err == nil:
-		case !retry.Transient(err) && r.mayStillChange(v.ChecksumsURL.Meta):
+		case !retry.Transient(err) && r.mayStillChange(input.Derive(0, v.ChecksumsURL, v.SignatureURL).Meta):
 			v.ChecksumsURL.V, v.ChecksumsURL.Unknown = "", true
 		default:
 			v.Resolved.Problem, v.Resolved.Permanent = r.secrets.Conceal(err.Error()), !retry.Transient(err)
@@ -69,7 +78,7 @@ func (r resolver) resolve(ctx context.Context, entries []entry) {
 // pinnedDigests pins a version with a label to the digest that Glance records for its published image, because upstream
 // may since have changed or deleted the checksums file. A digest that never verified is on no such image. A label that
 // comes back is a rollback, and is pinned too. The pin ends only when the program gives a label that it lists already
-// another source or checksums file.
+// another source or checksums file, or its first signing keys.
 func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version) string {
 	type deployed struct {
 		Versions []struct{ Version string }
@@ -86,7 +95,9 @@ func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version) 
 		last := byChild[c.Child(name)]
 		wasListed := slices.Contains(last.Versions, struct{ Version string }{v.Label})
 		for _, digest := range series.PublishedDigests(p.projectImages(), name, v.Label) {
-			unchanged := func(r series.Resolved) bool { return r.Checksum == digest && r.Fingerprint == v.LookupFingerprint() }
+			unchanged := func(r series.Resolved) bool {
+				return r.Checksum == digest && r.Fingerprint == v.LookupFingerprint() && (r.Signed || !v.Resolved.Signed)
+			}
 			if !wasListed || slices.ContainsFunc(last.Resolved, unchanged) {
 				return digest
 			}
@@ -96,9 +107,22 @@ func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version) 
 }
 
 type checksumsFile struct {
-	location string
-	content  []byte
-	err      error
+	// signature is empty if the file is clear-signed, or not signed.
+	location, signature string
+	signed              bool
+	keys                pgp.Keys
+
+	// content is only the signed text of a signed file.
+	content []byte
+	err     error
+}
+
+func (f *checksumsFile) read(ctx context.Context) ([]byte, error) {
+	if !f.signed {
+		return fetch.ReadBytes(ctx, f.location)
+	}
+	verified, err := f.keys.Read(ctx, f.location, f.signature)
+	return verified.Text, err
 }
 
 // readAll reads the files concurrently. A host that hangs holds up no file of another host.
@@ -119,7 +143,7 @@ func readAll(ctx context.Context, files map[string]*checksumsFile) {
 		readers.Go(func() {
 			slots <- struct{}{}
 			defer func() { <-slots }()
-			file.content, file.err = fetch.ReadBytes(ctx, file.location)
+			file.content, file.err = file.read(ctx)
 			if errors.Is(file.err, context.DeadlineExceeded) {
 				file.err = fmt.Errorf("cannot read %s within %s: %w", fetch.Redact(file.location), checksumsTimeout, retry.ErrStalled)
 			}

@@ -138,3 +138,26 @@ func TestAWeakDigestInAChecksumsFileIsAWarning(t *testing.T) {
 	aResolver.resolve(t.Context(), p.entries)
 	assert.Equal(t, []string{"images[0]: md5 detects damage but not tampering; use sha256 or sha512"}, p.warnings(time.Now()))
 }
+
+func TestOnlyAChecksumsFileThatTheKeysHaveSignedGivesADigest(t *testing.T) {
+	source, ours, theirs := imagesource.New(t), imagesource.NewKey(t), imagesource.NewKey(t)
+	list := imagesource.SHA256Sums(map[string][]byte{"a": {0}})
+	source.Put("good.gpg", ours.Sign(t, list))
+	source.Put("altered.gpg", ours.Sign(t, append(list, '#')))
+	address := source.Put("SUMS", list)
+	var images []string
+	for i, signing := range [][2]string{
+		{"good.gpg", ours.File}, {"good.gpg", theirs.File}, {"altered.gpg", ours.File}, {"missing.gpg", ours.File}, {"good.gpg", "UNKNOWN"},
+	} {
+		images = append(images, fmt.Sprintf("{name: i%d, url: 'https://h/a', checksumsUrl: '%s', signatureUrl: '%s', signingKeys: ['%s']}",
+			i, address, source.URL(signing[0]), signing[1]))
+	}
+	images = append(images, fmt.Sprintf("{name: not-clear-signed, url: 'https://h/a', checksumsUrl: '%s', signingKeys: ['%s']}", address, ours.File))
+
+	found := resolveAll(t, aResolver, "images: ["+strings.Join(images, ", ")+"]")
+	assert.Equal(t, "sha256:"+imagesource.SHA256([]byte{0}), found[0].Checksum)
+	for i, resolved := range found[1:] {
+		assert.Empty(t, resolved.Checksum, images[i+1])
+		assert.Equal(t, !strings.Contains(images[i+1], "UNKNOWN"), strings.Contains(resolved.Problem, "sign"), resolved.Problem)
+	}
+}

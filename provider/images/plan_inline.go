@@ -14,40 +14,44 @@ import (
 
 const loginUserProperty = "image_original_user"
 
-// inlineEntries turns the images input into entries.
-func inlineEntries(args *Args, mirrors mirrors, problems *problem.List) []entry {
-	var entries []entry
-	for i, image := range args.Images {
-		e := entry{
-			place: fmt.Sprintf("images[%d]", i), Name: image.Name,
-			DiskFormat: image.DiskFormat, Visibility: image.Visibility, MinDisk: image.MinDisk, MinRAM: image.MinRAM,
-			Tags: image.Tags, Properties: inlineProperties(image, problems), Projects: image.Projects,
-			Protected: image.Protected, KeepVersions: image.KeepVersions,
-			OnDelete: args.Deletion(), ManagedTag: nonEmpty(args.ManagedTag),
-		}
-		if ram := image.MinRAM; ram.V > 0 && ram.V < 32 {
-			problems.Addf(ram.Path, "%d MiB is too small to boot; minRam is in MiB, did you mean %d?",
-				ram, input.Derive(ram.V*1024, ram))
-		}
-		if len(image.Versions) == 0 {
-			sole := CatalogImageVersion{URL: image.URL, File: image.File, Checksum: image.Checksum, ChecksumsURL: image.ChecksumsURL}
-			e.Versions = []version{inlineVersion(e.place, sole, mirrors, problems)}
-		}
-		for j, given := range image.Versions {
-			place := fmt.Sprintf("%s.versions[%d]", e.place, j)
-			e.Versions = append(e.Versions, inlineVersion(place, given, mirrors, problems))
-		}
-		for _, v := range e.Versions {
-			maps.DeleteFunc(v.Properties, func(key, _ string) bool { return e.Properties.V[key] != "" })
-		}
-		for _, field := range []input.Value[string]{image.URL, image.File, image.Checksum, image.ChecksumsURL} {
-			if len(image.Versions) > 0 && nonEmpty(field).Set {
-				problems.Addf(field.Path, "cannot be combined with versions; move it into the version that it describes")
-			}
-		}
-		entries = append(entries, e)
+func (image CatalogImage) hasSource() bool {
+	return trimmed(image.URL).Set || nonEmpty(image.File).Set || len(image.Versions) > 0
+}
+
+// inlineEntry turns an entry of the images input into an entry, which has no versions if it has no source.
+func inlineEntry(place string, image CatalogImage, args *Args, mirrors mirrors, problems *problem.List) entry {
+	e := entry{
+		place: place, Name: image.Name,
+		DiskFormat: image.DiskFormat, Visibility: image.Visibility, MinDisk: image.MinDisk, MinRAM: image.MinRAM,
+		Tags: image.Tags, Properties: inlineProperties(image, problems), Projects: image.Projects,
+		Protected: image.Protected, KeepVersions: image.KeepVersions, ConvertTo: image.ConvertTo, MaxAgeDays: image.MaxAgeDays,
+		OnDelete: args.Deletion(), ManagedTag: nonEmpty(args.ManagedTag), signingKeys: image.SigningKeys,
 	}
-	return entries
+	if ram := image.MinRAM; ram.V > 0 && ram.V < 32 {
+		problems.Addf(ram.Path, "%d MiB is too small to boot; minRam is in MiB, did you mean %d?",
+			ram, input.Derive(ram.V*1024, ram))
+	}
+	if len(image.Versions) == 0 && image.hasSource() {
+		e.Versions = []version{inlineVersion(place, image.soleVersion(), mirrors, problems)}
+	}
+	for j, given := range image.Versions {
+		e.Versions = append(e.Versions, inlineVersion(fmt.Sprintf("%s.versions[%d]", place, j), given, mirrors, problems))
+	}
+	for _, v := range e.Versions {
+		maps.DeleteFunc(v.Properties, func(key, _ string) bool { return e.Properties.V[key] != "" })
+	}
+	for _, field := range []input.Value[string]{image.URL, image.File, image.Checksum, image.ChecksumsURL, image.SignatureURL} {
+		if len(image.Versions) > 0 && nonEmpty(field).Set {
+			problems.Addf(field.Path, "cannot be combined with versions; move it into the version that it describes")
+		}
+	}
+	return e
+}
+
+func (image CatalogImage) soleVersion() CatalogImageVersion {
+	return CatalogImageVersion{
+		URL: image.URL, File: image.File, Checksum: image.Checksum, ChecksumsURL: image.ChecksumsURL, SignatureURL: image.SignatureURL,
+	}
 }
 
 func inlineProperties(image CatalogImage, problems *problem.List) input.Value[map[string]string] {
@@ -69,18 +73,11 @@ func inlineProperties(image CatalogImage, problems *problem.List) input.Value[ma
 
 func inlineVersion(place string, given CatalogImageVersion, mirrors mirrors, problems *problem.List) version {
 	url, file := trimmed(given.URL), nonEmpty(given.File)
-	v := version{
-		Place: place, Label: trimmed(given.Version), Checksum: trimmed(given.Checksum),
-		BuildDate: readBuildDate(trimmed(given.BuildDate), problems),
-	}
+	v := verification(given, mirrors, problems)
+	v.Place, v.Label, v.BuildDate = place, trimmed(given.Version), readBuildDate(trimmed(given.BuildDate), problems)
 	if strings.EqualFold(v.Label.V, series.Latest) {
 		v.Label.V = series.Latest
 	}
-	// An empty checksum is more likely a setting that was not found than a wish to verify nothing.
-	if given.Checksum.Set && !v.Checksum.Set && !trimmed(given.ChecksumsURL).Set {
-		problems.Addf(given.Checksum.Path, "is empty; give the digest, or remove the input to upload unverified")
-	}
-	v.ChecksumsURL = mirrors.rewrite(trimmed(given.ChecksumsURL), problems)
 	switch {
 	case url.Set && file.Set:
 		problems.Addf(place, "has both url and file; keep one")
@@ -95,6 +92,20 @@ func inlineVersion(place string, given CatalogImageVersion, mirrors mirrors, pro
 		v.setSource(url, url, mirrors, problems)
 	default:
 		problems.Addf(place, "has no source; give url or file")
+	}
+	return v
+}
+
+// verification returns a version with only the inputs that verify a download.
+func verification(given CatalogImageVersion, mirrors mirrors, problems *problem.List) version {
+	v := version{
+		Checksum:     trimmed(given.Checksum),
+		ChecksumsURL: mirrors.rewrite(trimmed(given.ChecksumsURL), problems),
+		SignatureURL: mirrors.rewrite(trimmed(given.SignatureURL), problems),
+	}
+	// An empty checksum is more likely a setting that was not found than a wish to verify nothing.
+	if given.Checksum.Set && !v.Checksum.Set && !v.ChecksumsURL.Set {
+		problems.Addf(given.Checksum.Path, "is empty; give the digest, or remove the input to upload unverified")
 	}
 	return v
 }

@@ -2,6 +2,7 @@ package images
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -48,6 +49,14 @@ func fileEntries(ctx context.Context, args *Args, mirrors mirrors, problems *pro
 		if overrides.Enable != nil {
 			definition.Enabled = *overrides.Enable
 		}
+		if overrides.FollowLatest && definition.Enabled {
+			var err error
+			*definition, err = definition.FollowingLatest()
+			if err != nil {
+				warnings = append(warnings, problem.Problem{Place: definition.Place, Message: fmt.Sprintf(
+					"followLatest cannot follow %s, because %s; it keeps the versions that the file lists", definition.Name, err)})
+			}
+		}
 		// A disabled definition is only needed for its names.
 		if definition.Enabled || !definition.Identified {
 			problems.Add("", definition.Mistakes)
@@ -68,7 +77,7 @@ func fileEntries(ctx context.Context, args *Args, mirrors mirrors, problems *pro
 		for _, versions := range groups {
 			e := fileEntry(definition, versions, args)
 			for _, listed := range versions {
-				listed.MirrorURL = e.chooseDownload(listed, mirrors)
+				listed.MirrorURL = e.chooseDownload(listed, mirrors, args.Orc.Set)
 				e.Versions = append(e.Versions, fileVersion(definition, listed, e.Properties.V, mirrors, secretHosts, problems))
 			}
 			overrides.apply(&e)
@@ -141,8 +150,9 @@ func fileVersion(
 }
 
 // chooseDownload returns a version's mirror_url or its url. A site that mirrors the url but not OSISM's mirror probably
-// cannot reach the latter. But the checksum describes the file at mirror_url, which OSISM has often unpacked.
-func (e *entry) chooseDownload(listed osism.ImageVersion, mirrors mirrors) string {
+// cannot reach the latter. But the checksum describes the file at mirror_url, which OSISM has often unpacked,
+// and ORC can only verify a download as it is.
+func (e *entry) chooseDownload(listed osism.ImageVersion, mirrors mirrors, orc bool) string {
 	const fix = "add a prefix of mirror_url to mirrors"
 	switch {
 	case listed.MirrorURL == "":
@@ -151,7 +161,7 @@ func (e *entry) chooseDownload(listed osism.ImageVersion, mirrors mirrors) strin
 		return listed.MirrorURL
 	case listed.Checksum == "" || listed.Version == series.Latest:
 		return listed.URL
-	case transfer.CompressionByName(listed.URL) != transfer.CompressionByName(listed.MirrorURL):
+	case orc && transfer.CompressionByName(listed.URL) != transfer.CompressionByName(listed.MirrorURL):
 		e.fileWarnings = append(e.fileWarnings, listed.Place+": the checksum describes mirror_url, and url is packed differently, "+
 			"so the download does not use your mirror of url; "+fix)
 		return listed.MirrorURL
@@ -161,16 +171,6 @@ func (e *entry) chooseDownload(listed osism.ImageVersion, mirrors mirrors) strin
 }
 
 func (o OsismImageOverrides) apply(e *entry) {
-	if o.KeepVersions.Set {
-		e.KeepVersions = o.KeepVersions
-	}
-	if o.Projects.Set {
-		e.Projects = o.Projects
-	}
-	if o.Visibility.Set || o.Projects.Unknown || len(o.Projects.V) > 0 {
-		e.Visibility = o.Visibility
-		for i := range e.Versions {
-			e.Versions[i].Visibility = ""
-		}
-	}
+	override(&e.KeepVersions, o.KeepVersions)
+	e.setAudience(o.Visibility, o.Projects)
 }

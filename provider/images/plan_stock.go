@@ -13,6 +13,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 )
 
@@ -33,6 +34,10 @@ func (p *plan) planStock(c *component.Context) {
 		c.Problems.Add(e.place, rules.CheckFields(e.stockProperties().V))
 		if e.format.Known() {
 			c.Problems.Add(e.place, rules.CheckFields(map[string]string{"disk_format": e.format.V}))
+		}
+		if e.format.V == string(transfer.QCOW2) && rules.UsesCeph(nil) {
+			c.Warnf("%s: %s is a qcow2 image and this cloud stores images in Ceph, so each boot copies the whole disk; "+
+				"give a raw source, or use the series back end with convertTo: raw", e.place, e.Name)
 		}
 		if p.args.Transfer.V == webDownloadTransfer {
 			c.Problems.Add("", rules.CheckTransfer(glance.WebDownload, nil))

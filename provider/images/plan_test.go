@@ -168,7 +168,10 @@ func TestAChecksumGoesWithTheDefinitionsMirror(t *testing.T) {
 	const inputs = `osismFiles: [defs.yml], only: [Rolling], mirrors: {"https://origin.example": "http://a"}`
 	assert.Contains(t, entriesOf(t, inputs)["Rolling"].mismatchHint, "describes its mirror_url")
 
-	p, err := planOf(t, inputs, "origin.example/1.9.img", "origin.example/1.9.tar.xz")
+	packed := []string{"origin.example/1.9.img", "origin.example/1.9.img.gz"}
+	assert.Equal(t, "http://a/1.9.img.gz", entriesOf(t, inputs, packed...)["Rolling"].Versions[0].URL.V, "a series verifies what it unpacks")
+
+	p, err := planOf(t, "orc: UNKNOWN, "+inputs, append(packed, `      - {version: "1.10"`, "#")...)
 	require.NoError(t, err)
 	assert.Equal(t, "https://osism.example/1.9.img", p.entries[0].Versions[0].URL.V)
 	assert.Contains(t, p.warnings(time.Now())[0], "defs.yml:10: the checksum describes mirror_url")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/openstackx/pulumi-openstackx/provider/images/series"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/scs"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
@@ -15,7 +17,7 @@ import (
 // warnings lists what is allowed but probably not meant. The entries have passed their checks.
 func (p *plan) warnings(now time.Time) []string {
 	var warnings []string
-	for _, warning := range p.fileWarnings {
+	for _, warning := range p.notes {
 		warnings = append(warnings, warning.Error())
 	}
 	var offered []scs.Image
@@ -24,6 +26,9 @@ func (p *plan) warnings(now time.Time) []string {
 			continue
 		}
 		warnings = append(warnings, e.fileWarnings...)
+		if e.preset != nil && e.preset.EndOfLifeWarning(now) != "" {
+			warnings = append(warnings, e.place+": "+e.preset.EndOfLifeWarning(now))
+		}
 		if len(e.missingMeta) > 0 {
 			warnings = append(warnings, fmt.Sprintf("%s: meta lacks %s, which the OSISM image manager requires",
 				e.place, strings.Join(e.missingMeta, ", ")))
@@ -41,6 +46,9 @@ func (p *plan) warnings(now time.Time) []string {
 					"extend it, or remove the image", e.place, e.Name, until.Format(time.DateOnly)))
 			}
 		}
+	}
+	if p.args.MaxAgeDays.Set && !slices.ContainsFunc(p.entries, func(e entry) bool { return e.MaxAgeDays.Set }) {
+		warnings = append(warnings, "maxAgeDays: has no effect, because no image follows its source; to limit a pinned image's age, set it there")
 	}
 	// ORC can write hardly any of the standard's properties, which is said once, where they are dropped.
 	if p.args.ScsWarnings.V && p.backend != orcBackend {
@@ -87,8 +95,17 @@ func (p *plan) warnOfPublicImages(c *component.Context) {
 		isPublic := slices.ContainsFunc(e.Versions, func(v version) bool { return e.visibilityOf(v).V == public })
 		if isPublic && !e.Frozen {
 			c.Warnf("%s: %s is public, which by default needs the admin role; "+
-				"without that role, set visibility (for definition files, osismOverrides.visibility)", e.place, e.Name)
+				"without that role, set its visibility in images, or for definition files in osismOverrides", e.place, e.Name)
 			return
+		}
+	}
+}
+
+// describeTrust has a preview say which images are signed.
+func (p *plan) describeTrust(c *component.Context) {
+	for _, e := range p.entries {
+		if trust := e.trust(); trust != "" && c.DryRun() {
+			_ = c.Log.Info(trust, &pulumi.LogArgs{Resource: c.Self}) // as with a warning, a lost line is no reason to stop
 		}
 	}
 }

@@ -52,6 +52,9 @@ func (s *series) apply(ctx context.Context) (report, error) {
 			s.abandon(ctx, image.ID)
 		}
 	}
+	if err == nil {
+		s.warnOfCeph(ctx, s.plan(r.images))
+	}
 	return s.reportOn(r.images), err
 }
 

@@ -59,6 +59,8 @@ type Args struct {
 	// Separator is what the OSISM image manager put between name and version, if not a space.
 	Separator string `pulumi:"separator,optional"`
 
+	// ConvertTo is raw or empty. DiskFormat is the source's either way.
+	ConvertTo   string   `pulumi:"convertTo,optional"`
 	Transfer    string   `pulumi:"transfer,optional"`
 	Stores      []string `pulumi:"stores,optional"`
 	Parallelism int      `pulumi:"parallelism,optional"`
@@ -71,6 +73,8 @@ type Args struct {
 
 	// OnSourceError is WarnOfSourceErrors, or else the update fails while a source cannot be checked for a new build.
 	OnSourceError string `pulumi:"onSourceError,optional"`
+	// MaxAgeDays, unless it is 0, makes an older current build such an error.
+	MaxAgeDays int `pulumi:"maxAgeDays,optional"`
 	// FromURL says that the definition is fetched on each run, so it may change between a preview and its update.
 	FromURL bool `pulumi:"fromUrl,optional"`
 	// ReservedNames are those of the catalog's other entries that a retired image could get.
@@ -116,7 +120,7 @@ func (a Args) openToAll() bool {
 func (a Args) plannable() bool {
 	irrelevant := []string{
 		"mark", "projects", "tags", "minDisk", "minRam", "properties", "transfer", "stores", "parallelism", "connections",
-		"onSourceError", "allowUnverified",
+		"onSourceError", "allowUnverified", "maxAgeDays",
 	}
 	return !slices.ContainsFunc(a.Unknown, func(key string) bool { return !slices.Contains(irrelevant, key) })
 }
@@ -150,6 +154,8 @@ type Current struct {
 // Image is one Glance image of a series.
 type Image struct {
 	Current
+	// Built is the day of the build.
+	Built string `pulumi:"built,optional"`
 	// Expires is the first day on which an update deletes the image, "now" if only its use or protection keeps it, or empty.
 	Expires string `pulumi:"expires,optional"`
 }

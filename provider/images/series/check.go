@@ -34,12 +34,7 @@ func (withRawInputs) Check(ctx context.Context, request p.CheckRequest) (p.Check
 	}
 
 	previous, _, _ := infer.DefaultCheck[Args](ctx, request.State) // a new series has none
-	ctx = withSecrets(ctx, inputs)
-	resolved, hashed := completeResolved(ctx, args, previous)
-	args.Resolved = resolved
-	if err := args.sourceError(); err != nil && args.failing(err) == nil {
-		warnf(ctx, "%s", err)
-	}
+	resolved, hashed := completeResolved(withSecrets(ctx, inputs), args, previous)
 	if slices.ContainsFunc(resolved, func(r Resolved) bool { return r != Resolved{} }) {
 		inputs = inputs.Set("resolved", encodeResolved(resolved))
 	}
@@ -133,6 +128,9 @@ func encodeResolved(all []Resolved) property.Value {
 			if text != "" {
 				fields[key] = property.New(text)
 			}
+		}
+		if r.Signed {
+			fields["signed"] = property.New(true)
 		}
 		if r.Permanent {
 			fields["mistake"] = property.New(true)

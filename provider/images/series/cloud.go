@@ -61,6 +61,11 @@ func (c *cloud) projectImages(ctx context.Context) ([]glance.Image, error) {
 	return c.images.Get(ctx, func() ([]glance.Image, error) { return c.listOwn(ctx, nil) })
 }
 
+func (c *cloud) glanceRules(ctx context.Context) glance.Rules {
+	rules, _ := c.rules.Get(ctx, func() (glance.Rules, error) { return c.glance.Rules(ctx), nil })
+	return rules
+}
+
 // listOwn lists the project's images. Those of another project are never ours, whatever records they have.
 func (c *cloud) listOwn(ctx context.Context, filter url.Values) ([]glance.Image, error) {
 	return c.glance.ListOwnedBy(ctx, c.projectID, filter)

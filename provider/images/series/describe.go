@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 )
 
@@ -57,6 +58,13 @@ func (s *series) change(ctx context.Context, p plan, slot slot, first bool) stri
 			build += fmt.Sprintf(" (%s:%s)", digest.Algorithm, digest.Hex[:shortDigest])
 		}
 		line := fmt.Sprintf("upload %s from %s as %q", build, fetch.Redact(v.location()), slot.want.Name)
+		if image, found := s.unconverted(p, *v); found {
+			return fmt.Sprintf("upload %s again from %s, converted to raw, as %q; it gets a new ID",
+				describeVersion(image), fetch.Redact(v.location()), slot.want.Name)
+		}
+		if s.ConvertTo != "" && s.sourceFormat(*v) == string(transfer.QCOW2) {
+			line += ", converted to raw"
+		}
 		if succeeds && v.Labelled() && CompareLabels(v.Label, labelOf(*p.incumbent)) < 0 {
 			line += ", a rollback from version " + labelOf(*p.incumbent)
 		}

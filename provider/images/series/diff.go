@@ -24,7 +24,7 @@ func (*ImageSeries) Diff(ctx context.Context, request infer.DiffRequest[Args, St
 	if old.Failure != "" {
 		changes["failure"] = p.PropertyDiff{Kind: p.Delete}
 	}
-	if args.failing(args.sourceError()) != nil {
+	if len(changes) == 0 && args.failOrWarn(ctx, old.Images) != nil {
 		changes["failure"] = p.PropertyDiff{Kind: p.Update}
 	}
 	hasExpired := slices.ContainsFunc(old.Images, func(image Image) bool { return isDue(image.Expires, time.Now()) })
@@ -69,6 +69,8 @@ func changedInputs(was State, is Args) map[string]p.PropertyDiff {
 		"adopt":        was.Adopt == is.Adopt,
 		"adoptFrom":    sameSet(was.AdoptFrom, is.AdoptFrom),
 		"managedTag":   was.ManagedTag == is.ManagedTag,
+		"convertTo":    was.ConvertTo == is.ConvertTo,
+		"maxAgeDays":   was.MaxAgeDays == is.MaxAgeDays,
 		"separator":    was.Separator == is.Separator,
 	}
 	for _, key := range is.Unknown {
@@ -101,5 +103,6 @@ func sameVersion(a, b Version) bool {
 // sameBuild sees no change in a source that cannot be read. One that can be read again may have a build
 // that the last update could not fetch.
 func sameBuild(was, is Version) bool {
-	return is.Resolved.Problem != "" || was.Resolved.Problem == "" && was.Resolved.Checksum == is.Resolved.Checksum
+	before, now := was.Resolved, is.Resolved
+	return now.Problem != "" || before.Problem == "" && before.Checksum == now.Checksum && before.Signed == now.Signed
 }

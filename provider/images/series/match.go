@@ -50,7 +50,7 @@ func storedDigest(image glance.Image, algorithm transfer.Algorithm) transfer.Dig
 func (s *series) compareContent(v Version, image glance.Image) comparison {
 	wanted := v.Digest()
 	recorded, stored, readBack := checksumOf(image), storedDigest(image, wanted.Algorithm), readBackDigest(image)
-	// Unpacking, or Glance's conversion, leaves the stored bytes other than the source's.
+	// Unpacking, or a conversion, leaves the stored bytes other than the source's.
 	altered := v.compressed() || image.DiskFormat != s.DiskFormat && (s.DiskFormat != "" || image.DiskFormat == "raw")
 	switch {
 	case wanted.IsZero():
@@ -90,6 +90,29 @@ func (s *series) holds(image glance.Image, v Version) bool {
 		return image.Properties[keySource] == v.sourceFingerprint()
 	}
 	return inherited && stateOf(image) == current && image.Properties[KeyImageSource] == v.ImageSource(nil)
+}
+
+// needsConversion tells whether convertTo asks for the image's build in another format. Glance cannot change stored data.
+func (a Args) needsConversion(image glance.Image) bool {
+	return a.ConvertTo != "" && image.DiskFormat == string(transfer.QCOW2)
+}
+
+// storedFormat is the format in which Glance is sent a source's disk.
+func (a Args) storedFormat(source string) string {
+	if source == string(transfer.QCOW2) {
+		return cmp.Or(a.ConvertTo, source)
+	}
+	return source
+}
+
+// unconverted returns the image of a version that is only uploaded again to convert it.
+func (s *series) unconverted(p plan, v Version) (glance.Image, bool) {
+	for _, slot := range p.past {
+		if s.needsConversion(slot.image) && s.holds(slot.image, v) {
+			return slot.image, true
+		}
+	}
+	return glance.Image{}, false
 }
 
 // recordBuild writes on an image which build it is.

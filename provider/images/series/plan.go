@@ -117,18 +117,22 @@ func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
 	}
 	images = slices.Clone(images)
 	p.listed = make([]slot, len(versions))
-	find := func(i int, fits func(glance.Image) bool) {
-		if found := slices.IndexFunc(images, fits); found >= 0 && p.listed[i].version == nil {
+	find := func(i int, test func(glance.Image) bool) {
+		if found := slices.IndexFunc(images, test); found >= 0 && p.listed[i].version == nil {
 			p.listed[i] = slot{version: &versions[i], image: images[found]}
 			images = slices.Delete(images, found, found+1)
 		}
 	}
+	fits := func(image glance.Image, v Version) bool {
+		// A source that has gone back no longer has the current build, so that cannot be converted now.
+		return s.holds(image, v) && (!s.needsConversion(image) || v.follows() && p.regression != nil)
+	}
 	// Labels go first, so that of several versions with the same bytes none takes another's image.
 	for i, v := range versions {
-		find(i, func(image glance.Image) bool { return v.Labelled() && labelOf(image) == v.Label && s.holds(image, v) })
+		find(i, func(image glance.Image) bool { return v.Labelled() && labelOf(image) == v.Label && fits(image, v) })
 	}
 	for i, v := range versions {
-		find(i, func(image glance.Image) bool { return s.holds(image, v) })
+		find(i, func(image glance.Image) bool { return fits(image, v) })
 		if i == 0 && p.listed[0].version == nil && p.incumbent != nil && waitsForUpstream(v) {
 			find(0, func(image glance.Image) bool { return image.ID == p.incumbent.ID && image.HasData() })
 			if p.listed[0].version != nil {
@@ -150,9 +154,10 @@ func waitsForUpstream(v Version) bool {
 	return !v.Labelled() && v.Resolved.Problem != "" && v.Resolved.canWait()
 }
 
-// unverifiable says why a version cannot be uploaded, if its digest is unknown.
+// unverifiable says why a version cannot be uploaded, if its digest is unknown. The last one that was read does
+// not count for a signed file: its key may have been revoked since.
 func unverifiable(v Version) error {
-	if v.Resolved.Problem != "" && v.Digest().IsZero() {
+	if v.Resolved.Problem != "" && (v.Digest().IsZero() || v.Resolved.Signed) {
 		return errors.New(v.Resolved.Problem)
 	}
 	return nil

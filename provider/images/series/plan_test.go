@@ -241,6 +241,7 @@ func TestWhichDownloadsNothingProtects(t *testing.T) {
 	for _, v := range []Version{
 		{URL: secure}, {URL: "http://127.0.0.1/a"}, {File: "a", Origin: plain},
 		{URL: plain, Checksum: build(1).Checksum}, {URL: plain, ChecksumsURL: secure}, {URL: plain, ChecksumsURL: "SUMS"},
+		{URL: plain, ChecksumsURL: plain, Resolved: Resolved{Signed: true}},
 	} {
 		assert.NoError(t, Args{}.checkTransport(v), "%+v", v)
 	}
@@ -261,4 +262,18 @@ func TestExposureOutlivesEveryWayOfNarrowing(t *testing.T) {
 			assert.Equal(t, next == 1, exposed(after[0]))
 		}
 	}
+}
+
+func TestMaxAgeDaysCountsWholeDays(t *testing.T) {
+	for built, tooOld := range map[string]bool{"2026-06-05": false, "2026-06-04": true, "2026-06-04 23:00": true, "": false} {
+		assert.Equal(t, tooOld, Args{MaxAgeDays: 10}.sourceError([]Image{{Built: built}}, today) != nil, built)
+		assert.NoError(t, Args{}.sourceError([]Image{{Built: built}}, today))
+	}
+}
+
+func TestTheLastDigestOfASignedFileIsNotUploaded(t *testing.T) {
+	v := Version{ChecksumsURL: "SUMS", Resolved: Resolved{Checksum: build(1).Checksum, Problem: "revoked"}}
+	assert.NoError(t, unverifiable(v))
+	v.Resolved.Signed = true
+	assert.ErrorContains(t, unverifiable(v), "revoked")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -29,9 +30,9 @@ type report struct {
 func summarise(image glance.Image, expiry string) Image {
 	const unknown = plugin.UnknownStringValue
 	if image.ID == "" {
-		return Image{Current{image.Name, unknown, unknown, unknown}, expiry}
+		return Image{Current: Current{image.Name, unknown, unknown, unknown}, Expires: expiry}
 	}
-	return Image{Current{image.Name, image.ID, labelOf(image), checksumOf(image).String()}, expiry}
+	return Image{Current{image.Name, image.ID, labelOf(image), checksumOf(image).String()}, image.Properties[keyBuildDate], expiry}
 }
 
 // reportOn describes the images that the series has, leaving out those that it would adopt.
@@ -69,6 +70,7 @@ func (s *series) refresh(ctx context.Context) (report, error) {
 	}
 	if p.conflict == nil {
 		s.warnOfDuplicates(ctx, p)
+		s.warnOfCeph(ctx, p)
 	}
 	return r, nil
 }
@@ -93,10 +95,8 @@ func (s *series) preview(ctx context.Context) (report, error) {
 		return report{}, err
 	}
 	s.warn(ctx, p)
+	s.warnOfCeph(ctx, p)
 	var r report
-	if p.incumbent != nil {
-		r.failure = cmp.Or(p.regression, s.failing(s.sourceError()))
-	}
 	r.changes, err = s.changes(ctx, p)
 	if err != nil {
 		return report{}, err
@@ -120,6 +120,9 @@ func (s *series) preview(ctx context.Context) (report, error) {
 	if len(p.listed) > 0 {
 		r.current = r.images[0].Current
 	}
+	if p.incumbent != nil {
+		r.failure = cmp.Or(p.regression, s.failOrWarn(ctx, r.images))
+	}
 	return r, nil
 }
 
@@ -132,6 +135,10 @@ func (s *series) checkSources(ctx context.Context, p plan) error {
 		}
 		v := slot.version
 		failures = append(failures, s.checkTransport(*v))
+		if image, found := s.unconverted(p, *v); found && v.ID == image.ID {
+			failures = append(failures, fmt.Errorf("version %s is stored as qcow2 under its fixed ID, which a converted copy cannot have; "+
+				"give the version a new ID, or the image convertTo: none", v.Label))
+		}
 		switch err := unverifiable(*v); {
 		case err != nil && v.Resolved.Permanent:
 			failures = append(failures, err)
@@ -148,14 +155,14 @@ func (s *series) checkSources(ctx context.Context, p plan) error {
 
 // checkRules finds what this cloud's Glance would refuse.
 func (s *series) checkRules(ctx context.Context, p plan) error {
-	rules, _ := s.cloud.rules.Get(ctx, func() (glance.Rules, error) { return s.cloud.glance.Rules(ctx), nil })
+	rules := s.cloud.glanceRules(ctx)
 	var failures []error
 	for _, slot := range p.listed {
 		fields := map[string]string{}
 		maps.Copy(fields, s.Properties)
 		maps.Copy(fields, slot.version.Properties)
-		if slot.missing && s.DiskFormat != "" {
-			fields["disk_format"] = s.DiskFormat
+		if format := s.storedFormat(s.DiskFormat); slot.missing && format != "" {
+			fields["disk_format"] = format
 		}
 		failures = append(failures, rules.CheckFields(fields))
 		if slot.missing {

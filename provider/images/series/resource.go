@@ -162,7 +162,9 @@ func converge(ctx context.Context, generation string, args Args, old State, prev
 		return state, err
 	}
 	state.Current, state.Images = report.current, report.images
-	err = cmp.Or(err, args.failing(args.sourceError()))
+	if err == nil {
+		err = args.failOrWarn(ctx, report.images)
+	}
 	if err == nil {
 		return state, nil
 	}

@@ -49,7 +49,7 @@ func (r withRawInputs) Delete(ctx context.Context, request p.DeleteRequest) erro
 	return concealError(ctx, r.InferredResource.Delete(ctx, request))
 }
 
-// secretBuilds returns the labels and digests that are secrets. They come back from Glance as plain text.
+// secretBuilds returns the labels, dates and digests that are secrets. They come back from Glance as plain text.
 func secretBuilds(inputs property.Map) (texts []string) {
 	versions := inputs.Get("versions")
 	if !versions.IsArray() {
@@ -59,7 +59,7 @@ func secretBuilds(inputs property.Map) (texts []string) {
 		if !v.IsMap() {
 			continue
 		}
-		texts = append(texts, component.SecretTexts(v.AsMap().Get("version"))...)
+		texts = slices.Concat(texts, component.SecretTexts(v.AsMap().Get("version")), component.SecretTexts(v.AsMap().Get("buildDate")))
 		for _, checksum := range component.SecretTexts(v.AsMap().Get("checksum")) {
 			if digest, err := transfer.ParseDigest(checksum); err == nil {
 				texts = append(texts, digest.Hex, digest.Hex[:shortDigest])

@@ -83,7 +83,8 @@ func (u *upload) request(ctx context.Context, doing string) transfer.Request {
 	var next time.Time
 	return transfer.Request{
 		Source: u.version.location(), Checksum: u.version.Digest(),
-		Format: transfer.Format(u.DiskFormat), Connections: u.Connections, AllowUnverified: u.AllowUnverified,
+		Format: transfer.Format(u.DiskFormat), ConvertTo: transfer.Format(u.ConvertTo),
+		Connections: u.Connections, AllowUnverified: u.AllowUnverified,
 		Progress: func(progress transfer.Progress) {
 			// Without a terminal each status is a line of the log, so a long transfer reports less often.
 			if now := time.Now(); !now.Before(next) {

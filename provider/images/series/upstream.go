@@ -2,6 +2,7 @@ package series
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -23,24 +24,42 @@ const (
 	mostReplaced = 50
 )
 
-// sourceError says why the update cannot claim that the images are what their sources have.
-func (a Args) sourceError() error {
+// sourceError says why the series cannot claim to be up to date. images are its own, the current one first.
+func (a Args) sourceError(images []Image, now time.Time) error {
+	if a.Frozen {
+		return nil
+	}
 	for _, v := range a.offered(a.resolvedVersions()) {
 		// A local file that has a label is not expected to change, so its image can do without it.
 		needed := !v.Labelled() || v.ChecksumsURL != ""
-		if v.Resolved.Problem != "" && needed && !a.Frozen {
-			return fmt.Errorf("cannot look for a new build of %q, so the current one stays: %s", a.Name, v.Resolved.Problem)
+		if v.Resolved.Problem != "" && needed {
+			return fmt.Errorf("cannot look for a new build of %q, so the current one stays: %s. "+
+				"Correct the source, or pin a build with checksum", a.Name, v.Resolved.Problem)
 		}
+	}
+	if a.MaxAgeDays == 0 || len(images) == 0 {
+		return nil
+	}
+	built, known := parseDay(images[0].Built)
+	if days := int(now.Sub(built).Hours() / 24); known && days > a.MaxAgeDays {
+		return fmt.Errorf("the current build of %q is from %s, %d days ago, and maxAgeDays is %d. "+
+			"Check whether its publisher and your mirror still get new builds, or raise the limit",
+			a.Name, built.Format(time.DateOnly), days, a.MaxAgeDays)
 	}
 	return nil
 }
 
-// failing returns a source's error as the update's, unless the inputs make it a warning.
-func (a Args) failing(sourceError error) error {
-	if sourceError == nil || a.OnSourceError == WarnOfSourceErrors {
+// failOrWarn returns the source's error as the update's, unless the inputs make it a warning.
+func (a Args) failOrWarn(ctx context.Context, images []Image) error {
+	err := a.sourceError(images, time.Now())
+	switch {
+	case err == nil:
+		return nil
+	case a.OnSourceError == WarnOfSourceErrors:
+		warnf(ctx, "%s", err)
 		return nil
 	}
-	return fmt.Errorf("%w. Correct the source, pin a build with checksum, or set onSourceError to warn", sourceError)
+	return fmt.Errorf("%w. To accept this with a warning, set onSourceError to warn", err)
 }
 
 // spares tells whether the first of the past images stays whatever retention says. It does if it is the last one that
@@ -81,8 +100,8 @@ func (s *series) regression(p plan, v Version, published []glance.Image) error {
 
 func regressionError(v Version, incumbent glance.Image) error {
 	return fmt.Errorf("the source has gone back to a build that is older than %s, which keeps the name. "+
-		"Run the update again when the mirror has caught up. To roll back on purpose, replace checksumsUrl with `checksum: %s`, "+
-		"and the version latest, if you gave it, with a label", describeVersion(incumbent), v.Digest())
+		"Run the update again when the mirror has caught up. To roll back on purpose, give the image `checksum: %s`, "+
+		"in place of any checksumsUrl, and a label in place of a version latest", describeVersion(incumbent), v.Digest())
 }
 
 // replacedBuilds is the keyReplaced of a new build: the series' builds, and those that they have replaced.

@@ -37,6 +37,8 @@ type VersionOf[Text any] struct {
 
 	// Place is where the version was declared, for the catalog's messages.
 	Place string
+	// SignatureURL is only for the catalog, which reads the checksums file.
+	SignatureURL Text
 	// Resolved is stored apart, in [Args].
 	Resolved Resolved
 	// modified is the day that the source gives for the build. Only a transfer finds that out.
@@ -53,6 +55,8 @@ type Resolved struct {
 	Fingerprint string `pulumi:"fingerprint,optional"`
 	// Day is the date in the name under which the checksums file lists the digest, if the bytes come from a mirror.
 	Day string `pulumi:"day,optional"`
+	// Signed says that the checksums file counts only with a good signature.
+	Signed bool `pulumi:"signed,optional"`
 	// Problem says why that could not be read in this run. Checksum is then the last one that was read, if any.
 	Problem string `pulumi:"problem,optional"`
 	// Permanent says that the problem is not transient.
@@ -97,9 +101,9 @@ func (v Version) CheckTransport() error {
 		return nil
 	case v.ChecksumsURL == "":
 		return fmt.Errorf("%s: %w", fetch.Redact(v.URL), transfer.PlainHTTPError{})
-	case fetch.IsPlainHTTP(v.ChecksumsURL):
+	case fetch.IsPlainHTTP(v.ChecksumsURL) && !v.Resolved.Signed:
 		return fmt.Errorf("%s and its checksums file both come over plain HTTP, so anyone on the network could replace the image; "+
-			"use https, give a checksum, or set allowUnverified", fetch.Redact(v.URL))
+			"use https, give a checksum or signingKeys, or set allowUnverified", fetch.Redact(v.URL))
 	}
 	return nil
 }

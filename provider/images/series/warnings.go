@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 )
 
@@ -38,11 +39,30 @@ func (s *series) warn(ctx context.Context, p plan) {
 // warnOfFormat reports an image that diskFormat does not describe. Glance cannot change the format of stored data.
 func (s *series) warnOfFormat(ctx context.Context, slot slot) {
 	stored := slot.image.DiskFormat
-	converted := stored == "raw" && (s.Transfer == ImportTransfer || s.Transfer == WebDownloadTransfer)
+	converted := stored == "raw" && (s.ConvertTo != "" || s.glanceMayConvert())
 	if !slot.missing && s.DiskFormat != "" && stored != s.DiskFormat && !converted {
-		warnf(ctx, "%s is stored as %s, and diskFormat %s applies only to later uploads. Unless Glance converted the image, "+
+		warnf(ctx, "%s is stored as %s, and diskFormat %s applies only to later uploads. Unless it was converted, "+
 			"correct diskFormat, or give the version a new label to upload it again",
 			describe(slot.image), stored, s.DiskFormat)
+	}
+}
+
+func (a Args) glanceMayConvert() bool {
+	return a.Transfer == ImportTransfer || a.Transfer == WebDownloadTransfer
+}
+
+// warnOfCeph reports a current image in qcow2, which Ceph cannot clone.
+func (s *series) warnOfCeph(ctx context.Context, p plan) {
+	if len(p.listed) == 0 {
+		return
+	}
+	newest := p.listed[0]
+	format := newest.image.DiskFormat
+	if newest.missing && !s.glanceMayConvert() {
+		format = s.storedFormat(s.sourceFormat(*newest.version))
+	}
+	if format == string(transfer.QCOW2) && s.cloud.glanceRules(ctx).UsesCeph(s.Stores) {
+		warnf(ctx, "%q is a qcow2 image and this cloud stores images in Ceph, so each boot copies the whole disk; set convertTo to raw", s.Name)
 	}
 }
 

@@ -1,6 +1,8 @@
 package images
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,13 +17,8 @@ import (
 func TestTheCloudBaselineExampleMakesACloudConform(t *testing.T) {
 	t.Parallel()
 	lab.Exclusive(t, "scs-flavors")
-	cloud, source := newProject(t, "admin"), imagesource.New(t)
-	const ubuntuFile, debianFile = "noble-server-cloudimg-amd64.img", "debian-12-genericcloud-amd64.qcow2"
-	ubuntu, debian := imagesource.Image(t, "qcow2", "ubuntu"), imagesource.Image(t, "qcow2", "debian")
-	source.Put("ubuntu/noble/current/"+ubuntuFile, ubuntu)
-	source.Put("ubuntu/noble/current/SHA256SUMS", imagesource.SHA256Sums(map[string][]byte{ubuntuFile: ubuntu}))
-	source.Put("debian/images/cloud/bookworm/latest/"+debianFile, debian)
-	source.Put("debian/images/cloud/bookworm/latest/SHA512SUMS", []byte(imagesource.SHA512(debian)+"  "+debianFile+"\n"))
+	cloud, publishers := newProject(t, "admin"), imagesource.NewPublishers(t)
+	ubuntu, debian := publishers.Publish(t, "ubuntu-24.04"), publishers.Publish(t, "debian-12")
 
 	gate := cli.YAML(t, lab.Demo(t), `
 variables:
@@ -33,15 +30,21 @@ variables:
 	assert.Contains(t, before, "SCS-0104: Ubuntu 24.04: this mandatory image is missing")
 
 	stack := cli.Copy(t, cloud, "examples/cloud-baseline")
-	stack.Must("config", "set-all", "--plaintext", "ubuntuMirror="+source.URL("ubuntu"), "--plaintext", "debianMirror="+source.URL("debian"))
-	assert.NotContains(t, stack.Up().Output, "SCS-010")
+	stack.Must("config", "set-all", "--plaintext", "ubuntuMirror="+publishers.URL("cloud-images.ubuntu.com"),
+		"--plaintext", "debianMirror="+publishers.URL("cloud.debian.org"))
+	program, err := os.ReadFile(filepath.Join(stack.Dir, "Pulumi.yaml"))
+	require.NoError(t, err)
+	const conversion = "      convertTo: raw\n"
+	testKey := "      images: [{name: Ubuntu 24.04, signingKeys: [" + publishers.Key.File + "]}]\n"
+	stack.WriteFile("Pulumi.yaml", strings.Replace(string(program), conversion, conversion+testKey, 1))
+	assert.NotRegexp(t, "SCS-010.: ", stack.Up().Output)
 	images, outputs := imagesOf(t, cloud), stack.Outputs()
 	require.Equal(t, []string{"Debian 12", "Ubuntu 24.04"}, names(images))
 	assert.Subset(t, images["Ubuntu 24.04"], lab.Object{
-		"id": outputs.Object("images").Object("Ubuntu 24.04")["id"], "visibility": "public", "os_hash_value": imagesource.SHA512(ubuntu),
-		"image_source": "https://cloud-images.ubuntu.com/noble/current/" + ubuntuFile,
+		"id": outputs.Object("images").Object("Ubuntu 24.04")["id"], "visibility": "public", "os_hash_value": imagesource.SHA512(ubuntu.Raw),
+		"image_source": "https:/" + ubuntu.Path,
 	})
-	assert.Subset(t, images["Debian 12"], lab.Object{"os_distro": "debian", "hw_disk_bus": "scsi", "upstream_checksum": imagesource.SHA512(debian)})
+	assert.Subset(t, images["Debian 12"], lab.Object{"os_distro": "debian", "hw_disk_bus": "scsi", "upstream_checksum": imagesource.SHA512(debian.QCOW2)})
 	flavor := lab.Do(t, cloud.Compute, "GET", "flavors/"+outputs.Object("flavorIds").String("baseline.large"), nil).Object("flavor")
 	assert.Equal(t, 32768, flavor.Int("ram"))
 

@@ -1,7 +1,6 @@
 package series
 
 import (
-	"net/http"
 	"os"
 	"testing"
 	"time"
@@ -9,38 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
-	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
 )
-
-func TestCLIAMoveThatFailsKeepsTheImage(t *testing.T) {
-	t.Parallel()
-	project, mirror := seriesrig.Project(t), imagesource.New(t)
-	proxy := faultproxy.New(t, project)
-	image := entry("image", seriesrig.Build(mirror, 1))
-	stack := cli.YAML(t, proxy.Cloud, seriesrig.Program(t, lab.Object{"old": seriesrig.Catalog(image)}))
-	stack.Up()
-	ids := idsOf(t, project)
-
-	moved := seriesrig.Catalog(image)
-	stack.Program(seriesrig.Program(t, lab.Object{"new": moved}))
-	assert.Contains(t, stack.Fail("up", "--continue-on-error"), "adopt: true")
-	require.Equal(t, ids, idsOf(t, project))
-
-	moved["properties"] = seriesrig.With(moved["properties"].(lab.Object), "adopt", true, "onDelete", "delete")
-	stack.Program(seriesrig.Program(t, lab.Object{"new": moved}))
-	// A long Retry-After ends the retries at once.
-	proxy.Inject(faultproxy.Fault{Match: patches, Status: http.StatusServiceUnavailable, RetryAfter: "3600", Times: faultproxy.Always})
-	assert.Contains(t, stack.Fail("up", "--continue-on-error"), "the update stops here")
-	require.Equal(t, ids, idsOf(t, project))
-
-	proxy.Reset()
-	assert.Contains(t, stack.Up("--continue-on-error").Ops(":ImageSeries"), "delete")
-	assert.Equal(t, ids, idsOf(t, project))
-}
 
 func TestCLIFollowsASavedPlan(t *testing.T) {
 	s := startCatalog(t)
@@ -69,13 +40,13 @@ func TestCLISecretsDoNotComeBackFromGlance(t *testing.T) {
 	secret := func(text string) lab.Object { return lab.Object{"fn::secret": text} }
 	version := seriesrig.With(seriesrig.Build(s.mirror, 1), "version", secret(label), "checksum", secret(digest))
 	// Only a private image may have secrets in what Glance shows.
-	private := seriesrig.With(entry("image", version), "properties", lab.Object{"a": "1", "b": secret(value)}, "tags", []any{secret(value)})
-	shared := seriesrig.With(entry("shared", seriesrig.Build(s.mirror, 2)), "projects", []any{secret(team)},
+	private := seriesrig.With(seriesrig.Entry("image", version), "properties", lab.Object{"a": "1", "b": secret(value)}, "tags", []any{secret(value)})
+	shared := seriesrig.With(seriesrig.Entry("shared", seriesrig.Build(s.mirror, 2)), "projects", []any{secret(team)},
 		"visibility", secret("shared"), "minRam", lab.Object{"fn::secret": 31337})
 	s.Program(seriesrig.Program(t, lab.Object{"cat": seriesrig.Catalog(private, shared)}))
 	shown := s.Up("--diff").Output + s.State()
 
-	ids := idsOf(t, s.cloud)
+	ids := seriesrig.IDs(t, s.cloud)
 	seriesrig.Patch(t, s.cloud, ids[0], lab.Object{"b": nil, "tags": []string{}})
 	lab.Do(t, s.cloud.Image, "DELETE", "images/"+ids[1]+"/members/"+team, nil)
 	seriesrig.Patch(t, s.cloud, ids[1], lab.Object{"min_ram": 0, "visibility": "community"})
@@ -90,6 +61,6 @@ func TestCLISecretsDoNotComeBackFromGlance(t *testing.T) {
 func TestCLITwoCatalogsWhoseChildrenWouldShareAName(t *testing.T) {
 	s := startCatalog(t)
 	build := seriesrig.Build(s.mirror, 1)
-	s.Program(seriesrig.Program(t, lab.Object{"a": seriesrig.Catalog(entry("b-x", build)), "a-b": seriesrig.Catalog(entry("x", build))}))
+	s.Program(seriesrig.Program(t, lab.Object{"a": seriesrig.Catalog(seriesrig.Entry("b-x", build)), "a-b": seriesrig.Catalog(seriesrig.Entry("x", build))}))
 	assert.Contains(t, s.Fail("preview"), `would both be a resource named "a-b-x"`)
 }

@@ -116,3 +116,18 @@ func TestAFolderMirrorsBuildsAreDatedByThePublisher(t *testing.T) {
 	assert.Equal(t, "2026-01-02", dateOf(2, lab.Object{"origin": latest, "buildDate": "2026-01-01"}, lab.Object{"day": "2026-01-02"}))
 	assert.Equal(t, "2026-01-03", dateOf(3, lab.Object{"origin": "https://origin.example/release-20260103/disk.img"}, nil))
 }
+
+func TestABuildOlderThanMaxAgeDaysIsASourceError(t *testing.T) {
+	s, mirror := start(t)
+	aged := func(n, days int, more ...any) lab.Object {
+		file := imagesource.File{Data: seriesrig.Disk(n), Modified: time.Now().AddDate(0, 0, -days)}
+		return seriesrig.With(resolvedTo(lab.Object{"url": mirror.PutFile("disk.img", file)}, n, "maxAgeDays", 30), more...)
+	}
+	assert.ErrorContains(t, s.TryUp(aged(1, 40)).Err, "days ago, and maxAgeDays is 30")
+	seriesrig.CheckName(t, s.Cloud, s.Name, seriesrig.Disk(1))
+	s.Up(aged(1, 40, "onSourceError", "warn"))
+	assert.Contains(t, s.ExpectNoChanges(aged(1, 40, "onSourceError", "warn")).Log, "warning: the current build")
+	assert.ErrorContains(t, s.TryPreview(aged(1, 40)).Err, "maxAgeDays is 30", "nothing has changed, and the drift check sees it")
+	s.Up(aged(2, 3))
+	s.ExpectNoChanges(aged(2, 3))
+}

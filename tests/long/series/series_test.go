@@ -1,4 +1,4 @@
-// Package series holds the long checks of ImageSeries: kills of the real CLI, and a large image.
+// Package series holds the long checks of ImageSeries: scenarios with many runs of the real CLI, and a large image.
 package series
 
 import (

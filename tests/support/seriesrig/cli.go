@@ -64,3 +64,8 @@ func (v *Victim) Recover() {
 	v.Stack.Must("cancel", "--yes")
 	v.Stack.Must("refresh", "--clear-pending-creates")
 }
+
+// Entry returns an image with versions for [Catalog].
+func Entry(name string, versions ...lab.Object) lab.Object {
+	return lab.Object{"name": name, "versions": versions}
+}

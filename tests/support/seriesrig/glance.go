@@ -44,6 +44,15 @@ func Images(t testing.TB, cloud *lab.Cloud, prefix string) []lab.Object {
 	return images
 }
 
+// IDs returns those of the project's images, in the order of their names.
+func IDs(t testing.TB, cloud *lab.Cloud) (ids []string) {
+	t.Helper()
+	for _, image := range Images(t, cloud, "") {
+		ids = append(ids, image.String("id"))
+	}
+	return ids
+}
+
 // Layout gives each image of a name as "<rest of its name>=<version>", in the order of the names.
 func Layout(t testing.TB, cloud *lab.Cloud, name string) []string {
 	t.Helper()

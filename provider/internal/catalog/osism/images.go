@@ -30,6 +30,8 @@ type Image struct {
 	Tags        []string
 	Meta        map[string]string
 	Versions    []ImageVersion // in the file's order
+	// LatestURL and LatestChecksumsURL are where the publisher has its current build. The manager does not use them.
+	LatestURL, LatestChecksumsURL string
 	// Mistakes and Warnings matter only if the definition is used. One with no name reports its mistakes at once.
 	Mistakes error
 	Warnings []problem.Problem
@@ -124,6 +126,8 @@ func readImage(node *yamlfile.Node, remote bool) Image {
 		Visibility:  node.Require("visibility").OneOf(imageVisibilities...),
 		Meta:        readMeta(node.Get("meta")),
 	}
+	image.LatestURL = strings.TrimSpace(node.Get("latest_url").Text())
+	image.LatestChecksumsURL = strings.TrimSpace(node.Get("latest_checksum_url").Text())
 	if separator := node.Get("separator"); separator != nil {
 		image.Separator = separator.Text()
 	}

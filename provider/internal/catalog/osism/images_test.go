@@ -72,7 +72,8 @@ func TestEveryKeyOfAnImageDefinitionIsRead(t *testing.T) {
 	images, err := readImageText(everyImageKey, false)
 	require.NoError(t, err)
 	require.Equal(t, []Image{{
-		Identified: true, Place: "f.yml:3", Name: "Plinth", Multi: true, Separator: "-", Keep: true, Format: "qcow2", Login: "plinth",
+		Identified: true, LatestURL: `https://example.org/plinth-HEREBE\d+DRAGONS.qcow2`, LatestChecksumsURL: "https://example.org/SUMS",
+		Place: "f.yml:3", Name: "Plinth", Multi: true, Separator: "-", Keep: true, Format: "qcow2", Login: "plinth",
 		MinDisk: 8, MinRAM: 512, Deactivated: true, Visibility: "public", Tags: []string{"base"},
 		Meta: map[string]string{
 			"architecture": "x86_64", "hw_disk_bus": "", "hw_qemu_guest_agent": "yes", "hw_vif_multiqueue_enabled": "True",

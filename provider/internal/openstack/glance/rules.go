@@ -21,7 +21,7 @@ const (
 // Rules are what an operator has decided about images. Those that Glance does not tell are empty, and allow everything.
 type Rules struct {
 	Properties map[string]fieldRule
-	Stores     []struct{ ID string }
+	Stores     []struct{ ID, Type, Description string }
 	Methods    struct{ Value []string } `json:"import-methods"`
 }
 
@@ -35,10 +35,24 @@ type fieldRule struct {
 // Rules asks for them. It ignores errors, since they only make a refusal come sooner.
 func (c *Client) Rules(ctx context.Context) Rules {
 	var rules Rules
-	for _, path := range []string{"schemas/image", "info/stores", "info/import"} {
+	for _, path := range []string{"schemas/image", "info/stores", "info/stores/detail", "info/import"} {
 		_ = c.call(ctx, http.MethodGet, c.Service.ServiceURL(path), nil, &rules)
 	}
 	return rules
+}
+
+var cephWord = regexp.MustCompile(`(?i)ceph|(^|[^a-z])rbd`)
+
+// UsesCeph tells whether one of the stores is on Ceph; with none given, any store counts. Only an administrator is told
+// a store's type, so for others its ID and description decide.
+func (r Rules) UsesCeph(stores []string) bool {
+	for _, store := range r.Stores {
+		isCeph := store.Type == "rbd" || store.Type == "" && cephWord.MatchString(store.ID+" "+store.Description)
+		if isCeph && (len(stores) == 0 || slices.Contains(stores, store.ID)) {
+			return true
+		}
+	}
+	return false
 }
 
 // CheckFields reports the fields and properties that Glance would refuse. It quotes no value, which may be a secret.
