@@ -23,9 +23,9 @@ Options:
 `
 
 type options struct {
-	folder, from, standard              string
-	presets, files, only, exclude, keys []string
-	check, allowUnverified              bool
+	folder, from, standard               string
+	presets, files, only, exclude, keys  []string
+	check, followLatest, allowUnverified bool
 }
 
 // Run carries out a command line. Progress goes to log, and the result to out. An image that fails does not hold up the others.
@@ -81,6 +81,7 @@ func parse(args []string, help io.Writer) (o options, err error) {
 	list(&o.only, "only", "only the definitions that match this `pattern`")
 	list(&o.exclude, "exclude", "no definition that matches this `pattern`")
 	list(&o.keys, "signing-key", "trust the key at this `path` in place of the signed presets' own")
+	flags.BoolVar(&o.followLatest, "follow-latest", false, "take a definition's latest_url, as osismOverrides.followLatest does")
 	flags.BoolVar(&o.allowUnverified, "allow-unverified", false, "accept plain HTTP where no checksum or signature protects it")
 	flags.StringVar(&o.from, "from", "", "read from another such mirror, at this URL or `folder`, in place of the publishers")
 	flags.BoolVar(&o.check, "check", false, "only read and verify the checksums files; download no image and write nothing")
@@ -101,8 +102,8 @@ func parse(args []string, help io.Writer) (o options, err error) {
 		err = errors.New("give one folder to write to")
 	case o.standard == "" && len(o.presets)+len(o.files) == 0:
 		err = errors.New("nothing is selected; give --standard, --preset or --osism-file")
-	case len(o.files) == 0 && len(o.only)+len(o.exclude) > 0:
-		err = errors.New("--only and --exclude apply to the definitions of --osism-file, and there are none")
+	case len(o.files) == 0 && (o.followLatest || len(o.only)+len(o.exclude) > 0):
+		err = errors.New("--only, --exclude and --follow-latest apply to the definitions of --osism-file, and there are none")
 	case !o.check:
 		o.folder, err = filepath.Abs(folders[0])
 	}

@@ -3,8 +3,10 @@ package mirror
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -166,6 +168,22 @@ func TestDefinitionFiles(t *testing.T) {
 	_, _, err = run(t, args...)
 	require.NoError(t, err)
 	assert.Equal(t, string(next), contents(t, host)["/bare"])
+}
+
+func TestFollowLatest(t *testing.T) {
+	site, folder := imagesource.New(t), t.TempDir()
+	listed, current := imagesource.Raw("listed", 4096), imagesource.Raw("current", 4096)
+	pinned := func(path string) string {
+		return fmt.Sprintf("versions: [{version: '1', url: %q}]", site.Put(path, listed))
+	}
+	file := "images:\n" + definition("Pinned", pinned("pinned")) + definition("Followed", pinned("old")+fmt.Sprintf(
+		", latest_url: %q, latest_checksum_url: %q",
+		site.Put("current", current), site.Put("SUMS", imagesource.SHA256Sums(map[string][]byte{"current": current}))))
+	_, log, err := run(t, "--follow-latest", "--osism-file", site.Put("images.yml", []byte(file)), folder)
+	require.NoError(t, err)
+	assert.Contains(t, log, "cannot follow Pinned")
+	files := contents(t, filepath.Join(folder, localName(site.URL(""))))
+	assert.ElementsMatch(t, []string{"/images.yml", "/pinned", "/current", "/SUMS"}, slices.Collect(maps.Keys(files)))
 }
 
 func TestMistakesStopBeforeAnyDownload(t *testing.T) {

@@ -147,6 +147,13 @@ func (p *plan) addDefinitions(ctx context.Context) {
 
 // addVersions takes what a catalog would download.
 func (p *plan) addVersions(definition osism.Image) {
+	if p.followLatest {
+		var err error
+		definition, err = definition.FollowingLatest()
+		if err != nil {
+			fmt.Fprintf(p.log, "warning: cannot follow %s, because %s; its listed versions are copied\n", definition.Name, err)
+		}
+	}
 	for _, version := range definition.Versions {
 		file := image{
 			name: definition.Name + " " + version.Version, format: transfer.Format(definition.Format),
