@@ -5,7 +5,7 @@ runtime: yaml
 config:
   dnsDomain:
     type: string
-    default: example.org
+    description: The DNS domain of Heat's two hosts, which go into Keystone's catalog
 
 resources:
   heat:
@@ -23,6 +23,7 @@ resources:
         name: mariadb
       rabbitmq:
         name: rabbitmq
+      purgeAfterDays: 30
       config:
         DEFAULT:
           max_stacks_per_tenant: "500"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/heat/heatconf"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 )
 
 const (
@@ -17,10 +18,10 @@ type Args struct {
 	Name      string              `pulumi:"name,optional"`
 	Namespace input.Value[string] `pulumi:"namespace,optional"`
 
-	ImageTag         input.Value[string]            `pulumi:"imageTag"`
-	ImageRegistry    input.Value[string]            `pulumi:"imageRegistry,optional"`
-	ImagePullSecrets input.Value[[]string]          `pulumi:"imagePullSecrets,optional"`
-	NodeSelector     input.Value[map[string]string] `pulumi:"nodeSelector,optional"`
+	ImageTag         input.Value[string]   `pulumi:"imageTag"`
+	ImageRegistry    input.Value[string]   `pulumi:"imageRegistry,optional"`
+	ImagePullSecrets input.Value[[]string] `pulumi:"imagePullSecrets,optional"`
+	kube.Scheduling
 
 	API     HeatAPI      `pulumi:"api"`
 	Cfn     HeatAPI      `pulumi:"cfn"`
@@ -44,6 +45,10 @@ type Args struct {
 	EncryptionKey        input.Value[string]            `pulumi:"encryptionKey,optional" provider:"secret"`
 	ReplaceEncryptionKey bool                           `pulumi:"replaceEncryptionKey,optional"`
 	Config               input.Value[heatconf.Sections] `pulumi:"config,optional"`
+
+	PurgeAfterDays     input.Value[int] `pulumi:"purgeAfterDays,optional"`
+	AllowEmptyDatabase bool             `pulumi:"allowEmptyDatabase,optional"`
+	AllowInUse         bool             `pulumi:"allowInUse,optional"`
 }
 
 // Annotate describes the inputs.
@@ -55,10 +60,10 @@ func (a *Args) Annotate(n infer.Annotator) {
 
 	n.Describe(&a.ImageTag, "The image tag, such as `2025.2-ubuntu-noble`. Heat must be 2025.1 or later. "+
 		"Changing the tag migrates the database.")
-	n.Describe(&a.ImageRegistry, "The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`.")
+	n.Describe(&a.ImageRegistry, "The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`. "+
+		"Kolla publishes those in the default registry for tests only, so use your own in production.")
 	n.SetDefault(&a.ImageRegistry, "quay.io/openstack.kolla")
 	n.Describe(&a.ImagePullSecrets, "The names of Secrets in the namespace with credentials for the registry.")
-	n.Describe(&a.NodeSelector, "The labels of the nodes that Heat may run on.")
 
 	n.Describe(&a.API, "The orchestration API. Its `publicUrl` is required.")
 	n.Describe(&a.Cfn, "The CloudFormation API, to which servers send their signals. Its `publicUrl` is required.")
@@ -87,10 +92,18 @@ func (a *Args) Annotate(n infer.Annotator) {
 		"Requests fail until the pods have restarted.")
 
 	n.Describe(&a.EncryptionKey, "The 32-character key that encrypts credentials in the database. "+
-		"Set it to reuse an existing database. Default: a random key. The first key is kept, even if this input is removed.")
-	n.Describe(&a.ReplaceEncryptionKey, "Accept an `encryptionKey` that differs from the one in use. "+
+		"Default: the key that an earlier Heat of this name left in the namespace, or else a random one. "+
+		"The first key is kept, even if this input is removed.")
+	n.Describe(&a.ReplaceEncryptionKey, "Accept an `encryptionKey` that differs from the one in use, or from the database's. "+
 		"Heat can no longer read what the old key encrypted.")
 	n.Describe(&a.Config, "Options for heat.conf, by section and name. They override the component's own, and `$` is not expanded.")
+
+	n.Describe(&a.PurgeAfterDays, "Remove the records of stacks that were deleted this many days ago, with a daily CronJob. "+
+		"Default: keep them.")
+	n.Describe(&a.AllowEmptyDatabase, "Let a deployed Heat move to a database that may be empty. "+
+		"Heat then forgets the stacks that are not in it. Set it for one update.")
+	n.Describe(&a.AllowInUse, "Let Heat be destroyed while tenants have stacks, which lose their users and trusts. "+
+		"It takes effect once it is deployed.")
 }
 
 // A HeatWorkload configures the pods of one Heat service.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
+	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -16,6 +17,8 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 )
 
+// checksScript is in the Secret with heat.conf, so any change to it restarts every Heat.
+//
 //go:embed checks.py
 var checksScript string
 
@@ -29,10 +32,14 @@ type builder struct {
 	namespace pulumi.Resource
 	// configName is the name of the Secret with heat.conf.
 	configName input.Value[string]
+	// heatConf is that file's text.
+	heatConf string
+	// templates are those of the workloads, by role.
+	templates map[string]corev1.PodTemplateSpecArgs
 }
 
 // build chains the children: configuration, the migration, the users, the workloads, the check that Heat answers,
-// and only then the catalog entries and the Ingresses. A destroy runs in the reverse order.
+// and only then the catalog entries and the Ingresses. A destroy runs in the reverse order, if the guard lets it.
 func build(c *component.Context, p *plan, outputs *HeatService) error {
 	b := &builder{plan: p, Builder: &kube.Builder{Context: c}}
 	b.namespace = b.AddNamespace(p.connection, p.Namespace)
@@ -40,16 +47,22 @@ func build(c *component.Context, p *plan, outputs *HeatService) error {
 	databaseURL, database := b.addDatabase()
 	transportURL, broker := b.addBroker()
 	config := b.addConfig(databaseURL, transportURL)
+	b.templates = map[string]corev1.PodTemplateSpecArgs{
+		p.engine.role: b.engineTemplate(), p.api.role: b.apiTemplate(p.api), p.cfn.role: b.apiTemplate(p.cfn),
+	}
 	migration := b.addMigration(databaseURL, b.after(config, database))
+	key := b.addKey(b.after(migration))
 	accounts := b.addAccounts(b.after(migration, broker))
-	workloads, uids := b.addWorkloads(b.after(append(accounts, config, migration, broker)...))
+	workloads, uids := b.addWorkloads(b.after(append(accounts.children, config, migration, key, broker)...))
 	check := b.addCheck(uids, b.after(workloads...))
 
+	b.addPurge(b.after(config, migration))
 	b.addIngress(p.api, check)
 	b.addIngress(p.cfn, check)
 	outputs.PublicURL, outputs.InternalURL = b.addCatalogEntry(p.api, check)
 	outputs.CfnPublicURL, outputs.CfnInternalURL = b.addCatalogEntry(p.cfn, check)
 	outputs.EncryptionKey = p.secrets.encryptionKey.Output().(pulumi.StringOutput)
+	b.addGuard(accounts)
 	return b.Err
 }
 
@@ -64,7 +77,8 @@ func (b *builder) addConfig(databaseURL, transportURL input.Value[string]) (conf
 		StackDomain: b.StackDomain.V, StackDomainAdmin: b.domainAdmin().V, StackDomainAdminPassword: secrets.domainAdmin.V,
 		CfnURL: cfnURL.V, EngineWorkers: b.engine.Workers.V, Overrides: b.Config.V,
 	}
-	files := map[string]string{"checks.py": checksScript, "heat.conf": settings.Render()}
+	b.heatConf = settings.Render()
+	files := map[string]string{"checks.py": checksScript, "heat.conf": b.heatConf}
 	if cloud.caCert.Set {
 		files["ca.crt"] = cloud.caCert.V
 	}

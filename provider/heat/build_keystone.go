@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"context"
 	"net/url"
 
 	"github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/identity"
@@ -15,9 +16,17 @@ func (p *plan) domainAdmin() input.Value[string] {
 	return input.Derive(p.ServiceUser.V+"_domain_admin", p.ServiceUser)
 }
 
-// addAccounts returns what must exist in Keystone before Heat starts. The users wait for `ready`: a new password locks
-// the running pods out, so it must not be set while something can still keep their successors from starting.
-func (b *builder) addAccounts(ready pulumi.ResourceOption) (needed []pulumi.Resource) {
+// accounts are what must exist in Keystone before Heat starts.
+type accounts struct {
+	children         []pulumi.Resource
+	domainID, userID pulumi.IDOutput
+}
+
+// addAccounts makes the domain and the users wait for `ready`: a new name or password locks the running pods out, so it
+// must not be set while something can still keep their successors from starting.
+func (b *builder) addAccounts(ready pulumi.ResourceOption) accounts {
+	ready = pulumi.Composite(ready, b.accountHooks())
+	var needed []pulumi.Resource
 	for _, role := range []string{"heat_stack_owner", "heat_stack_user"} {
 		inputs := func(a *RoleArgs) component.Inputs { return component.Inputs{&a.Name: role} }
 		needed = append(needed, kube.AddOwn(b.Builder, &HeatRole{}, role, inputs))
@@ -28,15 +37,15 @@ func (b *builder) addAccounts(ready pulumi.ResourceOption) (needed []pulumi.Reso
 	domain := kube.Add(b.Builder, identity.NewProject, "domain", &identity.ProjectArgs{
 		Name: input.StringPtr(b.StackDomain), IsDomain: pulumi.Bool(true),
 		Description: b.description(stackDomainDescription), Region: region,
-	}, pulumi.DependsOn(needed))
+	}, pulumi.DependsOn(needed), ready)
 	if b.Err != nil {
-		return nil
+		return accounts{}
 	}
 	projectDomain := input.StringPtr(input.Derive(project.V.DomainID, project))
 	user := b.addUser("user", "Heat's service user", b.ServiceUser, b.secrets.serviceUser, projectDomain, ready)
 	admin := b.addUser("domain-admin", "Heat's stack domain admin", b.domainAdmin(), b.secrets.domainAdmin, domain.ID(), ready)
 	if b.Err != nil {
-		return nil
+		return accounts{}
 	}
 	needed = append(needed, user, admin)
 
@@ -52,7 +61,7 @@ func (b *builder) addAccounts(ready pulumi.ResourceOption) (needed []pulumi.Reso
 		assign("user", "service", inProject)
 	}
 	assign("domain-admin", "admin", identity.RoleAssignmentArgs{UserId: admin.ID(), DomainId: domain.ID()})
-	return needed
+	return accounts{needed, domain.ID(), user.ID()}
 }
 
 func (b *builder) addUser(
@@ -78,15 +87,32 @@ func (b *builder) addCatalogEntry(a api, check pulumi.Resource) (public, interna
 	if b.Err != nil {
 		return public, internal
 	}
+	leftovers := func(ctx context.Context, child *pulumi.ResourceHookArgs) error {
+		return b.deleteLeftoverEndpoints(ctx, a, child)
+	}
+	cleanUp := pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: b.hook(a.serviceType+"-leftovers", leftovers, false)})
 	addEndpoint := func(endpointType string, address input.Value[url.URL]) *identity.EndpointV3 {
 		return kube.Add(b.Builder, identity.NewEndpointV3, a.serviceType+"-"+endpointType, &identity.EndpointV3Args{
 			Name: pulumi.String(a.serviceName), ServiceId: service.ID(), Interface: pulumi.String(endpointType),
 			Url: input.String(urlText(address, a.path)), EndpointRegion: input.String(b.cloud.region), Region: region,
-		}, b.after(check))
+		}, b.after(check), cleanUp)
 	}
 	publicEndpoint, internalEndpoint := addEndpoint("public", a.public), addEndpoint("internal", a.internal)
 	if b.Err != nil {
 		return public, internal
 	}
 	return publicEndpoint.Url, internalEndpoint.Url
+}
+
+// addGuard must come last.
+func (b *builder) addGuard(guarded accounts) {
+	if b.Err != nil {
+		return
+	}
+	kube.AddOwn(b.Builder, &HeatGuard{}, "guard", func(a *GuardArgs) component.Inputs {
+		return component.Inputs{
+			&a.Connection: b.connection, &a.Name: b.Namespace, &a.KeystoneID: b.cloud.keystoneID,
+			&a.DomainID: guarded.domainID, &a.UserID: guarded.userID, &a.AllowInUse: b.AllowInUse,
+		}
+	}, b.AfterAll())
 }

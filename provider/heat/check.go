@@ -19,7 +19,8 @@ const (
 	// maxDatabaseName is MariaDB's limit.
 	maxDatabaseName = 64
 	// maxEndpoint is Keystone's limit for a URL.
-	maxEndpoint = 225
+	maxEndpoint  = 225
+	maxPurgeDays = 36500
 )
 
 var (
@@ -79,7 +80,10 @@ func (a *Args) checkWorkloads(problems *problem.List) {
 		kube.CheckResources(w.Requests, w.Limits, problems)
 	}
 	kube.CheckNames(problems, input.Items(a.ImagePullSecrets)...)
-	kube.CheckLabels(a.NodeSelector, problems)
+	kube.CheckScheduling(a.Scheduling, problems)
+	if days := a.PurgeAfterDays; days.Known() && (days.V < 1 || days.V > maxPurgeDays) {
+		problems.Addf(days.Path, "must be from 1 to %d; remove it to keep the records of deleted stacks", maxPurgeDays)
+	}
 }
 
 func (a *Args) checkKeystoneInputs(problems *problem.List) {

@@ -36,6 +36,8 @@ type JobArgs struct {
 	Revision string `pulumi:"revision"`
 	// Workloads must be rolled out first. Each is deployments/NAME or statefulsets/NAME.
 	Workloads []string `pulumi:"workloads,optional"`
+	// Secrets are only there to be kept out of a quoted log, as all secret inputs are.
+	Secrets []string `pulumi:"secrets,optional"`
 }
 
 // JobState is a HeatJob's state.
@@ -50,17 +52,25 @@ func (j JobArgs) watcher(ctx context.Context, client *kube.Client) kube.Watcher 
 	}
 }
 
-// run keeps a failed Job in the state, so that the next run repeats it or a destroy removes it.
-func (j JobArgs) run(ctx context.Context, client *kube.Client) error {
+// run keeps a failed Job in the state without its revision, so that the next run repeats it or a destroy removes it.
+func (s *JobState) run(ctx context.Context, client *kube.Client) error {
+	err := s.await(ctx, client)
+	if err != nil {
+		s.Revision = ""
+	}
+	return component.Unfinished(err)
+}
+
+func (j JobArgs) await(ctx context.Context, client *kube.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, jobTimeout)
 	defer cancel()
 	watcher := j.watcher(ctx, client)
 	for _, workload := range j.Workloads {
 		if err := watcher.AwaitWorkload(ctx, workload); err != nil {
-			return component.Unfinished(err)
+			return err
 		}
 	}
-	return component.Unfinished(watcher.RunJob(ctx, j.Name, j.Manifest))
+	return watcher.RunJob(ctx, j.Name, j.Manifest)
 }
 
 // Diff ignores the manifest, so that a configuration change does not run a migration.
@@ -86,10 +96,11 @@ func (HeatJob) Create(ctx context.Context, req infer.CreateRequest[JobArgs]) (in
 		return response, err
 	}
 	response.Output.ClusterID = clusterID
-	return response, req.Inputs.run(ctx, client)
+	err = response.Output.run(ctx, client)
+	return response, err
 }
 
-// Update runs the Job again.
+// Update runs the Job again, unless only the way to its cluster has changed.
 func (HeatJob) Update(ctx context.Context, req infer.UpdateRequest[JobArgs, JobState]) (infer.UpdateResponse[JobState], error) {
 	response := infer.UpdateResponse[JobState]{Output: JobState{req.Inputs, req.State.ClusterID}}
 	if req.DryRun {
@@ -100,7 +111,12 @@ func (HeatJob) Update(ctx context.Context, req infer.UpdateRequest[JobArgs, JobS
 		return response, err
 	}
 	response.Output.ClusterID = clusterID
-	return response, req.Inputs.run(ctx, client)
+	newKubeconfig := req.Inputs.Connection != req.State.Connection && !kube.DifferentClusters(clusterID, req.State.ClusterID)
+	if newKubeconfig && req.Inputs.Revision == req.State.Revision {
+		return response, nil
+	}
+	err = response.Output.run(ctx, client)
+	return response, err
 }
 
 // Delete removes the Job and its pods.

@@ -10,5 +10,7 @@ import (
 // Offer is what this package adds to the provider.
 var Offer = component.Offer{
 	Components: []infer.InferredComponent{component.Define(makePlan, build)},
-	Resources:  []infer.InferredResource{infer.Resource(&HeatJob{}), infer.Resource(&HeatRole{})},
+	Resources: []infer.InferredResource{
+		infer.Resource(&HeatGuard{}), infer.Resource(&HeatJob{}), infer.Resource(&HeatKey{}), infer.Resource(&HeatRole{}),
+	},
 }

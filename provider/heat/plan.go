@@ -20,6 +20,9 @@ type plan struct {
 	cloud      cloud
 	secrets    secrets
 	connection kube.Settings
+	deployed   deployed
+	// database identifies the database, as [databaseID] does.
+	database input.Value[string]
 	// ownerID tells this component's objects from others of the same name, even if the stack is renamed.
 	ownerID input.Value[string]
 	// isNew is true in a first preview. The owner ID is not drawn yet, so whatever exists is someone else's.
@@ -31,6 +34,14 @@ type workload struct {
 	HeatWorkload
 	// role is the suffix of its objects' names.
 	role string
+}
+
+// resource is the workload's kind, as in the API's paths.
+func (w workload) resource() string {
+	if w.role == "engine" {
+		return "statefulsets"
+	}
+	return "deployments"
 }
 
 type api struct {
@@ -47,9 +58,11 @@ func makePlan(c *component.Context, args *Args) *plan {
 	p.check(c.Problems)
 	c.RefuseRetainOnDelete("a removed Ingress or role assignment would stay in force, and so would old passwords' Secrets")
 	// A conflict in Keystone or in the cluster must stop the run before it stores a key or a password.
+	p.deployed = readDeployed(c)
+	p.planDatabase(c.Problems)
 	p.planCloud(c)
 	p.planCluster(c)
-	p.secrets = planSecrets(c, args)
+	p.planSecrets(c)
 	return p
 }
 
@@ -104,6 +117,8 @@ func parseURL(address input.Value[string], problems *problem.List) input.Value[u
 func urlText(address input.Value[url.URL], path string) input.Value[string] {
 	return input.Derive(address.V.String()+path, address)
 }
+
+func (p *plan) workloads() []workload { return []workload{p.engine, p.api.workload, p.cfn.workload} }
 
 func (p *plan) objectName(role string) string { return p.Name + "-" + role }
 

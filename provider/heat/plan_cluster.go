@@ -60,6 +60,14 @@ func (p *plan) fixedNames() (refs []kube.Ref) {
 	add("apps/v1", []string{"engine"}, "statefulsets")
 	add("v1", []string{"api", "cfn", "engine"}, "services")
 	add("batch/v1", []string{"db-sync", "check"}, "jobs")
+	for _, w := range p.workloads() {
+		if kube.HasBudget(w.Replicas) {
+			add("policy/v1", []string{w.role}, "poddisruptionbudgets")
+		}
+	}
+	if p.PurgeAfterDays.Set {
+		add("batch/v1", []string{"purge"}, "cronjobs")
+	}
 	if p.Mariadb != nil {
 		add("v1", []string{"database"}, "secrets")
 		add(mariadbAPI, []string{"database"}, "databases", "users", "grants")

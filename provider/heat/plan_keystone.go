@@ -21,6 +21,11 @@ import (
 
 // cloud is what Heat needs to know about the cloud.
 type cloud struct {
+	// keystone is nil in a preview that cannot sign in yet.
+	keystone   *keystone.Client
+	keystoneID input.Value[string]
+	// hasStacks tells whether Keystone knows of stacks of this Heat.
+	hasStacks              input.Value[bool]
 	region, endpointType   input.Value[string]
 	authURL, publicAuthURL input.Value[string]
 	caCert                 input.Value[string]
@@ -39,7 +44,7 @@ func (p *plan) planCloud(c *component.Context) {
 	p.cloud = cloud{
 		region: unknown, authURL: unknown, publicAuthURL: unknown, caCert: p.CACert,
 		endpointType: input.Derive(string(endpointType.V), endpointType),
-		roleIDs:      input.Unknown[map[string]string](),
+		roleIDs:      input.Unknown[map[string]string](), keystoneID: unknown, hasStacks: input.Unknown[bool](),
 	}
 	session := c.Cloud(p.Region)
 	if session != nil && !session.HasRole("admin") {
@@ -48,7 +53,10 @@ func (p *plan) planCloud(c *component.Context) {
 		session = nil
 	}
 	p.cloud.project = component.LookUp(c, session, c.Problems, p.ServiceProject, keystone.FindProject)
-	p.ownerID = remember.Once(c, remember.Decision[string]{Name: "mark", Key: forever, Fresh: input.Of(randomHex()), Random: true})
+	if project := p.cloud.project; project.Known() && !project.V.Enabled {
+		c.Problems.Addf(project.Path, "is disabled, so Heat could not sign in to it; enable it, or choose another")
+	}
+	p.ownerID = remember.Once(c, keep("mark", input.NonZero(p.deployed.ownerID)))
 	if session != nil {
 		p.isNew = p.ownerID.Unknown
 		p.cloud.readCatalog(session, p.Region, c.Problems)
@@ -92,6 +100,14 @@ func (p *plan) readKeystone(ctx context.Context, session *openstack.Session, pro
 	if err != nil {
 		return err
 	}
+	if err := checkCloud(ctx, session, client, p.deployed.keystoneID, p.deployed.domainID); err != nil {
+		return err
+	}
+	stacks, err := countStacks(ctx, client, p.deployed.domainID, "")
+	if err != nil {
+		return err
+	}
+	p.cloud.keystone, p.cloud.keystoneID, p.cloud.hasStacks = &client, input.Of(keystone.ServiceID(session)), input.Of(stacks > 0)
 	roles, err := client.List(ctx, keystone.Roles, nil)
 	if err != nil {
 		return err

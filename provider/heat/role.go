@@ -89,7 +89,7 @@ func (HeatRole) Delete(ctx context.Context, req infer.DeleteRequest[RoleArgs]) (
 		p.GetLogger(ctx).Infof("keeping the role %s, because %s", role.Name, reason)
 		return response, nil
 	}
-	return response, client.DeleteRole(ctx, role.ID)
+	return response, client.Delete(ctx, keystone.Roles, role.ID)
 }
 
 func reasonToKeep(ctx context.Context, client keystone.Client, roleID string) (string, error) {
@@ -112,8 +112,8 @@ func reasonToKeep(ctx context.Context, client keystone.Client, roleID string) (s
 			return "the orchestration service " + service.ID + " may need it", nil
 		}
 	}
-	assigned, err := client.IsAssigned(ctx, roleID)
-	if err != nil || assigned {
+	assignments, err := client.List(ctx, keystone.Assignments, url.Values{"role.id": {roleID}})
+	if err != nil || len(assignments) > 0 {
 		return "it is still assigned; see `openstack role assignment list --role " + roleID + "`", err
 	}
 	prior, err := client.ImpliedBy(ctx, roleID)

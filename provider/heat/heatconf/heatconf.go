@@ -123,6 +123,16 @@ func sectionName(name string) string {
 	return strings.ToLower(name)
 }
 
+// Option returns an option's value among overrides, and whether they have it.
+func Option(overrides Sections, section, option string) (value string, given bool) {
+	for name, options := range overrides {
+		if sectionName(name) == section {
+			value, given = options[option]
+		}
+	}
+	return value, given
+}
+
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 
 // reserved options must match something else that the component manages. The values are advice for the user.
@@ -133,6 +143,7 @@ var reserved = Sections{
 		"host":                        "it is always the pod's name",
 		"stack_user_domain_name":      "set `stackDomain` instead",
 		"stack_user_domain_id":        "set `stackDomain` instead",
+		"stack_user_domain":           "set `stackDomain` instead",
 		"stack_domain_admin":          "it is derived from `serviceUser`",
 		"stack_domain_admin_password": "change `passwordGeneration` to rotate it",
 	},
@@ -168,12 +179,26 @@ func CheckOverrides(place string, overrides Sections, problems *problem.List) {
 	}
 }
 
-// checkSignIn reports a password for the component's own user, which Keystone would refuse.
+// checkSignIn reports credentials that Keystone would refuse.
 func checkSignIn(place, section string, options map[string]string, problems *problem.List) {
-	_, signsIn := Settings{}.defaults()[section]["password"]
+	if _, signsIn := (Settings{}).defaults()[section]["password"]; !signsIn {
+		return
+	}
 	_, hasPassword := options["password"]
-	if signsIn && hasPassword && options["username"] == "" && options["user_id"] == "" {
+	if hasPassword && options["username"] == "" && options["user_id"] == "" {
 		problems.Addf(place+`["password"]`, "is not the password of Heat's service user; "+
 			"change `passwordGeneration` to rotate that, or set the `username` that this one belongs to")
+	}
+	for _, option := range []string{"username", "user_id"} {
+		if options[option] != "" && !hasPassword {
+			problems.Addf(fmt.Sprintf("%s[%q]", place, option), "would sign in with the password of Heat's service user; "+
+				"set `serviceUser` to rename that user, or add the `password` of this one")
+		}
+	}
+	for _, option := range []string{"project_name", "project_id", "domain_name", "domain_id", "system_scope"} {
+		if section == "trustee" && options[option] != "" {
+			problems.Addf(fmt.Sprintf("%s[%q]", place, option), "gives the trustee a second scope beside each stack's trust, "+
+				"so that it could not sign in; remove it")
+		}
 	}
 }

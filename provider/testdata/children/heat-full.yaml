@@ -9,6 +9,9 @@ inputs:
   imageRegistry: registry.example.org/kolla
   imagePullSecrets: [registry]
   nodeSelector: {tier: control}
+  tolerations: [{key: tier, value: control, effect: NoSchedule}]
+  purgeAfterDays: 30
+  allowInUse: true
   api:
     publicUrl: https://heat.example.org
     internalUrl: http://heat.internal.example.org:8004

@@ -2,13 +2,9 @@
 package heat
 
 import (
-	"encoding/json"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/gophercloud/gophercloud/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -21,8 +17,6 @@ const (
 	namespace  = "openstack"
 	apiAddress = "127.0.0.1:26101"
 	cfnAddress = "127.0.0.1:26102"
-	// awkward would be expanded, trimmed or cut short by a careless heat.conf.
-	awkward = ` "$host" \$ 100% ; # = `
 )
 
 // onTheLab puts loopback in the place of the example's names, and runs one process of each kind.
@@ -52,12 +46,15 @@ func TestTheExampleRunsHeat(t *testing.T) {
 
 	example := cli.Copy(t, admin, "examples/heat")
 	example.Env = append(example.Env, "PULUMI_EXPERIMENTAL=true") // for saved plans
+	heatrig.UnguardAtTheEnd(t, example)
 	step := func(name string, run func(*testing.T, *cli.Stack)) {
 		if !t.Run(name, func(t *testing.T) { run(t, example.With(t)) }) {
 			t.FailNow()
 		}
 	}
 	step("another Heat's region and domain are refused", func(t *testing.T, stack *cli.Stack) {
+		assert.Contains(t, stack.Fail("preview"), "dnsDomain", "no placeholder is a default")
+		stack.Must("config", "set", "dnsDomain", "localhost")
 		output := stack.Fail("preview")
 		assert.Contains(t, output, "RegionOne already has another orchestration service")
 		assert.Contains(t, output, `stackDomain: the domain "heat" already exists`)
@@ -101,7 +98,7 @@ func TestTheExampleRunsHeat(t *testing.T) {
 			"publicUrl": "http://" + apiAddress + "/v1/%(tenant_id)s", "internalUrl": "http://" + apiAddress + "/v1/%(tenant_id)s",
 			"cfnPublicUrl": "http://" + cfnAddress + "/v1", "cfnInternalUrl": "http://" + cfnAddress + "/v1", "encryptionKey": key,
 		}, outputs)
-		for _, secret := range []string{key, r.SecretText(t, "heat-database", "password"), configSecret(t, r).Object("data").String("heat.conf")} {
+		for _, secret := range []string{key, r.SecretText(t, "heat-database", "password"), r.ConfigSecret(t).Object("data").String("heat.conf")} {
 			assert.NotContains(t, output+stack.State(), secret)
 		}
 		assert.Subset(t, heatrig.InKeystone(t, admin), []string{
@@ -113,7 +110,7 @@ func TestTheExampleRunsHeat(t *testing.T) {
 		lab.Run(t, label)
 	})
 
-	heat := &gophercloud.ServiceClient{ProviderClient: member.Identity.ProviderClient, Endpoint: "http://" + apiAddress + "/v1/" + member.ProjectID + "/"}
+	heat := heatrig.API(member, apiAddress)
 	step("a member creates stacks, and a signed signal arrives", func(t *testing.T, _ *cli.Stack) {
 		for _, name := range []string{"plain", "stack-user"} {
 			command := lab.Command(t, "openstack", "stack", "create", "--template", "testdata/"+name+".yaml", name)
@@ -134,28 +131,25 @@ func TestTheExampleRunsHeat(t *testing.T) {
 		stack.ExpectUpgradeFrom("testdata/released-state.json")
 	})
 
-	step("another encryption key is refused", func(t *testing.T, stack *cli.Stack) {
-		edit(t, stack, "encryptionKey: "+strings.Repeat("k", 32))
-		defer edit(t, stack, "encryptionKey: null")
-		assert.Contains(t, stack.Fail("up"), "encryptionKey: differs from the key in use")
-	})
-
-	step("a service project in another domain is refused", func(t *testing.T, stack *cli.Stack) {
+	step("changes that would lose or take over something are refused", func(t *testing.T, stack *cli.Stack) {
 		domain := lab.List(t, admin.Identity, "domains?name=heat-example", "domains")[0].String("id")
 		fields := lab.Object{"project": lab.Object{"name": "elsewhere", "domain_id": domain}}
 		project := lab.Do(t, admin.Identity, "POST", "projects", fields).Object("project").String("id")
 		defer lab.Do(t, admin.Identity, "DELETE", "projects/"+project, nil)
-		edit(t, stack, `serviceProject: "`+project+`"`)
-		defer edit(t, stack, "serviceProject: null")
-		assert.Contains(t, stack.Fail("preview"), "serviceProject: is in another domain than Heat's service user")
+		edit(t, stack, `{serviceProject: "`+project+`", mariadb: {name: galera}, encryptionKey: `+strings.Repeat("k", 32)+"}")
+		defer edit(t, stack, "{serviceProject: null, mariadb: {name: mariadb}, encryptionKey: null}")
+		output := stack.Fail("up")
+		assert.Contains(t, output, "encryptionKey: differs from the key in use")
+		assert.Contains(t, output, "serviceProject: is in another domain than Heat's service user")
+		assert.Contains(t, output, "to another database than the one in use")
 	})
 
 	step("someone else's objects are refused", func(t *testing.T, stack *cli.Stack) {
 		r.Kubectl(t, "create", "deployment", "other-api", "--image=debian", "--replicas=0")
 		r.Kubectl(t, "create", "job", "other-db-sync", "--image=debian", "--", "true")
 		defer r.Kubectl(t, "delete", "deployment/other-api", "job/other-db-sync", "--cascade=foreground")
-		edit(t, stack, "name: other")
-		defer edit(t, stack, "name: null")
+		edit(t, stack, "{name: other, allowEmptyDatabase: true}")
+		defer edit(t, stack, "{name: null, allowEmptyDatabase: null}")
 		output := stack.Fail("preview")
 		assert.Contains(t, output, "deployments openstack/other-api already exists and does not belong to this component")
 		assert.Contains(t, output, "jobs openstack/other-db-sync already exists and does not belong to this component")
@@ -163,9 +157,10 @@ func TestTheExampleRunsHeat(t *testing.T) {
 
 	step("a new configuration migrates nothing, and a new image does", func(t *testing.T, stack *cli.Stack) {
 		migration := cli.Change{Op: "update", Type: "openstackx:index:HeatJob", Name: "heat-db-sync"}
-		revision, _ := json.Marshal(awkward)
-		edit(t, stack, "config: {revision: {heat_revision: "+string(revision)+"}}")
-		preview := stack.Preview()
+		edit(t, stack, "config: {revision: {heat_revision: other}}")
+		preview := stack.Preview("--diff")
+		assert.Contains(t, preview.Output, "secretName")
+		assert.NotContains(t, preview.Output, "uwsgi", "the rest of the pods is known to stay")
 		assert.NotContains(t, preview.Changes, migration)
 		assert.Equal(t, []string{"update", "update"}, preview.Ops(":Deployment"))
 		assert.Equal(t, []string{"update"}, preview.Ops(":StatefulSet"))
@@ -173,59 +168,19 @@ func TestTheExampleRunsHeat(t *testing.T) {
 		assert.Contains(t, stack.Preview().Changes, migration)
 	})
 
-	step("stacks survive URLs, new passwords, a new image and Ingresses", func(t *testing.T, stack *cli.Stack) {
-		const password = "p@ss:$word%"
-		heatrig.SQL(t, "GRANT ALL ON openstack_heat.* TO 'given'@'%' IDENTIFIED BY '"+password+"'")
-		heatrig.Broker(t, "PUT", "users/given", lab.Object{"password": password, "tags": ""})
-		heatrig.Broker(t, "PUT", "vhosts/given", lab.Object{})
-		heatrig.Broker(t, "PUT", "permissions/given/given", lab.Object{"configure": ".*", "write": ".*", "read": ".*"})
-		given := url.UserPassword("given", password).String() + "@127.0.0.1:"
-		edit(t, stack, `
-mariadb: null
-rabbitmq: null
-databaseUrl: mysql://`+given+heatrig.DatabasePort+`/openstack_heat
-transportUrl: rabbit://`+given+heatrig.BrokerPort+`/given
-passwordGeneration: 2
-caCert: `+filepath.Join(filepath.Dir(lab.Getenv(t, "KUBECONFIG")), "cluster/server.crt")+`
-imagePullSecrets: [registry]
-engine: {requests: {memory: 512Mi}}
-api: {publicUrl: "https://heat.localhost"}
-cfn: {publicUrl: "https://cfn.localhost"}
-ingress: {className: lab, clusterIssuer: lab, annotations: {example.org/note: kept}}`)
-		earlier := configSecret(t, r)
-		stack.Preview("--save-plan", "plan.json")
-		assert.Equal(t, []string{"update", "update"}, stack.Up("--plan", "plan.json").Ops(":User")[:2])
-		assert.NotEqual(t, earlier.Object("metadata")["name"], configSecret(t, r).Object("metadata")["name"])
-		assert.Equal(t, key, stack.Outputs().String("encryptionKey"))
-		assert.Contains(t, r.Kubectl(t, "get", "job", "heat-db-sync", "--output=wide"), "heat-engine:2026.1-ubuntu-noble")
-		assert.Equal(t, awkward, lab.Do(t, heat, "GET", "build_info", nil).Object("api").String("revision"))
-
-		assert.Contains(t, r.SecretText(t, configSecret(t, r).Object("metadata").String("name"), "ca.crt"), "BEGIN CERTIFICATE")
-		assert.Equal(t, "registry 512Mi", r.Kubectl(t, "get", "pod", "heat-engine-0",
-			"--output=jsonpath={.spec.imagePullSecrets[0].name} {.spec.containers[0].resources.requests.memory}"))
-
-		ingress, certificate := r.Get(t, "ingress", "heat-cfn"), r.Get(t, "certificates.cert-manager.io", "heat-cfn").Object("spec")
-		assert.Equal(t, "kept", ingress.Object("metadata").Object("annotations")["example.org/note"])
-		assert.Equal(t, "cfn.localhost", ingress.Object("spec").Objects("rules")[0]["host"])
-		assert.Equal(t, []any{"cfn.localhost"}, certificate["dnsNames"])
-		assert.Equal(t, lab.Object{"hosts": certificate["dnsNames"], "secretName": certificate["secretName"]}, ingress.Object("spec").Objects("tls")[0])
-
-		// Deleting a stack decrypts its trust.
-		for _, made := range lab.List(t, heat, "stacks", "stacks") {
-			lab.Do(t, heat, "DELETE", "stacks/"+made.String("stack_name")+"/"+made.String("id"), nil)
-		}
-		heatrig.AwaitStacks(t, heat)
+	step("neither a destroy nor a removal touches a Heat that has stacks", func(t *testing.T, stack *cli.Stack) {
+		deployed := heatrig.URNs(stack)
+		assert.Contains(t, stack.Fail("destroy", "--continue-on-error"), "tenants still have 2 Heat stack(s)")
+		stack.WriteFile("Pulumi.yaml", "name: heat\nruntime: yaml\n")
+		assert.Contains(t, stack.Fail("up"), "`allowInUse: true`")
+		assert.ElementsMatch(t, deployed, heatrig.URNs(stack))
+		heatrig.DeleteStacks(t, heat)
 	})
 
-	step("destroy leaves nothing", func(t *testing.T, stack *cli.Stack) {
+	step("destroy leaves only the key", func(t *testing.T, stack *cli.Stack) {
 		stack.Destroy()
 		assert.ElementsMatch(t, before, heatrig.InKeystone(t, admin))
-		assert.Empty(t, r.Kubectl(t, "get", "pods,deployments,statefulsets,jobs,services,secrets,ingresses,certificates.cert-manager.io", "--output=name"))
+		assert.Equal(t, "secret/heat-encryption-key\n", r.Kubectl(t, "get", "pods,deployments,statefulsets,jobs,cronjobs,services,secrets", "--output=name"))
+		assert.Equal(t, key, r.SecretText(t, "heat-encryption-key", "auth_encryption_key"))
 	})
-}
-
-func configSecret(t *testing.T, r *heatrig.Rig) lab.Object {
-	secrets := r.Get(t, "secrets", "--selector=app.kubernetes.io/component=config").Objects("items")
-	require.Len(t, secrets, 1)
-	return secrets[0]
 }

@@ -3,10 +3,10 @@ package heat
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/gophercloud/gophercloud/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -72,15 +72,15 @@ func TestTwoRegions(t *testing.T) {
 	}
 	before, usersBefore := heatrig.InKeystone(t, admin), stackUsers(t)
 	whole := cli.YAML(t, admin, program(false, "east", "west"))
+	whole.Env = append(whole.Env, "PULUMI_EXPERIMENTAL=true") // for saved plans
+	heatrig.UnguardAtTheEnd(t, whole)
 	step := func(name string, run func(*testing.T, *cli.Stack)) {
 		require.True(t, t.Run(name, func(t *testing.T) { run(t, whole.With(t)) }))
 	}
-	west := &gophercloud.ServiceClient{ProviderClient: member.Identity.ProviderClient, Endpoint: "http://" + addresses["west"][0] + "/v1/" + member.ProjectID + "/"}
+	west := heatrig.API(member, addresses["west"][0])
 	var statuses []string
 	addStack := func(t *testing.T) {
-		lab.Do(t, west, "POST", "stacks", lab.Object{"stack_name": lab.Unique("stack"), "template": lab.Object{
-			"heat_template_version": "2021-04-16", "resources": lab.Object{"handle": lab.Object{"type": "AWS::CloudFormation::WaitConditionHandle"}},
-		}})
+		heatrig.CreateStack(t, west, lab.Unique("stack"), `{handle: {type: "AWS::CloudFormation::WaitConditionHandle"}}`)
 		statuses = append(statuses, "CREATE_COMPLETE")
 		heatrig.AwaitStacks(t, west, statuses...)
 	}
@@ -100,8 +100,10 @@ func TestTwoRegions(t *testing.T) {
 		stack.Program(program(true, "west"))
 		stack.Up()
 		defer stack.Must("state", "unprotect", "--all", "--yes")
-		heatrig.Edit(t, stack, "west", "config: {DEFAULT: {num_engine_workers: many}}")
-		assert.Regexp(t, `(?s)west-engine-0 keeps crashing.*num_engine_workers`, stack.Fail("up"))
+		heatrig.Edit(t, stack, "west", "config: {DEFAULT: {num_engine_workers: {fn::secret: a-secret-number}}}")
+		output := stack.Fail("up")
+		assert.Regexp(t, `(?s)west-engine-0 keeps crashing.*num_engine_workers`, output)
+		assert.NotContains(t, output+stack.State(), "a-secret-number")
 		stack.Program(program(true, "west"))
 		stack.Up()
 		mounted := r.Kubectl(t, "get", "pod", "west-engine-0", "--output=jsonpath={.spec.volumes[*].secret.secretName}")
@@ -112,7 +114,7 @@ func TestTwoRegions(t *testing.T) {
 	// The new names lead to the same servers, so the stacks show whether the database was dropped.
 	step("other servers replace the operators' objects, and the data stays", func(t *testing.T, stack *cli.Stack) {
 		stack.Program(program(false, "west"))
-		heatrig.Edit(t, stack, "west", "{mariadb: {name: galera}, rabbitmq: {name: cluster}}")
+		heatrig.Edit(t, stack, "west", "{mariadb: {name: galera}, rabbitmq: {name: cluster}, allowEmptyDatabase: true, allowInUse: true}")
 		assert.Contains(t, stack.Up().Changes, cli.Change{Op: "update", Type: "openstackx:index:HeatJob", Name: "west-db-sync"})
 		assert.Equal(t, "galera galera galera cluster cluster cluster", strings.Join(strings.Fields(r.Kubectl(t, "get",
 			"databases,users.k8s.mariadb.com,grants,vhosts,users.rabbitmq.com,permissions", "--output=jsonpath={..mariaDbRef.name} {..rabbitmqClusterReference.name}")), " "))
@@ -126,12 +128,51 @@ func TestTwoRegions(t *testing.T) {
 		assert.Len(t, lab.List(t, west, "stacks", "stacks"), len(statuses))
 	})
 
+	step("stacks survive URLs, new passwords, a new image and Ingresses", func(t *testing.T, stack *cli.Stack) {
+		// awkward would be expanded, trimmed or cut short by a careless heat.conf.
+		const awkward = ` "$host" \$ 100% ; # = `
+		key := r.SecretText(t, "west-encryption-key", "auth_encryption_key")
+		databaseURL, transportURL := heatrig.Accounts(t, strings.ReplaceAll(r.Namespace, "-", "_")+"_west")
+		heatrig.Edit(t, stack, "west", fmt.Sprintf(`
+mariadb: null
+rabbitmq: null
+allowEmptyDatabase: null
+databaseUrl: %s
+transportUrl: %s
+caCert: %s
+config: {revision: {heat_revision: %q}}
+passwordGeneration: 2
+imageTag: 2026.1-ubuntu-noble
+imagePullSecrets: [registry]
+engine: {requests: {memory: 512Mi}}
+api: {publicUrl: "https://heat.localhost"}
+cfn: {publicUrl: "https://cfn.localhost"}
+ingress: {className: lab, clusterIssuer: lab, annotations: {example.org/note: kept}}`,
+			databaseURL, transportURL, filepath.Join(filepath.Dir(lab.Getenv(t, "KUBECONFIG")), "cluster/server.crt"), awkward))
+		stack.Preview("--save-plan", "plan.json")
+		assert.Equal(t, []string{"update", "update"}, stack.Up("--plan", "plan.json").Ops("identity/user:User"))
+		assert.Equal(t, key, r.SecretText(t, "west-encryption-key", "auth_encryption_key"))
+		assert.Contains(t, r.Kubectl(t, "get", "job", "west-db-sync", "--output=wide"), "heat-engine:2026.1-ubuntu-noble")
+		assert.Equal(t, awkward, lab.Do(t, west, "GET", "build_info", nil).Object("api").String("revision"))
+		assert.Len(t, lab.List(t, west, "stacks", "stacks"), len(statuses))
+
+		assert.Contains(t, r.SecretText(t, r.ConfigSecret(t).Object("metadata").String("name"), "ca.crt"), "BEGIN CERTIFICATE")
+		assert.Equal(t, "registry 512Mi", r.Kubectl(t, "get", "pod", "west-engine-0",
+			"--output=jsonpath={.spec.imagePullSecrets[0].name} {.spec.containers[0].resources.requests.memory}"))
+
+		ingress, certificate := r.Get(t, "ingress", "west-cfn"), r.Get(t, "certificates.cert-manager.io", "west-cfn").Object("spec")
+		assert.Equal(t, "kept", ingress.Object("metadata").Object("annotations")["example.org/note"])
+		assert.Equal(t, "cfn.localhost", ingress.Object("spec").Objects("rules")[0]["host"])
+		assert.Equal(t, []any{"cfn.localhost"}, certificate["dnsNames"])
+		assert.Equal(t, lab.Object{"hosts": certificate["dnsNames"], "secretName": certificate["secretName"]}, ingress.Object("spec").Objects("tls")[0])
+	})
+
 	step("the last Heat takes the roles along, but not someone else's Job", func(t *testing.T, stack *cli.Stack) {
 		r.Kubectl(t, "annotate", "job", "west-check", "openstackx/mark-")
 		assert.Len(t, stackUsers(t), len(usersBefore)+len(statuses))
 		stack.Destroy()
 		assert.ElementsMatch(t, usersBefore, stackUsers(t), "they would keep the role")
 		assert.ElementsMatch(t, before, heatrig.InKeystone(t, admin))
-		assert.Equal(t, "job.batch/west-check\n", r.Kubectl(t, "get", "jobs", "--output=name"))
+		assert.Equal(t, "job.batch/west-check\n", r.Kubectl(t, "get", "jobs,ingresses,certificates.cert-manager.io", "--output=name"))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -12,9 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/gophercloud/gophercloud/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
@@ -73,12 +72,50 @@ func (r *Rig) SecretText(t *testing.T, name, key string) string {
 	return string(text)
 }
 
-// SQL runs statements as MariaDB's root.
-func SQL(t *testing.T, statements ...string) {
+// ConfigSecret returns the only Secret with a heat.conf.
+func (r *Rig) ConfigSecret(t *testing.T) lab.Object {
+	secrets := r.Get(t, "secrets", "--selector=app.kubernetes.io/component=config").Objects("items")
+	require.Len(t, secrets, 1)
+	return secrets[0]
+}
+
+// Accounts makes a database, unless it exists, and a virtual host. Their user's password needs encoding.
+func Accounts(t *testing.T, database string) (databaseURL, transportURL string) {
+	const password = "p@ss:$word%"
+	SQL(t, "CREATE DATABASE IF NOT EXISTS "+database, "GRANT ALL ON "+database+".* TO 'given'@'%' IDENTIFIED BY '"+password+"'")
+	Broker(t, "PUT", "users/given", lab.Object{"password": password, "tags": ""})
+	Broker(t, "PUT", "vhosts/given", lab.Object{})
+	Broker(t, "PUT", "permissions/given/given", lab.Object{"configure": ".*", "write": ".*", "read": ".*"})
+	given := url.UserPassword("given", password).String() + "@127.0.0.1:"
+	return "mysql://" + given + DatabasePort + "/" + database, "rabbit://" + given + BrokerPort + "/given"
+}
+
+// Properties returns those of a small Heat that has accounts by URL, and whose APIs it exposes at two addresses.
+func (r *Rig) Properties(t *testing.T, api, cfn string) string {
+	r.Expose(t, api, "heat-api")
+	r.Expose(t, cfn, "heat-cfn")
+	r.AwaitServers()
+	databaseURL, transportURL := Accounts(t, "heat")
+	return fmt.Sprintf(`
+      namespace: %[1]s
+      stackDomain: heat-%[1]s
+      imageTag: 2025.2-ubuntu-noble
+      api: {publicUrl: "http://%[2]s", internalUrl: "http://%[2]s", replicas: 1, workers: 1}
+      cfn: {publicUrl: "http://%[3]s", internalUrl: "http://%[3]s", replicas: 1, workers: 1}
+      engine: {replicas: 1, workers: 1}
+      databaseUrl: %[4]s
+      transportUrl: %[5]s
+`, r.Namespace, api, cfn, databaseURL, transportURL)
+}
+
+// SQL runs statements as MariaDB's root, and returns the values that the last one selects.
+func SQL(t *testing.T, statements ...string) []string {
 	const client = `import pymysql, sys
-cursor = pymysql.connect(host="127.0.0.1", port=int(sys.argv[1]), user="root").cursor()
-for statement in sys.argv[2:]: cursor.execute(statement)`
-	lab.Run(t, exec.Command(tool(t, "uwsgi", "bin/python"), append([]string{"-c", client, DatabasePort}, statements...)...))
+cursor = pymysql.connect(host="127.0.0.1", port=int(sys.argv[1]), user="root", autocommit=True).cursor()
+for statement in sys.argv[2:]: cursor.execute(statement)
+for row in cursor.fetchall(): print(*row)`
+	arguments := append([]string{"-c", client, DatabasePort}, statements...)
+	return strings.Fields(lab.Run(t, exec.Command(tool(t, "uwsgi", "bin/python"), arguments...)))
 }
 
 // Call sends JSON without signing in, and returns the status.
@@ -126,6 +163,27 @@ func Edit(t *testing.T, stack *cli.Stack, component, properties string) {
 	stack.WriteFile("Pulumi.yaml", string(text))
 }
 
+// URNs returns those of a stack's resources, without its providers.
+func URNs(stack *cli.Stack) (urns []string) {
+	for _, resource := range stack.Resources() {
+		if !strings.HasPrefix(resource.String("type"), "pulumi:providers:") {
+			urns = append(urns, resource.String("urn"))
+		}
+	}
+	return urns
+}
+
+// UnguardAtTheEnd lets a test that fails while Heat has stacks clean up, in the way that the guide gives.
+func UnguardAtTheEnd(t *testing.T, stack *cli.Stack) {
+	t.Cleanup(func() {
+		for _, urn := range URNs(stack) {
+			if strings.Contains(urn, ":HeatGuard::") {
+				stack.Must("state", "delete", "--yes", urn)
+			}
+		}
+	})
+}
+
 // InKeystone names what has to do with any Heat. No other test makes such objects.
 func InKeystone(t *testing.T, admin *lab.Cloud) (found []string) {
 	for _, kind := range []string{"services", "endpoints", "domains", "users", "roles"} {
@@ -143,23 +201,4 @@ func TakeTheLabsHeatOut(t *testing.T, admin *lab.Cloud) {
 	path := "services/" + lab.List(t, admin.Identity, "services?type=orchestration", "services")[0].String("id")
 	lab.Do(t, admin.Identity, "PATCH", path, lab.Object{"service": lab.Object{"enabled": false}})
 	t.Cleanup(func() { lab.Do(t, admin.Identity, "PATCH", path, lab.Object{"service": lab.Object{"enabled": true}}) })
-}
-
-// AwaitStacks requires these statuses once nothing is in progress.
-func AwaitStacks(t *testing.T, heat *gophercloud.ServiceClient, want ...string) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(time.Second) {
-		var statuses []string
-		stacks := lab.List(t, heat, "stacks", "stacks")
-		for _, stack := range stacks {
-			statuses = append(statuses, stack.String("stack_status"))
-		}
-		all := strings.Join(statuses, " ")
-		// A deletion shows a moment after it is asked for.
-		settled := !strings.Contains(all, "IN_PROGRESS") && (len(statuses) == len(want) || strings.Contains(all, "FAILED"))
-		if settled || time.Now().After(deadline) {
-			require.Equal(t, want, statuses, stacks)
-			return
-		}
-	}
 }

@@ -3,7 +3,10 @@ package keystone
 
 import (
 	"context"
+	"net/http"
 	"net/url"
+	"path"
+	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/projects"
@@ -32,9 +35,13 @@ const (
 	Roles     Collection = "roles"
 	Services  Collection = "services"
 	Endpoints Collection = "endpoints"
+	Projects  Collection = "projects"
+	Trusts    Collection = "OS-TRUST/trusts"
+	// Assignments are filtered by user.id or role.id.
+	Assignments Collection = "role_assignments"
 )
 
-// An Entry is a domain, user, role, service or endpoint. Only a service has a type, and only an endpoint a region.
+// An Entry is an item of any collection. Only a service has a type, and only an endpoint a region.
 type Entry struct {
 	ID, Name, Description string
 	Type, Region          string
@@ -44,8 +51,45 @@ type Entry struct {
 
 // List returns the entries that match a filter, which may be nil.
 func (c Client) List(ctx context.Context, collection Collection, filter url.Values) ([]Entry, error) {
-	entries, err := openstack.ListAll[Entry](ctx, c.service, string(collection), string(collection), filter)
-	return entries, openstack.Wrapf(err, "listing %s", collection)
+	entries, err := openstack.ListAll[Entry](ctx, c.service, string(collection), collection.key(), filter)
+	return entries, openstack.Wrapf(err, "listing %s", collection.key())
+}
+
+func (c Collection) key() string      { return path.Base(string(c)) }
+func (c Collection) singular() string { return strings.TrimSuffix(c.key(), "s") }
+
+// Has tells whether an entry exists.
+func (c Client) Has(ctx context.Context, collection Collection, id string) (bool, error) {
+	_, err := c.service.Get(ctx, c.service.ServiceURL(string(collection), id), nil, nil)
+	return err == nil, openstack.Wrapf(openstack.IgnoreNotFound(err), "reading %s %s", collection.singular(), id)
+}
+
+// Update sets fields of an entry, if it exists.
+func (c Client) Update(ctx context.Context, collection Collection, id string, fields map[string]any) error {
+	body, options := map[string]any{collection.singular(): fields}, &gophercloud.RequestOpts{OkCodes: []int{http.StatusOK}}
+	_, err := c.service.Patch(retry.Repeatable(ctx), c.service.ServiceURL(string(collection), id), body, nil, options)
+	return openstack.Wrapf(openstack.IgnoreNotFound(err), "updating %s %s", collection.singular(), id)
+}
+
+// Delete deletes an entry, if it exists, with all that belongs to it: a role's assignments, a service's endpoints.
+func (c Client) Delete(ctx context.Context, collection Collection, id string) error {
+	if collection == Domains {
+		if err := c.Update(ctx, Domains, id, map[string]any{"enabled": false}); err != nil {
+			return err
+		}
+	}
+	_, err := c.service.Delete(ctx, c.service.ServiceURL(string(collection), id), nil)
+	return openstack.Wrapf(openstack.IgnoreNotFound(err), "deleting %s %s", collection.singular(), id)
+}
+
+// ServiceID returns Keystone's own ID in the catalog, which tells one cloud from another. It may be empty.
+func ServiceID(session *openstack.Session) string {
+	for _, service := range session.Token.Catalog {
+		if service.Type == "identity" {
+			return service.ID
+		}
+	}
+	return ""
 }
 
 // FindProject looks a project up by name or ID.
@@ -69,18 +113,6 @@ func (c Client) CreateRole(ctx context.Context, name, description string) error 
 		return nil
 	}
 	return openstack.Wrapf(err, "creating role %s", name)
-}
-
-// DeleteRole deletes a role with all its assignments, if it exists.
-func (c Client) DeleteRole(ctx context.Context, id string) error {
-	return openstack.Wrapf(openstack.IgnoreNotFound(roles.Delete(ctx, c.service, id).Err), "deleting role %s", id)
-}
-
-// IsAssigned tells whether any user or group has the role directly.
-func (c Client) IsAssigned(ctx context.Context, roleID string) (bool, error) {
-	const collection = "role_assignments"
-	assignments, err := openstack.ListAll[struct{}](ctx, c.service, collection, collection, url.Values{"role.id": {roleID}})
-	return len(assignments) > 0, openstack.Wrapf(err, "listing role assignments")
 }
 
 // ImpliedBy returns the name of a role that implies this one, or "".
