@@ -20,7 +20,7 @@ all_alive() {
 publish_images() {
   mkdir -p "$LAB_DIR/images" "$LAB_DIR/programs"
   cp --remove-destination "$here"/images/* "$LAB_DIR/images/"
-  ln -sf "$(realpath "$bin/kubectl")" "$(realpath "$bin/orc-manager")" "$LAB_DIR/programs/"
+  ln -sf "$(realpath "$bin/kubectl")" "$(realpath "$bin/orc-manager")" "$LAB_DIR/images/shell-operator" "$LAB_DIR/programs/"
 }
 
 write_credentials() {
