@@ -52,7 +52,9 @@ func (b *builder) template(w workload, given pod) corev1.PodTemplateSpecArgs {
 		Capabilities: &corev1.Capabilities{Drop: []string{"ALL"}},
 	}
 	if len(w.Requests.V)+len(w.Limits.V) > 0 {
-		container.Resources = &corev1.ResourceRequirements{Requests: nilIfEmpty(w.Requests.V), Limits: nilIfEmpty(w.Limits.V)}
+		container.Resources = &corev1.ResourceRequirements{
+			Requests: nilIfEmpty(kube.Quantities(w.Requests).V), Limits: nilIfEmpty(kube.Quantities(w.Limits).V),
+		}
 	}
 	containers := input.Derive([]corev1.Container{container}, append(given.from, w.Image, w.Requests, w.Limits)...)
 	config := corev1.SecretVolumeSourceArgs{SecretName: input.StringPtr(b.configName), DefaultMode: pulumi.Int(0o440)}

@@ -1,7 +1,6 @@
 package heat
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/hex"
 
@@ -72,7 +71,7 @@ func (p *plan) retainedKey(c *component.Context) input.Value[string] {
 	if c.Problems.Len() > 0 || p.connection.Kubeconfig.Unknown || !p.Namespace.Known() {
 		return input.Unknown[string]()
 	}
-	ctx, cancel := context.WithTimeout(c.Context.Context(), kube.PreviewTimeout)
+	ctx, cancel := kube.LookContext(c)
 	defer cancel()
 	var key string
 	client, err := p.connection.Client()

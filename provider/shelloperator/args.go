@@ -4,6 +4,7 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 )
 
 const defaultImage = "ghcr.io/flant/shell-operator:v1.20.3"
@@ -21,6 +22,7 @@ type Args struct {
 	CRDs       []string `pulumi:"crds,optional"`
 	Adopt      bool     `pulumi:"adopt,optional"`
 	DeleteCRDs bool     `pulumi:"deleteCrds,optional"`
+	DropFields []string `pulumi:"dropFields,optional"`
 
 	Image            input.Value[string]            `pulumi:"image,optional"`
 	ImagePullSecrets input.Value[[]string]          `pulumi:"imagePullSecrets,optional"`
@@ -30,7 +32,9 @@ type Args struct {
 	RunAsRoot        bool                           `pulumi:"runAsRoot,optional"`
 	Requests         input.Value[map[string]string] `pulumi:"requests,optional"`
 	Limits           input.Value[map[string]string] `pulumi:"limits,optional"`
-	NodeSelector     input.Value[map[string]string] `pulumi:"nodeSelector,optional"`
+	kube.Scheduling
+
+	WaitForHooks bool `pulumi:"waitForHooks,optional"`
 }
 
 // Annotate describes the inputs.
@@ -49,21 +53,28 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Adopt, "Take over CRDs that something else installed.")
 	n.Describe(&a.DeleteCRDs, "Delete a CRD when it is removed from `crds` or the component is deleted. Kubernetes then deletes "+
 		"every object of that kind, in all namespaces. Deploy this setting before the removal.")
+	n.Describe(&a.DropFields, "Fields, such as `spec.size`, that a changed CRD may remove from the objects that have them.")
 
 	n.Describe(&a.Image, "shell-operator's image, or one built from it. "+
-		"Default: `"+defaultImage+"`, which has bash, jq, curl and kubectl.")
+		"Default: `"+defaultImage+"`, which has bash, jq, curl and kubectl, and runs only on amd64 nodes.")
 	n.Describe(&a.ImagePullSecrets, "The names of Secrets in the namespace with which to pull the image.")
 	n.Describe(&a.Env, "Environment variables, for hooks and for shell-operator itself. "+
 		"Secret values go into a Secret. A change restarts the operator.")
 	n.Describe(&a.EnvFromSecrets, "The names of Secrets in the namespace whose keys become variables. "+
 		"Changing their content does not restart the operator.")
 	n.Describe(&a.Setup, "The text of a script that runs at each start, before the operator, for example to install "+
-		"an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`.")
+		"an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`. "+
+		"If it is a secret, it goes into a Secret.")
 	n.Describe(&a.RunAsRoot, "Run as root on a writable file system, which `apk add` in `setup` needs.")
 	n.Describe(&a.Requests, "The container's resource requests, such as `cpu: 50m`.")
 	n.Describe(&a.Limits, "The container's resource limits, such as `memory: 256Mi`.")
-	n.Describe(&a.NodeSelector, "The labels of the nodes on which the operator may run.")
+
+	n.Describe(&a.WaitForHooks, "Count the operator as ready only when its `onStartup` hooks and the first synchronisation "+
+		"of every binding have succeeded. Otherwise it is ready once every hook has answered `--config`.")
+	n.SetDefault(&a.WaitForHooks, true)
 }
+
+func (a *Args) hasDefaultImage() bool { return a.Image.Or(defaultImage).V == defaultImage }
 
 func (a *Args) hasSetup() bool { return a.Setup.Unknown || a.Setup.V != "" }
 

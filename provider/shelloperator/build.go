@@ -32,22 +32,15 @@ func build(c *component.Context, p *plan, outputs *ShellOperator) error {
 	b.nextStage()
 	retained := b.earlier
 
-	add(b, corev1.NewServiceAccount, "account", &corev1.ServiceAccountArgs{Metadata: p.metadata(p.Name)})
+	add(b, corev1.NewServiceAccount, "account", &corev1.ServiceAccountArgs{Metadata: p.metadata(p.Name, nil)})
 	for _, namespace := range slices.Sorted(maps.Keys(p.grants)) {
 		b.addRole(namespace)
 	}
+	service := p.Name + "-metrics"
+	b.addService(service)
 	pod := p.pod(b.addConfigMap(), b.addSecret())
 	b.nextStage()
-
 	b.addOperator(pod)
-	b.nextStage()
-
-	service := p.Name + "-metrics"
-	port := corev1.ServicePortArgs{Name: metricsPortName, Port: pulumi.Int(metricsPort), TargetPort: metricsPortName}
-	add(b, corev1.NewService, "metrics", &corev1.ServiceArgs{
-		Metadata: p.metadata(service),
-		Spec:     corev1.ServiceSpecArgs{Selector: p.labels(), Ports: corev1.ServicePortArray{port}},
-	})
 
 	// Whatever uses an output waits for the whole component. If it also depended on a child that is deleted before its
 	// replacement, a new `name` would delete it too, and it may be someone's custom resource.
@@ -60,7 +53,7 @@ func build(c *component.Context, p *plan, outputs *ShellOperator) error {
 	outputs.DeploymentName = output(p.Name)
 	outputs.ServiceAccountName = output(p.Name)
 	outputs.MetricsURL = output(fmt.Sprintf("http://%s.%s.svc:%d/metrics", service, p.Namespace, metricsPort))
-	return b.Finish()
+	return b.Err
 }
 
 func (b *builder) nextStage() { b.earlier, b.current = slices.Concat(b.earlier, b.current), nil }
@@ -80,7 +73,7 @@ func (b *builder) addRetained() {
 		inputs := func(a *DefinitionArgs) component.Inputs {
 			return component.Inputs{
 				&a.Connection: b.settings, &a.Name: crd.Metadata.Name, &a.Manifest: crd.Manifest,
-				&a.Operator: b.Namespace + "/" + b.Name, &a.Adopt: b.Adopt, &a.DeleteOnRemoval: b.DeleteCRDs,
+				&a.Operator: b.operator(), &a.Component: b.ownerID, &a.Adopt: b.Adopt, &a.DeleteOnRemoval: b.DeleteCRDs,
 			}
 		}
 		b.current = append(b.current, kube.AddOwn(b.Builder, &ShellOperatorDefinition{}, crd.Metadata.Name, inputs))
@@ -90,7 +83,7 @@ func (b *builder) addRetained() {
 // addRole binds the role one stage later, because only an administrator may bind a role that does not exist yet.
 func (b *builder) addRole(namespace string) {
 	name := "shell-operator:" + b.Namespace + ":" + b.Name
-	metadata := metav1.ObjectMetaArgs{Name: pulumi.String(name), Labels: b.labels()}
+	metadata := metav1.ObjectMetaArgs{Name: pulumi.String(name), Labels: b.labels(), Annotations: b.annotations(nil)}
 	rules := input.Of(b.grants[namespace]).Output().(rbacv1.PolicyRuleArrayOutput)
 	role := func(kind string) rbacv1.RoleRefArgs {
 		const group = pulumi.String("rbac.authorization.k8s.io")
@@ -113,10 +106,21 @@ func (b *builder) addRole(namespace string) {
 	add(b, rbacv1.NewRoleBinding, "in-"+namespace, binding)
 }
 
+// addService publishes a pod that is not ready too, since its metrics tell which hook fails.
+func (b *builder) addService(name string) {
+	port := corev1.ServicePortArgs{Name: metricsPortName, Port: pulumi.Int(metricsPort), TargetPort: metricsPortName}
+	add(b, corev1.NewService, "metrics", &corev1.ServiceArgs{
+		Metadata: b.metadata(name, kube.AwaitOnlyDeletion),
+		Spec: corev1.ServiceSpecArgs{
+			Selector: b.labels(), Ports: corev1.ServicePortArray{port}, PublishNotReadyAddresses: pulumi.Bool(true),
+		},
+	})
+}
+
 func (b *builder) immutable(child string) kube.Immutable {
 	return kube.Immutable{
 		Child: child, Prefix: b.Name + "-" + child, Namespace: input.Of(b.Namespace),
-		Labels: b.labels(), DependsOn: pulumi.DependsOn(b.earlier),
+		Labels: b.labels(), Annotations: b.annotations(nil), DependsOn: pulumi.DependsOn(b.earlier),
 	}
 }
 
@@ -139,8 +143,9 @@ func (b *builder) addConfigMap() input.Value[string] {
 func (b *builder) addSecret() input.Value[string] {
 	entries := map[string]string{}
 	var origins []input.Origin
-	for _, variable := range slices.Sorted(maps.Keys(b.Env)) {
-		if value := b.Env[variable]; value.Secret {
+	variables := b.variables()
+	for _, variable := range slices.Sorted(maps.Keys(variables)) {
+		if value := variables[variable]; value.Secret {
 			entries[variable] = value.V
 			origins = append(origins, value)
 		}
@@ -156,34 +161,39 @@ func (b *builder) addSecret() input.Value[string] {
 // addOperator adds the Deployment, and the wait for its pod.
 func (b *builder) addOperator(pod corev1.PodSpecArgs) {
 	revision := pod.ToPodSpecOutput().ApplyT(kube.Digest).(pulumi.StringOutput)
-	metadata, podLabels := b.metadata(b.Name), b.labels()
-	metadata.Annotations = kube.AwaitOnlyDeletion
+	podLabels := b.labels()
 	podLabels[kube.RevisionLabel] = revision
 	deployment := add(b, appsv1.NewDeployment, "operator", &appsv1.DeploymentArgs{
-		Metadata: metadata,
+		Metadata: b.metadata(b.Name, kube.AwaitOnlyDeletion),
 		Spec: appsv1.DeploymentSpecArgs{
 			// shell-operator has no leader election, so two pods would each run every hook.
 			Replicas: pulumi.Int(1),
 			Strategy: appsv1.DeploymentStrategyArgs{Type: pulumi.String("Recreate")},
 			Selector: metav1.LabelSelectorArgs{MatchLabels: b.labels()},
-			Template: corev1.PodTemplateSpecArgs{Metadata: metav1.ObjectMetaArgs{Labels: podLabels}, Spec: pod},
+			Template: corev1.PodTemplateSpecArgs{
+				Metadata: metav1.ObjectMetaArgs{Labels: podLabels, Annotations: b.podAnnotations()}, Spec: pod,
+			},
 		},
 	})
 	if b.Err != nil {
 		return
 	}
-	b.current = append(b.current, kube.AddOwn(b.Builder, &kube.Rollout{}, "rollout", func(a *kube.RolloutArgs) component.Inputs {
-		return component.Inputs{
-			&a.Connection: b.settings, &a.Namespace: b.Namespace, &a.Workload: "deployments/" + b.Name,
-			&a.Revision: pulumi.Sprintf("%s %s", kube.UID(deployment, deployment.Metadata), revision),
-		}
-	}))
+	rollout := pulumi.Sprintf("%s %s", kube.UID(deployment, deployment.Metadata), revision)
+	b.AddRollout(b.settings, b.Namespace, "deployments/"+b.Name, rollout, retryText)
 }
 
 func (p *plan) labels() pulumi.StringMap {
 	return pulumi.ToStringMap(map[string]string{"app.kubernetes.io/name": "shell-operator", "app.kubernetes.io/instance": p.Name})
 }
 
-func (p *plan) metadata(name string) metav1.ObjectMetaArgs {
-	return metav1.ObjectMetaArgs{Name: pulumi.String(name), Namespace: pulumi.String(p.Namespace), Labels: p.labels()}
+func (p *plan) annotations(more pulumi.StringMap) pulumi.StringMap {
+	all := pulumi.StringMap{kube.OwnerAnnotation: input.String(p.ownerID)}
+	maps.Copy(all, more)
+	return all
+}
+
+func (p *plan) metadata(name string, annotations pulumi.StringMap) metav1.ObjectMetaArgs {
+	return metav1.ObjectMetaArgs{
+		Name: pulumi.String(name), Namespace: pulumi.String(p.Namespace), Labels: p.labels(), Annotations: p.annotations(annotations),
+	}
 }

@@ -18,9 +18,12 @@ import (
 const (
 	hooksFolder       = "/hooks"
 	namespaceVariable = "POD_NAMESPACE"
-	metricsPort       = 9115
-	metricsPortName   = pulumi.String("metrics")
-	nobody            = pulumi.Int(65534)
+	setupVariable     = "OPENSTACKX_SETUP"
+	// The default image's arm64 edition holds amd64 programs: https://github.com/flant/shell-operator/issues/920
+	archLabel, defaultArch = "kubernetes.io/arch", "amd64"
+	metricsPort            = 9115
+	metricsPortName        = pulumi.String("metrics")
+	nobody                 = pulumi.Int(65534)
 )
 
 // reservedVariables keep all that shell-operator writes in /tmp, so that it needs neither root nor a writable image.
@@ -46,7 +49,8 @@ func (p *plan) pod(configMap, secret input.Value[string]) corev1.PodSpecArgs {
 	pod := corev1.PodSpecArgs{
 		ServiceAccountName: pulumi.String(p.Name),
 		SecurityContext:    security,
-		NodeSelector:       input.StringMap(p.NodeSelector),
+		NodeSelector:       input.StringMap(p.nodeSelector()),
+		Tolerations:        p.TolerationsInput(),
 		// A Service named shell-operator would otherwise set variables that shell-operator reads.
 		EnableServiceLinks: pulumi.Bool(false),
 		// shell-operator gives itself 30 seconds to stop.
@@ -64,6 +68,17 @@ func (p *plan) pod(configMap, secret input.Value[string]) corev1.PodSpecArgs {
 		return corev1.LocalObjectReference{Name: &name}
 	}).(corev1.LocalObjectReferenceArrayInput)
 	return pod
+}
+
+func (p *plan) nodeSelector() input.Value[map[string]string] {
+	labels := map[string]string{}
+	if p.hasDefaultImage() {
+		labels[archLabel] = defaultArch
+	}
+	maps.Copy(labels, p.NodeSelector.V)
+	selector := input.Derive(labels, p.NodeSelector, input.Value[bool]{Meta: input.Meta{Unknown: p.Image.Unknown}})
+	selector.Set = selector.Unknown || len(labels) > 0
+	return selector
 }
 
 // mounts has one mount for each file. In a mounted volume the files would be symbolic links, and shell-operator
@@ -84,9 +99,19 @@ func (p *plan) mounts() (items corev1.KeyToPathArray, mounts corev1.VolumeMountA
 	return items, mounts
 }
 
-// runSetup runs its first argument as a script, and then executes the other arguments.
-const runSetup = `export PATH="$HOME/bin:$PATH" && mkdir -p "$HOME/bin" && printf '%s\n' "$1" >/tmp/.setup && ` +
-	`chmod +x /tmp/.setup && /tmp/.setup && shift && exec "$@"`
+// runSetup runs the script in its variable, and then executes its arguments. It first empties /tmp, which outlives a
+// restart of the container, so that each start is like the first.
+const runSetup = `{ chmod -R u+rwX /tmp; rm -rf /tmp/* /tmp/.[!.]* /tmp/..?*; } 2>/dev/null; ` +
+	`export PATH="$HOME/bin:$PATH" && mkdir -p "$HOME/bin" && printf '%s\n' "$` + setupVariable + `" >/tmp/.setup && ` +
+	`unset ` + setupVariable + ` && chmod 700 /tmp/.setup && /tmp/.setup && rm /tmp/.setup && exec "$@"`
+
+// hasStarted asks shell-operator for its main queue. That begins with the onStartup hooks and every binding's first
+// synchronisation, and a task that fails stays at its head. Scheduled runs come after them, and may never let it empty.
+const hasStarted = `case $(PATH="$PATH:/" shell-operator queue main --debug-unix-socket "$DEBUG_UNIX_SOCKET") in ` +
+	`*"Queue is not created"*) exit 1 ;; *"Queue 'main': length 0,"* | *" 1. HookRun:main:schedule:"*) ;; *) exit 1 ;; esac`
+
+// retryText ends what shell-operator logs when a hook fails, or a binding's watch cannot start.
+const retryText = "failed. Will retry after delay."
 
 func (p *plan) container(mounts corev1.VolumeMountArray, secret input.Value[string]) corev1.ContainerArgs {
 	// shell-operator has no health endpoint. Its port opens once every hook's configuration has loaded.
@@ -115,20 +140,48 @@ func (p *plan) container(mounts corev1.VolumeMountArray, secret input.Value[stri
 	}).(corev1.EnvFromSourceArrayInput)
 	if p.Requests.Set || p.Limits.Set {
 		container.Resources = corev1.ResourceRequirementsArgs{
-			Requests: input.StringMap(p.Requests), Limits: input.StringMap(p.Limits),
+			Requests: input.StringMap(kube.Quantities(p.Requests)), Limits: input.StringMap(kube.Quantities(p.Limits)),
+		}
+	}
+	if p.WaitForHooks {
+		// It fails only after a day: a restart would not help a hook that fails, and would interrupt a slow one.
+		container.StartupProbe = corev1.ProbeArgs{
+			Exec:          corev1.ExecActionArgs{Command: pulumi.ToStringArray([]string{"/bin/sh", "-c", hasStarted})},
+			PeriodSeconds: pulumi.Int(2), TimeoutSeconds: pulumi.Int(10), FailureThreshold: pulumi.Int(43200),
 		}
 	}
 	if p.hasSetup() {
-		script := hooks.Script(p.Setup.V)
 		container.Command = pulumi.ToStringArray([]string{"/sbin/tini", "--", "/bin/sh", "-c", escape(runSetup), "setup"})
-		container.Args = input.Strings(input.Derive([]string{escape(script), "/shell-operator", "start"}, p.Setup))
+		container.Args = pulumi.ToStringArray([]string{"/shell-operator", "start"})
 	}
 	return container
 }
 
-func (p *plan) environment(secret input.Value[string]) (env corev1.EnvVarArray) {
+func (p *plan) script() input.Value[string] { return input.Convert(p.Setup, hooks.Script) }
+
+// variables are those that come from the inputs.
+func (p *plan) variables() map[string]input.Value[string] {
 	all := map[string]input.Value[string]{}
 	maps.Copy(all, p.Env)
+	if p.hasSetup() {
+		all[setupVariable] = p.script()
+	}
+	return all
+}
+
+// podAnnotations keep the log out of messages where it may have secrets that cannot be picked out of it.
+func (p *plan) podAnnotations() pulumi.StringMapInput {
+	switch {
+	case p.hasSetup() && p.Setup.Secret:
+		return pulumi.StringMap{kube.PrivateLogAnnotation: pulumi.String("`setup` is a secret")}
+	case p.grants.ReadSecrets():
+		return pulumi.StringMap{kube.PrivateLogAnnotation: pulumi.String("the hooks may read Secrets")}
+	}
+	return nil
+}
+
+func (p *plan) environment(secret input.Value[string]) (env corev1.EnvVarArray) {
+	all := p.variables()
 	for name, value := range reservedVariables(p.Namespace) {
 		all[name] = input.Of(value)
 	}

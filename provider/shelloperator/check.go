@@ -36,10 +36,14 @@ func (p *plan) check(problems *problem.List) {
 		problems.Addf("image", "%q is not a valid container image reference; use the form %s", image, defaultImage)
 	}
 	kube.CheckNames(problems, slices.Concat(input.Items(p.ImagePullSecrets), input.Items(p.EnvFromSecrets))...)
-	kube.CheckLabels(p.NodeSelector, problems)
+	kube.CheckScheduling(p.Scheduling, problems)
+	if wanted, given := p.NodeSelector.V[archLabel]; given && wanted != defaultArch && p.hasDefaultImage() {
+		problems.Addf("nodeSelector", "the default image runs only on %s nodes; set `image` to one that is built for %s",
+			defaultArch, input.Derive(wanted, p.NodeSelector))
+	}
 	kube.CheckResources(p.Requests, p.Limits, problems)
 	p.checkEnv(problems)
-	checkArgument(p.Setup, "", problems)
+	checkArgument(p.script(), setupVariable+"=", problems)
 	info, err := os.Stat(fetch.Path(p.Setup.V))
 	if err == nil && !info.IsDir() && !filepath.IsAbs(p.Setup.V) {
 		problems.Addf("setup", "takes a script's text, not its path; read the file in the program, for example with fn::readFile")
@@ -60,7 +64,7 @@ func (p *plan) checkEnv(problems *problem.List) {
 		value := p.Env[name]
 		_, reserved := reservedVariables("")[name]
 		switch {
-		case reserved:
+		case reserved || name == setupVariable:
 			problems.Addf(value.Path, "the component sets this variable; remove it")
 		case !variablePattern.MatchString(name):
 			problems.Addf(value.Path, "is not a valid variable name; use letters, digits and underscores, "+

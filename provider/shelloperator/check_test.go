@@ -18,6 +18,9 @@ func TestWhatCannotStartAPodIsRefused(t *testing.T) {
 		`nodeSelector: "a b" is not a valid value`:         {"nodeSelector": object{"zone": "a b"}},
 		`envFromSecrets[1]: "My_Secret" is not a valid na`: {"envFromSecrets": []any{"fine", "My_Secret"}},
 		`imagePullSecrets[0]: "" is not a valid name`:      {"imagePullSecrets": []any{""}},
+		`limits: "256m" of memory is in thousandths`:       {"limits": object{"memory": "256m"}},
+		"runs only on amd64 nodes":                         {"nodeSelector": object{"kubernetes.io/arch": "arm64"}},
+		"tolerations[0].effect":                            {"tolerations": []any{object{"key": "a", "effect": "Never"}}},
 		`env["A"]: contains a NUL`:                         {"env": object{"A": "\x00"}},
 		"setup: is larger than the 128 KiB":                {"setup": strings.Repeat("#", 128<<10)},
 	} {

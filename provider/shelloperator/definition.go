@@ -1,12 +1,11 @@
 package shelloperator
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +41,9 @@ type DefinitionArgs struct {
 	Manifest string `pulumi:"manifest"`
 	// Operator is the owner, as NAMESPACE/NAME.
 	Operator string `pulumi:"operator"`
-	Adopt    bool   `pulumi:"adopt,optional"`
+	// Component is the ID of the ShellOperator, which no rename changes.
+	Component string `pulumi:"component,optional"`
+	Adopt     bool   `pulumi:"adopt,optional"`
 	// DeleteOnRemoval deletes the CRD with this resource, and with it every object of that kind.
 	DeleteOnRemoval bool `pulumi:"deleteOnRemoval,optional"`
 }
@@ -51,7 +52,7 @@ type DefinitionArgs struct {
 type DefinitionState struct {
 	DefinitionArgs
 	ClusterID string `pulumi:"clusterId"`
-	// OwnerID goes into an annotation. A CRD that has got another ID since is not deleted.
+	// OwnerID is this resource's among the CRD's holders.
 	OwnerID string `pulumi:"mark"`
 	// Generation is the CRD's when it was applied. A refresh that finds another plans an update.
 	Generation int `pulumi:"generation"`
@@ -77,7 +78,7 @@ func (ShellOperatorDefinition) Create(
 	}
 	client, clusterID, err := req.Inputs.Open(ctx)
 	if err == nil {
-		response.Output.ClusterID, response.Output.OwnerID = clusterID, rand.Text()
+		response.Output.ClusterID, response.Output.OwnerID = clusterID, newHolder(req.Inputs.Component)
 		err = response.Output.apply(ctx, client)
 	}
 	return response, err
@@ -102,7 +103,8 @@ func (ShellOperatorDefinition) Update(
 
 // apply returns once the CRD is established.
 func (s *DefinitionState) apply(ctx context.Context, client *kube.Client) error {
-	if err := s.checkOwner(ctx, client); err != nil {
+	holders, err := s.join(ctx, client)
+	if err != nil {
 		return err
 	}
 	var manifest unstructured.Unstructured
@@ -113,7 +115,7 @@ func (s *DefinitionState) apply(ctx context.Context, client *kube.Client) error 
 	}
 	annotations := map[string]string{}
 	maps.Copy(annotations, manifest.GetAnnotations())
-	annotations[operatorAnnotation], annotations[kube.OwnerAnnotation] = s.Operator, s.OwnerID
+	annotations[operatorAnnotation], annotations[kube.OwnerAnnotation] = s.Operator, strings.Join(holders, " ")
 	manifest.SetAnnotations(annotations)
 	// From here on the state must record the new manifest, or going back to the old one would change nothing.
 	// Even an apply that fails may have lost only its reply.
@@ -133,22 +135,6 @@ func (s *DefinitionState) apply(ctx context.Context, client *kube.Client) error 
 		}
 		return ""
 	}))
-}
-
-func (s *DefinitionState) checkOwner(ctx context.Context, client *kube.Client) error {
-	live, err := kube.Get[liveCRD](ctx, client, crdRef(s.Name))
-	if live == nil {
-		return err
-	}
-	owner := live.Metadata.Annotations[operatorAnnotation]
-	switch {
-	case live.Metadata.DeletionTimestamp != nil:
-		return fmt.Errorf("the CRD %s is being deleted; wait until it is gone, which its objects' finalizers may delay", s.Name)
-	case s.Adopt, owner == s.Operator, live.Metadata.Annotations[kube.OwnerAnnotation] == s.OwnerID:
-		return nil
-	}
-	return fmt.Errorf("the CRD %s already exists and was installed by %s; remove it from `crds` to use it as it is, "+
-		"or set `adopt: true` to take it over", s.Name, cmp.Or(owner, "something else"))
 }
 
 // await polls the CRD until waitingFor, which gets nil for a missing one, returns "".
@@ -189,21 +175,26 @@ func (ShellOperatorDefinition) Read(
 	return response, nil
 }
 
-// Delete removes the CRD only if DeleteOnRemoval is set and no other resource has adopted it.
+// Delete removes the CRD only if DeleteOnRemoval is set and this was its last holder.
 func (ShellOperatorDefinition) Delete(
 	ctx context.Context, req infer.DeleteRequest[DefinitionState],
 ) (response infer.DeleteResponse, err error) {
 	state := req.State
-	if !state.DeleteOnRemoval {
-		return response, nil
-	}
 	client, err := state.Reopen(ctx, state.ClusterID)
 	if err != nil {
 		return response, err
 	}
 	live, err := kube.Get[liveCRD](ctx, client, crdRef(state.Name))
-	if live == nil || live.Metadata.Annotations[kube.OwnerAnnotation] != state.OwnerID {
+	if live == nil || !slices.Contains(live.holders(), state.OwnerID) {
 		return response, err
+	}
+	others := slices.DeleteFunc(live.holders(), func(holder string) bool { return holder == state.OwnerID })
+	if len(others) > 0 && state.DeleteOnRemoval {
+		p.GetLogger(ctx).Warningf("the CRD %s stays, because another ShellOperator still has it in its `crds`", state.Name)
+	}
+	if len(others) > 0 || !state.DeleteOnRemoval {
+		annotations := map[string]string{kube.OwnerAnnotation: strings.Join(others, " ")}
+		return response, client.Patch(ctx, crdRef(state.Name), map[string]any{"metadata": map[string]any{"annotations": annotations}})
 	}
 	if err := client.Delete(ctx, crdRef(state.Name)); err != nil {
 		return response, err

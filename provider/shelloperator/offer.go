@@ -5,11 +5,10 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 )
 
 // Offer is what this package adds to the provider.
 var Offer = component.Offer{
 	Components: []infer.InferredComponent{component.Define(makePlan, build)},
-	Resources:  []infer.InferredResource{infer.Resource(&ShellOperatorDefinition{}), infer.Resource(&kube.Guard{})},
+	Resources:  []infer.InferredResource{infer.Resource(&ShellOperatorDefinition{})},
 }

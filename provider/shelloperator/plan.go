@@ -2,24 +2,20 @@ package shelloperator
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component/remember"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 	"github.com/openstackx/pulumi-openstackx/provider/shelloperator/hooks"
 	"github.com/openstackx/pulumi-openstackx/provider/shelloperator/rbac"
 )
-
-const dryRunTimeout = 20 * time.Second
 
 // A plan is a ShellOperator with its files read and its permissions worked out.
 type plan struct {
@@ -27,6 +23,8 @@ type plan struct {
 	settings kube.Settings
 	// connect fails where a preview cannot reach the cluster, which the same run may create.
 	connect func() (*kube.Client, error)
+	// ownerID tells this component's objects from others of the same name.
+	ownerID input.Value[string]
 	files   []hooks.File
 	crds    []rbac.CRD
 	grants  rbac.Grants
@@ -42,23 +40,31 @@ func makePlan(c *component.Context, args *Args) *plan {
 	c.RefuseRetainOnDelete("a removed rule would stay granted, and a renamed operator would run twice")
 	p.planConnection(c)
 	p.planGrants(c)
-	p.checkCRDs(c)
+	p.checkSchemas(c)
+	p.planOwner(c)
 	return p
 }
 
-// checkCRDs asks the API server, which alone knows all that it demands of a schema and of a change to one.
-func (p *plan) checkCRDs(c *component.Context) {
-	if len(p.crds) == 0 {
-		return
+// operator is how a CRD's annotation names its owner.
+func (p *plan) operator() string { return p.Namespace + "/" + p.Name }
+
+func deploymentRef(operator string) kube.Ref {
+	namespace, name, _ := strings.Cut(operator, "/")
+	return kube.Ref{APIVersion: "apps/v1", Resource: "deployments", Namespace: namespace, Name: name}
+}
+
+// planOwner refuses another operator's name and CRDs before anything is created.
+func (p *plan) planOwner(c *component.Context) {
+	var random [16]byte
+	rand.Read(random[:])
+	p.ownerID = remember.Once(c, remember.Decision[string]{
+		Name: "owner", Key: input.Of(remember.Key{}), Fresh: input.Of(hex.EncodeToString(random[:])), Random: true,
+	})
+	if c.Problems.Len() == 0 {
+		c.Problems.Add("name", kube.NewSurvey(c, p.settings).CheckFree(deploymentRef(p.operator()), p.ownerID.V))
 	}
-	client, err := p.connect()
-	if err != nil {
-		return // the same run may create the cluster
-	}
-	ctx, cancel := context.WithTimeout(c.Context.Context(), dryRunTimeout)
-	defer cancel()
-	for _, crd := range p.crds {
-		c.Problems.Add("crds", client.WouldRefuse(ctx, crdRef(crd.Metadata.Name), crd.Manifest))
+	if c.Problems.Len() == 0 {
+		p.checkHolders(c)
 	}
 }
 
@@ -88,6 +94,7 @@ func (p *plan) planGrants(c *component.Context) {
 		Namespace: p.Namespace,
 		Known:     append(rbac.BuiltIn(), rbac.KindsOf(p.crds)...),
 		InCluster: sync.OnceValues(func() ([]rbac.Kind, error) { return p.installedKinds(c) }),
+		Served:    sync.OnceValue(func() map[string][]string { return p.servedVersions(c) }),
 		Problems:  c.Problems,
 	}
 	p.grants = planner.Plan(reader.Watches(c.Context.Context(), p.files), rules)
@@ -117,45 +124,14 @@ func (p *plan) installedKinds(c *component.Context) ([]rbac.Kind, error) {
 	return rbac.KindsOf(crds), err
 }
 
-func readCRDs(ctx context.Context, locations []string, problems *problem.List) (crds []rbac.CRD) {
-	definedIn := map[string]string{}
-	for i, location := range locations {
-		place, files := fmt.Sprintf("crds[%d]", i), manifestsAt(location)
-		if len(files) == 0 {
-			problems.Addf(place, "the folder %s has no .yaml, .yml or .json file", location)
-		}
-		for _, file := range files {
-			text, err := fetch.Read(ctx, file)
-			if err != nil {
-				problems.Add(place, err)
-				continue
-			}
-			shown := fetch.Redact(file)
-			for _, crd := range rbac.ParseCRDs(shown, text, problems) {
-				if first, repeated := definedIn[crd.Metadata.Name]; repeated {
-					problems.Addf(shown, "%s is also defined in %s; remove one of the two", crd.Metadata.Name, first)
-					continue
-				}
-				definedIn[crd.Metadata.Name] = shown
-				crds = append(crds, crd)
-			}
-		}
-	}
-	return crds
-}
-
-// manifestsAt returns the manifests in a folder, or the location itself if it is not a folder.
-func manifestsAt(location string) (files []string) {
-	entries, err := os.ReadDir(fetch.Path(location))
+// servedVersions returns nil if the cluster cannot be asked. The update then asks again.
+func (p *plan) servedVersions(c *component.Context) map[string][]string {
+	client, err := p.connect()
 	if err != nil {
-		return []string{location}
+		return nil
 	}
-	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
-		if isManifest && name[0] != '.' && name != "kustomization.yaml" {
-			files = append(files, filepath.Join(location, entry.Name()))
-		}
-	}
-	return files
+	ctx, cancel := kube.LookContext(c)
+	defer cancel()
+	groups, _ := client.Groups(ctx)
+	return groups
 }

@@ -55,6 +55,16 @@ func SavedChildren[T any](c *Context) (map[ChildKey]T, error) {
 	return childrenOf(saved, c.Name, append([]urn.URN{c.request.Urn}, c.request.Aliases...)), err
 }
 
+// RenamedChildren returns those of the [SavedChildren] that this run gives another URN.
+func RenamedChildren[T any](c *Context) (map[ChildKey]T, error) {
+	aliases := slices.DeleteFunc(slices.Clone(c.request.Aliases), func(alias urn.URN) bool { return alias == c.request.Urn })
+	if len(aliases) == 0 {
+		return nil, nil
+	}
+	saved, err := SavedResources[T](c)
+	return childrenOf(saved, c.Name, aliases), err
+}
+
 // A ChildKey is a child's type token and logical name.
 type ChildKey struct{ Type, Name string }
 

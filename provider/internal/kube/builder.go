@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -23,19 +24,22 @@ type Builder struct {
 	Context *component.Context
 	Err     error
 
-	// children, settings and namespace are kept for [Builder.Finish].
-	children  []pulumi.Resource
-	settings  Settings
-	namespace input.Value[string]
+	children []pulumi.Resource
+	survey   *Survey
+	hooks    *pulumi.ResourceHookBinding
 }
 
 // A Constructor is a function of an SDK, such as corev1.NewService.
 type Constructor[Args, R any] = func(*pulumi.Context, string, Args, ...pulumi.ResourceOption) (R, error)
 
 // Add registers a child under the component's name followed by this one. It returns nil after an error.
+// A Kubernetes object needs an [OwnerAnnotation], and [FixedName] unless a replacement always gets another name.
 func Add[Args any, R pulumi.Resource](
 	b *Builder, construct Constructor[Args, R], name string, args Args, options ...pulumi.ResourceOption,
 ) (child R) {
+	if _, isObject := reflect.TypeOf(child).Elem().FieldByName("ApiVersion"); isObject {
+		options = append(options, b.beforeCreate(name))
+	}
 	if c := b.Context; b.Err == nil {
 		child, b.Err = construct(c.Context, c.Child(name), args, append(options, c.Parent())...)
 		b.children = append(b.children, child)
@@ -88,21 +92,40 @@ func NewCustomResource(
 	return apiextensions.NewCustomResource(ctx, name, args, utilities.PkgResourceDefaultOpts(options)...)
 }
 
-// RegisterManifest registers an object that was read from a file as a child, the way the SDK's yaml package does: the
-// SDK's argument types would drop fields that they do not know. Its values are whatever [input.Encode] takes.
-func RegisterManifest(
-	c *component.Context, name string, object map[string]any, options ...pulumi.ResourceOption,
-) (pulumi.Resource, error) {
-	apiVersion, _ := object["apiVersion"].(string)
-	kind, _ := object["kind"].(string)
+// AddManifest registers an object that was read from a file, the way the SDK's yaml package does: the SDK's argument
+// types would drop fields that they do not know. Its values are whatever [input.Encode] takes.
+func (b *Builder) AddManifest(name string, object map[string]any, options ...pulumi.ResourceOption) pulumi.Resource {
+	options = append(options, b.beforeCreate(name))
+	if b.Err != nil {
+		return nil
+	}
+	key := component.ChildKey{Type: typeOf(object), Name: b.Context.Child(name)}
+	option, err := b.survey.whenItExists(key, object)
+	var child pulumi.Resource
+	if err == nil {
+		child, err = RegisterManifest(b.Context, key.Name, object, append(options, option)...)
+	}
+	b.children, b.Err = append(b.children, child), err
+	return child
+}
+
+func typeOf(object map[string]any) string {
+	apiVersion := text(object["apiVersion"])
 	if !strings.Contains(apiVersion, "/") {
 		apiVersion = "core/" + apiVersion
 	}
+	return "kubernetes:" + apiVersion + ":" + text(object["kind"])
+}
+
+// RegisterManifest is [Builder.AddManifest] without a look at what exists.
+func RegisterManifest(
+	c *component.Context, name string, object map[string]any, options ...pulumi.ResourceOption,
+) (pulumi.Resource, error) {
 	args := kubernetes.UntypedArgs{}
 	for field, value := range input.Encode(object).(pulumi.Map) {
 		args[field] = value
 	}
 	child := &pulumi.CustomResourceState{}
 	options = utilities.PkgResourceDefaultOpts(append(options, c.Parent()))
-	return child, c.RegisterResource("kubernetes:"+apiVersion+":"+kind, name, args, child, options...)
+	return child, c.RegisterResource(typeOf(object), name, args, child, options...)
 }

@@ -77,6 +77,18 @@ func CheckResources(requests, limits input.Value[map[string]string], problems *p
 	}
 }
 
+// Quantities spells checked amounts as the API server stores them. After a refresh, 0.5 would differ from its 500m for ever.
+func Quantities(given input.Value[map[string]string]) input.Value[map[string]string] {
+	return input.Convert(given, func(amounts map[string]string) map[string]string {
+		stored := maps.Clone(amounts)
+		for name, amount := range quantities(given, &problem.List{}) {
+			amount.RoundUp(resource.Milli)
+			stored[name] = amount.String()
+		}
+		return stored
+	})
+}
+
 const hugePages = "hugepages-"
 
 var nodeResources = []string{"cpu", "memory", "ephemeral-storage"}
@@ -100,6 +112,8 @@ func quantities(given input.Value[map[string]string], problems *problem.List) ma
 		case err != nil || amount.Sign() < 0:
 			problems.Addf(given.Path, "%q is not a valid quantity of %s; use a number with an optional suffix, "+
 				"such as 2, 500m, 256Mi or 1G", shownAmount, shownName)
+		case name != "cpu" && !isDevice(name) && strings.HasSuffix(strings.TrimSpace(given.V[name]), "m"):
+			problems.Addf(given.Path, "%q of %s is in thousandths of a byte; use the suffix Mi or M", shownAmount, shownName)
 		case isDevice(name) && amount.MilliValue()%1000 != 0:
 			problems.Addf(given.Path, "%s cannot be divided; use a whole number", shownName)
 		default:

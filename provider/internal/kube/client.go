@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -109,12 +108,25 @@ func (c *Client) lacksGroup(ctx context.Context, apiVersion string) bool {
 	if !grouped {
 		return false
 	}
+	groups, err := c.Groups(ctx)
+	return err == nil && groups[name] == nil
+}
+
+// Groups maps the API groups to the versions that the cluster serves, such as apps/v1.
+func (c *Client) Groups(ctx context.Context) (map[string][]string, error) {
 	var list metav1.APIGroupList
 	body, err := c.rest.Get().AbsPath("apis").DoRaw(ctx)
 	if err != nil || json.Unmarshal(body, &list) != nil || list.Kind != "APIGroupList" {
-		return false
+		return nil, cmp.Or(err, errors.New("the response is not a list of API groups"))
 	}
-	return !slices.ContainsFunc(list.Groups, func(group metav1.APIGroup) bool { return group.Name == name })
+	groups := map[string][]string{"": {"v1"}}
+	for _, group := range list.Groups {
+		groups[group.Name] = []string{}
+		for _, version := range group.Versions {
+			groups[group.Name] = append(groups[group.Name], version.GroupVersion)
+		}
+	}
+	return groups, nil
 }
 
 // read sends a GET for something that is not an object, such as a log.

@@ -41,6 +41,17 @@ func (s Settings) Client() (*Client, error) {
 // SettingsOf returns the settings of the component's Kubernetes provider, or else the stack's kubernetes:* settings.
 // It fails if they lead to another cluster than the one that the component is deployed in.
 func SettingsOf(c *component.Context) (Settings, error) {
+	settings, err := readSettings(c)
+	if err == nil {
+		err = settings.checkCluster(c)
+	}
+	if err == nil {
+		err = settings.checkRename(c)
+	}
+	return settings, err
+}
+
+func readSettings(c *component.Context) (Settings, error) {
 	given, err := c.EffectiveSettings("kubernetes")
 	if err != nil {
 		return Settings{}, err
@@ -67,7 +78,7 @@ func SettingsOf(c *component.Context) (Settings, error) {
 		return settings, errors.New("the Kubernetes provider has renderYamlToDirectory, but this component must read from and " +
 			"write to a cluster; give it a provider without that setting")
 	}
-	return settings, settings.checkCluster(c)
+	return settings, nil
 }
 
 // Changes collects a resource's diff, by the paths of its inputs.

@@ -5,8 +5,6 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 )
 
 // Guard depends on all of a component's other children, so it is deleted first, and it refuses that in another
@@ -19,19 +17,8 @@ var (
 	_ infer.CustomDelete[NamespaceState]                = Guard{}
 )
 
-// Annotate sets the token.
-func (*Guard) Annotate(a infer.Annotator) { a.SetToken("index", "KubernetesGuard") }
-
 // AfterAll makes a child wait for all that the builder has registered so far.
 func (b *Builder) AfterAll() pulumi.ResourceOption { return pulumi.DependsOn(b.children) }
-
-// Finish registers a [Guard] over all children so far, and returns the builder's error. It needs [Builder.AddNamespace].
-func (b *Builder) Finish() error {
-	AddOwn(b, &Guard{}, "cluster-guard", func(a *NamespaceArgs) component.Inputs {
-		return component.Inputs{&a.Connection: b.settings, &a.Name: b.namespace}
-	}, b.AfterAll())
-	return b.Err
-}
 
 // Create records the cluster's identity.
 func (Guard) Create(ctx context.Context, req infer.CreateRequest[NamespaceArgs]) (infer.CreateResponse[NamespaceState], error) {

@@ -190,8 +190,13 @@ func savedLandmarks(children map[component.ChildKey]savedChild) (landmarks []lan
 	return landmarks
 }
 
-// PreviewTimeout limits a preview's look at a cluster, which may not be reachable yet.
-const PreviewTimeout = 20 * time.Second
+// LookContext is for a plan's look at the cluster. A preview gives up soon, since the same run may create the cluster.
+func LookContext(c *component.Context) (context.Context, context.CancelFunc) {
+	if c.DryRun() {
+		return context.WithTimeout(c.Context.Context(), 20*time.Second)
+	}
+	return context.WithCancel(c.Context.Context())
+}
 
 // checkCluster refuses another cluster even if the program's settings have changed: the SDKs fill them from KUBECONFIG,
 // and programs read them from ~/.kube/config.
@@ -201,12 +206,8 @@ func (s Settings) checkCluster(c *component.Context) error {
 	if err != nil || len(landmarks) == 0 || s.Kubeconfig.Unknown {
 		return err
 	}
-	ctx := c.Context.Context()
-	if c.DryRun() {
-		limited, cancel := context.WithTimeout(ctx, PreviewTimeout)
-		defer cancel()
-		ctx = limited
-	}
+	ctx, cancel := LookContext(c)
+	defer cancel()
 	client, err := s.Client()
 	if err == nil {
 		err = client.recognise(ctx, landmarks)

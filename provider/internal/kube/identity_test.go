@@ -14,7 +14,7 @@ func TestAClusterIsRecognisedByWhatTheUserMayRead(t *testing.T) {
 	const forbidden = "forbidden"
 	type uids = map[string]string
 	both := RolloutState{
-		RolloutArgs{Namespace: "ns", Workload: "deployments/op", Revision: "d digest"}, Identity{"k", "ns/n"},
+		RolloutArgs: RolloutArgs{Namespace: "ns", Workload: "deployments/op", Revision: "d digest"}, Identity: Identity{"k", "ns/n"},
 	}
 	confined, released := both, both
 	confined.ClusterID, released.Identity = "", Identity{}

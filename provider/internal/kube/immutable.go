@@ -6,11 +6,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"regexp"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	apimeta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/remember"
 )
@@ -50,6 +53,10 @@ func (b *Builder) AddConfigMap(i Immutable, data, binaryData map[string]string) 
 }
 
 func (i Immutable) metadata(name input.Value[string]) metav1.ObjectMetaArgs {
+	if i.Annotations == nil {
+		// The random name is as good as an owner's ID.
+		i.Annotations = pulumi.StringMap{OwnerAnnotation: input.String(name)}
+	}
 	return metav1.ObjectMetaArgs{
 		Name: input.StringPtr(name), Namespace: input.StringPtr(i.Namespace), Labels: i.Labels, Annotations: i.Annotations,
 	}
@@ -83,6 +90,43 @@ func (b *Builder) immutableName(
 		options = append(options, FixedName)
 	}
 	return name, options
+}
+
+var immutableSuffix = regexp.MustCompile(`-[0-9a-f]{8}$`)
+
+// checkRename refuses an alias while a failed run has left an [Immutable] pending deletion: the engine would then write a
+// state that it cannot read. It hides such resources from a component, so this looks for them in the cluster.
+func (s Settings) checkRename(c *component.Context) error {
+	children, err := component.RenamedChildren[savedChild](c)
+	if len(children) == 0 || s.Kubeconfig.Unknown {
+		return err
+	}
+	client, err := s.Client()
+	if err != nil {
+		return nil // checkCluster has dealt with it
+	}
+	ctx, cancel := LookContext(c)
+	defer cancel()
+	resources := map[string]string{"kubernetes:core/v1:ConfigMap": "configmaps", "kubernetes:core/v1:Secret": "secrets"}
+	for key, child := range children {
+		name := child.metadata("name")
+		if resources[key.Type] == "" || !immutableSuffix.MatchString(name) {
+			continue
+		}
+		ref := Ref{APIVersion: "v1", Resource: resources[key.Type], Namespace: child.metadata("namespace")}
+		objects, err := List[apimeta.PartialObjectMetadata](ctx, client, ref, "")
+		if err != nil && !c.DryRun() {
+			return err
+		}
+		for _, other := range objects {
+			if other.Name != name && immutableSuffix.ReplaceAllString(other.Name, "-") == immutableSuffix.ReplaceAllString(name, "-") {
+				ref.Name = other.Name
+				return fmt.Errorf("an earlier run ended before it had deleted %s, and a rename would now corrupt the stack's state. "+
+					"Run `pulumi up` under the earlier name first; if the object outlasts that, delete it", ref)
+			}
+		}
+	}
+	return nil
 }
 
 // Base64 returns the `data` of a Secret with these entries.

@@ -5,57 +5,46 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 )
 
 const logLines = 30
 
-var (
-	passwordInURL = regexp.MustCompile(`(://[^:/@\s]*):\S*@`)
-	secretOption  = regexp.MustCompile(`(?m)^\S*(?:password|secret|key|token)\w* = "(.+)"$`)
-	// A shell's trace, JSON and Python each escape these in their own way.
-	escaped = regexp.MustCompile(`[^ -~]|['"\\$]`)
-)
+// PrivateLogAnnotation on a pod keeps its log out of messages. Its value completes "which is not quoted because ...".
+const PrivateLogAnnotation = "openstackx/private-log"
 
-// logTail ends a sentence with the last lines of a pod's log. After a crash they are those of the crashed run.
-// The engine prints an error and stores it in plain text, so the log is quoted only without the pod's secrets.
+var secretOption = regexp.MustCompile(`(?m)^\S*(?:password|secret|key|token)\w* = "(.+)"$`)
+
+// log returns a pod's last lines. After a crash they are those of the crashed run.
+func (w Watcher) log(ctx context.Context, p pod, lines int) (string, error) {
+	request := w.Client.rest.Get().AbsPath("api/v1/namespaces", w.Namespace, "pods", p.Metadata.Name, "log")
+	body, err := w.Client.read(ctx, podRef(w.Namespace, p.Metadata.Name), request.Param("tailLines", strconv.Itoa(lines)))
+	return strings.TrimSpace(string(body)), err
+}
+
+// logTail ends a sentence with the last lines of a pod's log. The engine prints an error and stores it in plain text,
+// so the log is quoted only without the pod's secrets.
 func (w Watcher) logTail(ctx context.Context, p pod) string {
 	command := fmt.Sprintf("`kubectl logs --namespace %s %s`", w.Namespace, p.Metadata.Name)
+	if reason := p.Metadata.Annotations[PrivateLogAnnotation]; reason != "" {
+		return fmt.Sprintf("; see %s, which is not quoted because %s", command, reason)
+	}
 	secrets, err := w.secretsOf(ctx, p)
 	if err != nil {
 		return fmt.Sprintf("; see %s, which is not quoted because it may hold secrets that cannot be read: %v", command, err)
 	}
-	request := w.Client.rest.Get().AbsPath("api/v1/namespaces", w.Namespace, "pods", p.Metadata.Name, "log")
-	body, err := w.Client.read(ctx, podRef(w.Namespace, p.Metadata.Name), request.Param("tailLines", fmt.Sprint(logLines)))
+	log, err := w.log(ctx, p, logLines)
 	if err != nil {
 		return fmt.Sprintf(", and the log of %s cannot be read: %v", p, err)
 	}
-	log := conceal(strings.TrimSpace(string(body)), secrets)
-	return fmt.Sprintf("; the last lines of %s:\n%s", command, strings.ToValidUTF8(log, "?"))
-}
-
-// conceal also removes the parts of a secret that remain when it is quoted, or cut off with the log's earlier lines.
-func conceal(log string, secrets []string) string {
-	const shortestPart = 4
-	var texts, swaps []string
-	for _, secret := range secrets {
-		parts := slices.DeleteFunc(escaped.Split(secret, -1), func(part string) bool {
-			return len(strings.TrimSpace(part)) < shortestPart
-		})
-		texts = append(append(texts, parts...), strings.TrimSpace(secret))
-	}
-	slices.SortFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, text := range texts {
-		if text != "" {
-			swaps = append(swaps, text, "[secret]")
-		}
-	}
-	return passwordInURL.ReplaceAllString(strings.NewReplacer(swaps...).Replace(log), "$1:[secret]@")
+	return fmt.Sprintf("; the last lines of %s:\n%s", command, secrets.ConcealLog(log))
 }
 
 // secretsOf returns the variables that a pod takes from Secrets, and the passwords in its mounted configuration.
-func (w Watcher) secretsOf(ctx context.Context, p pod) (secrets []string, err error) {
+func (w Watcher) secretsOf(ctx context.Context, p pod) (secrets fetch.Secrets, err error) {
 	isMounted := map[string]bool{}
 	for _, volume := range p.Spec.Volumes {
 		isMounted[volume.Secret.SecretName] = true
@@ -73,15 +62,15 @@ func (w Watcher) secretsOf(ctx context.Context, p pod) (secrets []string, err er
 		ref := Ref{APIVersion: "v1", Resource: "secrets", Namespace: w.Namespace, Name: name}
 		secret, err := Get[struct{ Data map[string][]byte }](ctx, w.Client, ref)
 		if secret == nil {
-			return nil, cmp.Or(err, fmt.Errorf("%s does not exist", ref))
+			return secrets, cmp.Or(err, fmt.Errorf("%s does not exist", ref))
 		}
 		for _, value := range secret.Data {
 			if !mounted {
-				secrets = append(secrets, string(value))
+				secrets.AddLogged(string(value))
 				continue
 			}
 			for _, option := range secretOption.FindAllSubmatch(value, -1) {
-				secrets = append(secrets, string(option[1]))
+				secrets.AddLogged(string(option[1]))
 			}
 		}
 	}

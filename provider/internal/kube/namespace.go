@@ -37,7 +37,6 @@ type NamespaceState struct {
 
 // AddNamespace registers a [Namespace] as the child "namespace".
 func (b *Builder) AddNamespace(settings Settings, name input.Value[string]) pulumi.Resource {
-	b.settings, b.namespace = settings, name
 	return AddOwn(b, &Namespace{}, "namespace", func(a *NamespaceArgs) component.Inputs {
 		return component.Inputs{&a.Connection: settings, &a.Name: name}
 	})

@@ -31,6 +31,7 @@ type reference struct{ Name string }
 
 type container struct {
 	Image        string
+	Ready        bool
 	RestartCount int
 	State        struct {
 		Waiting struct{ Reason, Message string }

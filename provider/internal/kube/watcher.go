@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,8 @@ type Watcher struct {
 	// OwnerID goes into the [OwnerAnnotation] of the Jobs that it runs. It deletes no other Jobs.
 	OwnerID  string
 	Interval time.Duration
+	// RetryText, if set, is what a pod logs each time that its start fails without a crash.
+	RetryText string
 	// Status is told what is being waited for.
 	Status func(string)
 }
@@ -61,7 +64,7 @@ func (w *workload) isRolledOut() bool {
 // AwaitWorkload waits until all pods of "deployments/NAME" or "statefulsets/NAME" are up to date and ready.
 func (w Watcher) AwaitWorkload(ctx context.Context, name string) error {
 	ref := workloadRef(w.Namespace, name)
-	earlierRestarts := map[string]int{}
+	earlierRestarts, earlierRetries := map[string]int{}, map[string]int{}
 	return Poll(ctx, w.Interval, w.Status, func() (string, error) {
 		found, err := w.mustGet(ctx, ref)
 		if err != nil || found.isRolledOut() {
@@ -83,6 +86,9 @@ func (w Watcher) AwaitWorkload(ctx context.Context, name string) error {
 			if container.State.Waiting.Reason == "CrashLoopBackOff" && container.RestartCount > earlierRestarts[uid] {
 				return "", fmt.Errorf("the pod %s keeps crashing%s", pod, w.logTail(ctx, pod))
 			}
+			if w.keepsRetrying(ctx, pod, earlierRetries) {
+				return "", fmt.Errorf("the pod %s keeps failing to finish its start-up%s", pod, w.logTail(ctx, pod))
+			}
 		}
 		reason := pendingReason(pods)
 		if message, failed := found.Status.Conditions.Has("ReplicaFailure", metav1.ConditionTrue); failed {
@@ -91,6 +97,23 @@ func (w Watcher) AwaitWorkload(ctx context.Context, name string) error {
 		ready := min(found.Status.UpdatedReplicas, found.Status.ReadyReplicas)
 		return fmt.Sprintf("%s (%d of %d ready)%s", ref, ready, found.Spec.Replicas, reason), nil
 	})
+}
+
+// keepsRetrying allows for a few failures, and for more if they began before this wait.
+func (w Watcher) keepsRetrying(ctx context.Context, p pod, earlier map[string]int) bool {
+	const failures, furtherFailures, lines = 4, 2, 10_000
+	if w.RetryText == "" || !p.isRunning() || p.container().Ready {
+		return false
+	}
+	log, err := w.log(ctx, p, lines)
+	if err != nil {
+		return false // the wait then ends with its timeout
+	}
+	uid, count := string(p.Metadata.UID), strings.Count(log, w.RetryText)
+	if first, seen := earlier[uid]; !seen || count < first {
+		earlier[uid] = count
+	}
+	return count >= max(failures, earlier[uid]+furtherFailures)
 }
 
 func (w Watcher) mustGet(ctx context.Context, ref Ref) (*workload, error) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -87,6 +88,24 @@ func TestAQuotedLogHasNoneOfThePodsSecrets(t *testing.T) {
 	err := crash([]string{""})
 	require.ErrorContains(t, err, "which is not quoted")
 	assert.NotContains(t, err.Error(), "xyz")
+}
+
+func TestAStartThatKeepsFailingIsReportedWithItsLog(t *testing.T) {
+	await := func(pod string, logs ...string) error {
+		replies := slices.Repeat([]string{oldPodRemains}, len(logs))
+		w, _ := scripted(t, map[string][]string{"api": append(replies, rolledOut), "pods": {pod}, "log": logs})
+		w.RetryText = "retry"
+		return w.AwaitWorkload(t.Context(), "deployments/api")
+	}
+	running, times := onePod("Running", "", 0), func(n int) string { return "starting " + strings.Repeat("retry ", n) }
+	assert.NoError(t, await(running, times(0), times(3)), "a few failures")
+	assert.NoError(t, await(running, times(9), times(10)), "the cause may have been fixed since")
+	assert.ErrorContains(t, await(running, times(9), times(11)), "keeps failing to finish its start-up; the last lines")
+
+	private := strings.Replace(running, `"name": "p"`, `"name": "p", "annotations": {"openstackx/private-log": "it is private"}`, 1)
+	err := await(private, times(0), times(4))
+	require.ErrorContains(t, err, "not quoted because it is private")
+	assert.NotContains(t, err.Error(), "starting")
 }
 
 func TestEarlierCrashesAreIgnored(t *testing.T) {

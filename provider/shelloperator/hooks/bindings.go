@@ -58,14 +58,23 @@ func (r Reader) configOf(ctx context.Context, files []File, hook File) (place, c
 		}
 		return hook.Place + " --config", config, nil
 	}
-	found := configsIn(string(hook.Content), r.Env)
-	if len(found) != 1 {
-		return "", "", fmt.Errorf("cannot determine its bindings, because it has %d string literals with `configVersion` "+
-			"instead of one; put its --config output in %s%s beside it or in its `config`, or set `runHooks`",
-			len(found), filepath.Base(hook.Name), configSuffix)
+	found, rest := configsIn(string(hook.Content), r.Env)
+	reason := fmt.Sprintf("has %d string literals with `configVersion` instead of one", len(found))
+	if len(found) == 1 {
+		more := fragment.FindStringIndex(rest)
+		if more == nil {
+			return hook.Place, found[0], nil
+		}
+		reason = fmt.Sprintf("seems to print more of them in line %d", 1+strings.Count(rest[:more[1]], "\n"))
 	}
-	return hook.Place, found[0], nil
+	return "", "", fmt.Errorf("cannot determine its bindings, because it %s; put its --config output in %s%s beside it "+
+		"or in its `config`, or set `runHooks`", reason, filepath.Base(hook.Name), configSuffix)
 }
+
+// fragment matches text that goes on with a configuration: the section of Kubernetes bindings, or a literal that starts
+// with an entry of it.
+var fragment = regexp.MustCompile(`(?m)(?:^|['"\x60]|\\n)[ \t]*kubernetes:[ \t]*(?:$|\\n|\[|['"])|` +
+	`(?:<<.*\n|['"\x60])(?:\\n|\s)*- +\{?(?:(?:name|apiVersion|queue|group|allowFailure|executeHookOn\w+):(?:.*\n){0,8}?.*\b)?kind:`)
 
 var (
 	// opener matches the start of a string literal that may hold a configuration.
@@ -80,11 +89,13 @@ var (
 	leadingTab = regexp.MustCompile(`(?m)^\t+`)
 )
 
-// configsIn returns the configurations in a script's literals, each padded so that its lines keep their numbers.
-func configsIn(script string, env map[string]string) (found []string) {
-	keep := func(start int, text string) {
+// configsIn returns the configurations in a script's literals, and the script without them. In both, lines keep their numbers.
+func configsIn(script string, env map[string]string) (found []string, rest string) {
+	blankLines := func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
+	keep := func(start, end int, text string) {
 		if versionKey.MatchString(text) {
-			found = append(found, strings.Repeat("\n", strings.Count(script[:start], "\n"))+text)
+			found = append(found, blankLines(script[:start])+text)
+			rest = script[:start] + blankLines(script[start:end]) + script[end:]
 		}
 	}
 	for at := 0; ; {
@@ -114,7 +125,7 @@ func configsIn(script string, env map[string]string) (found []string) {
 		if expands {
 			text = expand(text, env)
 		}
-		keep(start, text)
+		keep(start, start+end[0], text)
 		at = start + end[1]
 	}
 	if len(found) == 0 {
@@ -122,11 +133,11 @@ func configsIn(script string, env map[string]string) (found []string) {
 		for _, match := range versionKey.FindAllStringIndex(script, -1) {
 			var object json.RawMessage
 			if json.NewDecoder(strings.NewReader(script[match[0]:])).Decode(&object) == nil && object[0] == '{' {
-				keep(match[0], string(object))
+				keep(match[0], match[0]+len(object), string(object))
 			}
 		}
 	}
-	return found
+	return found, rest
 }
 
 // expand fills in the variables that it knows.
@@ -163,7 +174,7 @@ func (r Reader) run(ctx context.Context, files []File, hook File) (string, error
 	defer cancel()
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, filepath.Join(folder, hook.Name), "--config")
-	command.Dir = filepath.Dir(command.Path)
+	command.Dir = folder // only a run for an event is in the hook's own folder
 	command.Stderr = &stderr
 	command.WaitDelay = time.Second
 	for name, value := range r.Env {

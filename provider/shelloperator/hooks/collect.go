@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -53,6 +54,14 @@ func Collect(ctx context.Context, hooks, lib []Source, problems *problem.List) [
 	}
 	files := slices.SortedFunc(maps.Values(c.files), func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
 	for i, file := range files {
+		switch {
+		case isSkipped(file.Name):
+		case isHelper(file, files):
+			files[i].Executable = false
+		case !file.Executable:
+			problems.Addf(file.Place, "has no shebang, so it cannot run; start it with a line such as #!/usr/bin/env bash, "+
+				"or move it to `lib` if it is not a hook")
+		}
 		if hook, isYAML := strings.CutSuffix(file.Name, configSuffix); isYAML && c.files[hook].IsHook() {
 			files[i].Content = normalise(file.Content)
 		}
@@ -68,6 +77,25 @@ func Collect(ctx context.Context, hooks, lib []Source, problems *problem.List) [
 	}
 	checkSize(files, problems)
 	return files
+}
+
+var answersConfig = regexp.MustCompile(`--config|configVersion|__config__`)
+
+// isHelper tells whether a file outside lib is one that a hook loads. shell-operator skips it if it is not executable.
+func isHelper(file File, files []File) bool {
+	base := path.Base(file.Name)
+	// A script may name the file, as a module too, or take everything in its folder.
+	mention := `\b` + regexp.QuoteMeta(strings.TrimSuffix(base, path.Ext(base))) + `\b`
+	if folder := path.Dir(file.Name); folder != "." {
+		mention += `|\b` + regexp.QuoteMeta(path.Base(folder)) + `["']?/["']?\*`
+	}
+	if file.Executable {
+		mention = `(?m)(^|[\s;&|])(source|\.)[ \t][^\n;&|]*\b` + regexp.QuoteMeta(base) + `\b`
+	}
+	isHook := answersConfig.Match(file.Content) ||
+		slices.ContainsFunc(files, func(other File) bool { return other.Name == file.Name+configSuffix })
+	mentions := regexp.MustCompile(mention).Match
+	return !isHook && slices.ContainsFunc(files, func(other File) bool { return other.Name != file.Name && mentions(other.Content) })
 }
 
 func checkSize(files []File, problems *problem.List) {
@@ -175,9 +203,6 @@ func (c *collector) add(file File) {
 			file.Name, other.Place)
 	case strings.ContainsFunc(file.Name, func(r rune) bool { return r == ':' || r == utf8.RuneError || unicode.IsControl(r) }):
 		c.problems.Addf(file.Place, "the name %q cannot be mounted; rename it without colons and control characters", file.Name)
-	case !file.Executable && !isSkipped(file.Name):
-		c.problems.Addf(file.Place, "has no shebang, so it cannot run; start it with a line such as #!/usr/bin/env bash, "+
-			"or move it to `lib` if it is not a hook")
 	default:
 		// A data file is never executable, whatever its first line is: shell-operator would run a .yml.
 		file.Executable = file.IsHook() || file.Executable && isInLib(file.Name)

@@ -1,10 +1,14 @@
 package hooks
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
+
+	"github.com/itchyny/gojq"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/yamlfile"
@@ -24,11 +28,15 @@ var webhooks = []string{"kubernetesValidating", "kubernetesMutating", "kubernete
 
 // parseConfig reports what would stop shell-operator from starting.
 func parseConfig(name, text string, problems *problem.List) (watches []Watch) {
+	earlier := problems.Len()
 	documents := yamlfile.Parse(name, text, problems)
 	if len(documents) == 0 {
 		return nil
 	}
 	config := documents[0]
+	for _, other := range documents[1:] {
+		other.Errorf("shell-operator reads only the first YAML document; remove the ---")
+	}
 	config.CheckKeys(append([]string{"configVersion", "onStartup", "schedule", "kubernetes", "settings"}, webhooks...)...)
 	checkOneOf(config.Require("configVersion"), "v1")
 	if config.IsMapping() && len(config.Entries()) < 2 {
@@ -42,13 +50,13 @@ func parseConfig(name, text string, problems *problem.List) (watches []Watch) {
 	if order := config.Get("onStartup"); !isComputed(order) {
 		order.Int()
 	}
-	config.Get("settings").CheckKeys("executionMinInterval", "executionBurst")
+	checkSettings(config.Get("settings"))
 
 	bindings := nonEmptyItems(config.Get("kubernetes"))
 	var names []string
 	for _, binding := range bindings {
 		watches = append(watches, parseWatch(binding))
-		names = append(names, binding.Get("name").Text())
+		names = append(names, cmp.Or(binding.Get("name").Text(), "kubernetes"))
 	}
 	schedules := nonEmptyItems(config.Get("schedule"))
 	for _, binding := range schedules {
@@ -56,15 +64,51 @@ func parseConfig(name, text string, problems *problem.List) (watches []Watch) {
 		checkCrontab(binding.Require("crontab"))
 	}
 	for _, binding := range slices.Concat(bindings, schedules) {
-		checkBools(binding, "allowFailure", "executeHookOnSynchronization", "waitForSynchronization", "keepFullObjectsInMemory")
+		for _, key := range []string{"name", "queue", "group", "resynchronizationPeriod"} {
+			binding.Get(key).Text()
+		}
 		for _, other := range nonEmptyItems(binding.Get("includeSnapshotsFrom")) {
-			if !isComputed(other) && !slices.Contains(names, other.Text()) {
+			switch first := slices.Index(names, other.Text()); {
+			case isComputed(other):
+			case first < 0:
 				other.Errorf("no `kubernetes` binding of this hook is named %q; %s",
 					other.Text(), problem.Hint(other.Text(), names))
+			case slices.Contains(names[first+1:], other.Text()):
+				other.Errorf("several `kubernetes` bindings of this hook are named %q; give each its own name", other.Text())
 			}
 		}
 	}
+	if problems.Len() == earlier {
+		checkTypes(name, text, problems)
+	}
 	return slices.DeleteFunc(watches, func(w Watch) bool { return w.Kind == "" })
+}
+
+// checkSettings needs both keys, because shell-operator parses a missing one as an empty text.
+func checkSettings(settings *yamlfile.Node) {
+	settings.CheckKeys("executionMinInterval", "executionBurst")
+	if interval := settings.Require("executionMinInterval"); interval != nil && !isComputed(interval) {
+		if _, err := time.ParseDuration(interval.Text()); err != nil {
+			interval.Errorf("%q is not a duration; give it a unit, as in 3s", interval.Text())
+		}
+	}
+	if burst := settings.Require("executionBurst"); !isComputed(burst) {
+		burst.Int()
+	}
+}
+
+// checkFilter compiles with the library and version that shell-operator has.
+func checkFilter(filter *yamlfile.Node) {
+	if filter.Text() == "" || isComputed(filter) {
+		return
+	}
+	query, err := gojq.Parse(filter.Text())
+	if err == nil {
+		_, err = gojq.Compile(query)
+	}
+	if err != nil {
+		filter.Errorf("is not a valid filter: %s", err)
+	}
 }
 
 var (
@@ -82,13 +126,16 @@ func parseWatch(binding *yamlfile.Node) Watch {
 	for _, event := range slices.Concat(binding.Get("executeHookOnEvent").Items(), binding.Get("watchEvent").Items()) {
 		checkOneOf(event, "Added", "Modified", "Deleted")
 	}
-	matchNames(binding.Get("nameSelector"))
+	checkFilter(binding.Get("jqFilter"))
+	names := matchNames(binding.Get("nameSelector"))
 	checkLabelSelector(binding.Get("labelSelector"))
 	binding.Get("fieldSelector").CheckKeys("matchExpressions")
 	for _, expression := range binding.Get("fieldSelector").Require("matchExpressions").Items() {
 		expression.CheckKeys("field", "operator", "value")
-		expression.Require("field")
-		expression.Require("value")
+		if field := expression.Require("field"); field.Text() == "metadata.name" && len(names) > 0 {
+			field.Errorf("metadata.name cannot be combined with `nameSelector`; remove one of the two")
+		}
+		expression.Require("value").Text()
 		checkOneOf(expression.Require("operator"), "=", "==", "Equals", "!=", "NotEquals")
 	}
 
@@ -134,14 +181,6 @@ func checkOneOf(node *yamlfile.Node, allowed ...string) {
 	}
 }
 
-func checkBools(binding *yamlfile.Node, keys ...string) {
-	for _, key := range keys {
-		if node := binding.Get(key); node != nil && !node.IsBool() && !isComputed(node) {
-			node.Errorf("must be true or false, without quotes")
-		}
-	}
-}
-
 func nonEmptyItems(list *yamlfile.Node) []*yamlfile.Node {
 	items := list.Items()
 	if list != nil && !list.IsMapping() && len(items) == 0 {
@@ -157,44 +196,34 @@ func matchNames(selector *yamlfile.Node) []*yamlfile.Node {
 
 func checkLabelSelector(selector *yamlfile.Node) {
 	selector.CheckKeys("matchLabels", "matchExpressions")
+	if selector.IsMapping() && len(selector.Entries()) == 0 {
+		selector.Errorf("is empty; remove it to select everything")
+	}
 	for _, label := range selector.Get("matchLabels").Entries() {
-		if label.Value.IsBool() {
-			label.Value.Errorf("a label's value must be a string; put it in quotes")
-		}
+		checkRequirement(label.Value, label.Key, "In", []*yamlfile.Node{label.Value})
 	}
 	for _, expression := range selector.Get("matchExpressions").Items() {
 		expression.CheckKeys("key", "operator", "values")
-		expression.Require("key")
-		expression.Get("values").Items()
-		checkOneOf(expression.Require("operator"), "In", "NotIn", "Exists", "DoesNotExist")
+		operator := expression.Require("operator")
+		checkOneOf(operator, labelOperators...)
+		if key := expression.Require("key"); key != nil && slices.Contains(labelOperators, operator.Text()) {
+			checkRequirement(expression, key.Text(), operator.Text(), expression.Get("values").Items())
+		}
 	}
 }
 
-var cronTerm = regexp.MustCompile(`^(?:[*?]|(\d+|[A-Za-z]{3})(?:-(\d+|[A-Za-z]{3}))?)(?:/0*[1-9]\d*)?$`)
+var labelOperators = []string{"In", "NotIn", "Exists", "DoesNotExist"}
 
-func checkCrontab(node *yamlfile.Node) {
-	fields := strings.Fields(node.Text())
-	if len(fields) > 0 && strings.HasPrefix(fields[0], "TZ=") {
-		fields = fields[1:]
-	}
-	if node == nil || isComputed(node) || len(fields) > 0 && fields[0][0] == '@' {
+func checkRequirement(at *yamlfile.Node, key, operator string, values []*yamlfile.Node) {
+	if at == nil || strings.ContainsAny(key, "$`") || slices.ContainsFunc(values, isComputed) {
 		return
 	}
-	if len(fields) != 5 && len(fields) != 6 {
-		node.Errorf("%q has %d fields; it needs 5, or 6 with seconds first", node.Text(), len(fields))
-		return
+	requirement := metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOperator(operator)}
+	for _, value := range values {
+		requirement.Values = append(requirement.Values, value.Text())
 	}
-	ranges := [][2]int{{0, 59}, {0, 59}, {0, 23}, {1, 31}, {1, 12}, {0, 6}}[6-len(fields):]
-	for i, field := range fields {
-		outside := func(bound string) bool {
-			number, err := strconv.Atoi(bound)
-			return err == nil && (number < ranges[i][0] || number > ranges[i][1])
-		}
-		for term := range strings.SplitSeq(field, ",") {
-			parts := cronTerm.FindStringSubmatch(term)
-			if parts == nil || slices.ContainsFunc(parts[1:], outside) {
-				node.Errorf("%q is not valid in field %d, whose range is %d to %d", term, i+1, ranges[i][0], ranges[i][1])
-			}
-		}
+	selector := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{requirement}}
+	if _, err := metav1.LabelSelectorAsSelector(selector); err != nil {
+		at.Errorf("is not a valid label selector: %s", err)
 	}
 }

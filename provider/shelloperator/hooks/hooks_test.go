@@ -160,11 +160,11 @@ func TestHooksRunOnlyWhenAsked(t *testing.T) {
 
 func TestConfigurationsAreChecked(t *testing.T) {
 	for config, message := range map[string]string{
-		"onStartup: 1\nsettings: {executionBurst: 1}":                          "",
-		"schedule: [{crontab: '*/5 0-23 1,15 JAN ?'}, {crontab: '@every 1m'}]": "",
-		"schedule: [{crontab: $WHEN, allowFailure: true}]":                     "",
-		"kubernetes: [{name: a, kind: po, includeSnapshotsFrom: [a]}]":         "",
-		"kubernetes: [{kind: Pod, executeHookOnEvent: []}]":                    "",
+		"onStartup: 1\nsettings: {executionBurst: 1, executionMinInterval: 3s}": "",
+		"schedule: [{crontab: '*/5 0-23 1,15 JAN ?'}, {crontab: '@every 1m'}]":  "",
+		"schedule: [{crontab: $WHEN, allowFailure: true}]":                      "",
+		"kubernetes: [{name: a, kind: po, includeSnapshotsFrom: [a]}]":          "",
+		"kubernetes: [{kind: Pod, executeHookOnEvent: []}]":                     "",
 		"":                                    "declares no binding",
 		"kubernets: []":                       `did you mean "kubernetes"?`,
 		"kubernetes: []":                      "is empty",
@@ -189,6 +189,94 @@ func TestConfigurationsAreChecked(t *testing.T) {
 			assert.ErrorContains(t, problems.Err(), message, config)
 		}
 	}
+}
+
+// The cases follow pkg/hook/config of shell-operator v1.20.3.
+func TestWhatShellOperatorRefusesIsRefused(t *testing.T) {
+	pods := func(fields string) string { return "kubernetes: [{kind: Pod, " + fields + "}]" }
+	field := func(name, value string) string {
+		return "fieldSelector: {matchExpressions: [{field: " + name + ", operator: '=', value: " + value + "}]}"
+	}
+	for _, test := range [][2]string{
+		{"settings: {executionBurst: 1}", `"executionMinInterval" is missing`},
+		{"settings: {executionMinInterval: 3s}", `"executionBurst" is missing`},
+		{"settings: {executionMinInterval: 3, executionBurst: 1}", "give it a unit"},
+		{"settings: {executionMinInterval: 3s, executionBurst: '1'}", "settings.executionBurst: must be a whole number"},
+		{"onStartup: '1'", "without quotes"},
+		{"onStartup: 1\nschedule:", "schedule: is empty"},
+		{"onStartup: 1\n---\n" + pods("name: a"), "only the first YAML document"},
+		{pods("labelSelector: {matchLabels: {version: 1.10}}"), "kubernetes[0].labelSelector.matchLabels.version: must be a string"},
+		{pods("labelSelector: {matchLabels: {a: y}}"), "must be a string"},
+		{pods("labelSelector: {matchLabels: {allowFailure: 'true', b: '', c: $X}}"), ""},
+		{pods("labelSelector: {matchLabels: {a: b c}}"), "not a valid label selector"},
+		{pods("labelSelector: {matchExpressions: [{key: a, operator: In}]}"), "not a valid label selector"},
+		{pods("labelSelector: {matchExpressions: [{key: a, operator: Exists, values: [b]}]}"), "not a valid label selector"},
+		{pods("labelSelector: {matchExpressions: [{key: a, operator: In, values: [1]}]}"), "must be a string"},
+		{pods("labelSelector: {}"), "is empty"},
+		{pods("namespace: {labelSelector: {}}"), "is empty"},
+		{pods("namespace: {nameSelector: {matchNames: [2024]}}"), "must be a string"},
+		{pods(field("spec.hostNetwork", "true")), "must be a string"},
+		{pods(field("metadata.name", "a")), ""},
+		{pods(field("metadata.name", "a") + ", nameSelector: {matchNames: [a]}"), "cannot be combined"},
+		{pods("name: 1"), "must be a string"},
+		{pods("queue: [a]"), "expected a single value"},
+		{pods("jqFilter: '{a: .b} | keys'"), ""},
+		{pods("jqFilter: '.a |'"), "not a valid filter"},
+		{pods("jqFilter: '.a | lenght'"), "lenght/0"},
+		{pods("includeSnapshotsFrom: [kubernetes]"), ""},
+		{"kubernetes: [{kind: Pod, name: a, includeSnapshotsFrom: [a]}, {kind: Node, name: a}]", "several"},
+		{"schedule: [{crontab: '@reboot'}]", "is not a schedule"},
+		{"schedule: [{crontab: '@every 1d'}]", "is not a schedule"},
+		{"schedule: [{crontab: '0 22-6 * * *'}]", "field 2"},
+		{"schedule: [{crontab: '0 0 * MON *'}]", "field 4"},
+		{"schedule: [{crontab: 'TZ=UTC 0 0 * * Mon-FRI'}]", ""},
+	} {
+		var problems problem.List
+		parseConfig("hook", "configVersion: v1\n"+test[0], &problems)
+		if test[1] == "" {
+			assert.NoError(t, problems.Err(), test[0])
+		} else {
+			assert.ErrorContains(t, problems.Err(), test[1], test[0])
+		}
+	}
+}
+
+func TestAConfigurationInPiecesIsRefused(t *testing.T) {
+	first := spellings["here-document"]
+	for _, more := range []string{
+		"cat <<EOF\n- kind: Node\nEOF\n", "cat <<-'EOF'\n\t- name: nodes\n\t  apiVersion: v1\n\t  kind: Node\nEOF\n",
+		"cat <<EOF\nonStartup: 1\nkubernetes:\n- kind: Node\nEOF\n", `[ -z "$ALL" ] || echo '- {kind: Node}'`,
+		`printf 'kubernetes:\n- kind: Node\n'`, "print(\"\"\"\n- apiVersion: v1\n  kind: Node\n\"\"\")",
+	} {
+		_, err := watchesOf(t, first+more, false)
+		assert.ErrorContains(t, err, "seems to print more of them", more)
+	}
+	_, err := watchesOf(t, first+"kubectl apply -f - <<EOF\nkind: RoleBinding\nsubjects:\n- kind: User\nEOF\necho 'kubernetes: done'", false)
+	assert.NoError(t, err)
+}
+
+func TestAHelperIsMountedWhereItIsAndNotRun(t *testing.T) {
+	inFolderWith(t, map[string]string{
+		"hook.sh":        script + ". /hooks/common/util.sh; source \"$dir/log.sh\"; for f in parts/*; do . $f; done; ./other.sh",
+		"common/util.sh": "a() { :; }", "log.sh": script, "parts/one": "", "other.sh": script,
+	})
+	var problems problem.List
+	executable := map[string]bool{}
+	for _, file := range Collect(t.Context(), []Source{{Path: "."}}, nil, &problems) {
+		executable[file.Name] = file.Executable
+	}
+	require.NoError(t, problems.Err())
+	assert.Equal(t, map[string]bool{"hook.sh": true, "other.sh": true, "common/util.sh": false, "log.sh": false, "parts/one": false}, executable)
+
+	Collect(t.Context(), []Source{{Name: "a", Text: script + "# as in b"}, {Name: "b", Text: "echo configVersion: v1"}}, nil, &problems)
+	assert.ErrorContains(t, problems.Err(), "has no shebang", "a hook that lacks it")
+}
+
+func TestConfigRunsInTheHooksFolder(t *testing.T) {
+	reader := Reader{Run: true, Problems: &problem.List{}}
+	files := []File{NewFile("deep/hook", "hook", []byte(script+"cat lib/config")), NewFile("lib/config", "config", []byte(podsYAML))}
+	assert.Len(t, reader.Watches(t.Context(), files), 1)
+	assert.NoError(t, reader.Problems.Err())
 }
 
 func FuzzWatches(f *testing.F) {

@@ -4,6 +4,7 @@ package rbac
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -31,7 +32,9 @@ type Planner struct {
 	// Known are the kinds that need no look-up, and InCluster returns the others.
 	Known     []Kind
 	InCluster func() ([]Kind, error)
-	Problems  *problem.List
+	// Served maps the API groups to their versions in the cluster. It returns nil if they are not known.
+	Served   func() map[string][]string
+	Problems *problem.List
 }
 
 // Plan returns the same grants for any order of its arguments.
@@ -97,6 +100,9 @@ func (p Planner) addWatch(watch hooks.Watch, rules []Rule, grants Grants) {
 	case watch.APIVersion != "" && kind.Versions != nil && !slices.Contains(kind.Versions, path.Base(watch.APIVersion)):
 		p.Problems.Addf(watch.Place, "%s is not served as %s; its versions are %s",
 			watch.Kind, watch.APIVersion, problem.Choice(kind.Versions))
+	case watch.APIVersion != "" && kind.Versions == nil && !p.isServed(watch.APIVersion):
+		p.Problems.Addf(watch.Place, "the cluster does not serve %s, so the binding could never fire; it has %s",
+			watch.APIVersion, cmp.Or(strings.Join(p.Served()[kind.Group], " and "), "no version of that group"))
 	case !kind.Namespaced && (watch.ByLabel || len(watch.Namespaces) > 0):
 		p.Problems.Addf(watch.Place, "%s are cluster-scoped; remove `namespace` from the binding", kind.Plural)
 	default:
@@ -104,11 +110,24 @@ func (p Planner) addWatch(watch hooks.Watch, rules []Rule, grants Grants) {
 	}
 }
 
+func (p Planner) isServed(apiVersion string) bool {
+	return p.Served() == nil || slices.Contains(p.Served()[groupOf(apiVersion)], apiVersion)
+}
+
+func has(list []string, word string) bool {
+	return slices.Contains(list, word) || slices.Contains(list, "*")
+}
+
+// ReadSecrets tells whether the grants let a hook see the content of a Secret.
+func (g Grants) ReadSecrets() bool {
+	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(g))...), func(rule rbacv1.PolicyRule) bool {
+		reads := has(rule.Verbs, "get") || has(rule.Verbs, "list") || has(rule.Verbs, "watch")
+		return reads && has(rule.ApiGroups, "") && has(rule.Resources, "secrets")
+	})
+}
+
 // covers tells whether the rule grants a binding whose plural is unknown. The stem matches Policy to policies.
 func (r Rule) covers(watch hooks.Watch) bool {
-	has := func(list []string, word string) bool {
-		return slices.Contains(list, word) || slices.Contains(list, "*")
-	}
 	for _, namespace := range watchedNamespaces(watch) {
 		if !has(r.Namespaces, namespace) {
 			return false

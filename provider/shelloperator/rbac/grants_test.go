@@ -107,6 +107,9 @@ func TestPlan(t *testing.T) {
 		{watches: watches{{Kind: "Deployment", APIVersion: "v1"}}, message: `there is one in the API group "apps"`},
 		{watches: watches{{Kind: "Policy", APIVersion: "later.io/v1"}}, rules: rule("later.io", "policies", "get"), message: "could not be listed: partly"},
 		{watches: watches{{Kind: "Redis", APIVersion: "example.org/v2"}}, message: "its versions are v1"},
+		{watches: watches{{Kind: "Event", APIVersion: "events.k8s.io/v1"}}, want: "map[*:[{[events.k8s.io] [events] [list watch] []}]]"},
+		{watches: watches{{Kind: "Event", APIVersion: "events.k8s.io/v1beta1"}}, message: "could never fire; it has events.k8s.io/v1"},
+		{watches: watches{{Kind: "Pod", APIVersion: "v2"}}, message: "does not serve v2"},
 		{watches: watches{{Kind: "Twin"}}, message: "add `apiVersion`"},
 		{watches: watches{{Kind: "Node", Namespaces: []string{"a"}}}, message: "remove `namespace`"},
 		{rules: rule("", "Deployment", "get"), message: `write "deployments"`},
@@ -118,6 +121,9 @@ func TestPlan(t *testing.T) {
 		problems := &problem.List{}
 		planner := Planner{
 			Namespace: "own", Problems: problems, Known: append(BuiltIn(), KindsOf(ParseCRDs("crd", []byte(redis), problems))...),
+			Served: func() map[string][]string {
+				return map[string][]string{"": {"v1"}, "events.k8s.io": {"events.k8s.io/v1"}}
+			},
 			InCluster: func() ([]Kind, error) {
 				return []Kind{
 					{Group: "cert.io", Plural: "issuers", Aliases: []string{"Issuer"}},

@@ -95,18 +95,4 @@ func TestRedisOperator(t *testing.T) {
 		assert.Empty(t, ns.kubectl(t, "get", "deployments,services,configmaps,serviceaccounts,roles,rolebindings", operatorPods, "--output=name"))
 		assert.Equal(t, "redis.example.org/kept\n", ns.kubectl(t, "get", "redis", "--output=name"))
 	})
-
-	step("the next operator handles what existed before it started", func(t *testing.T, stack *cli.Stack) {
-		// Its Deployment must not be the operator's own.
-		ns.apply(t, redis("operator"))
-		edit(t, stack, "Pulumi.yaml", "crds: [crds]", "crds: [crds]\n      deleteCrds: true")
-		stack.Up()
-		awaitDeployment(t, "operator-redis", "1 128Mi")
-		assert.NotContains(t, ns.log(t), "Added")
-	})
-
-	step("destroy deletes the CRD when asked", func(t *testing.T, stack *cli.Stack) {
-		stack.Destroy()
-		assert.Empty(t, ns.kubectl(t, "get", crd, "--ignore-not-found"))
-	})
 }

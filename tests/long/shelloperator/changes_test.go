@@ -69,9 +69,8 @@ func TestGoingBackAfterAFailedUp(t *testing.T) {
 		stack.Up()
 		defer stack.Must("state", "unprotect", "--all", "--yes")
 		stack.Program(with("protect: false", "protect: true", "  true", "  exit 1", "good", "bad"))
-		assert.Regexp(t, `(?s)keeps crashing.*found /hooks/hook.sh`, stack.Fail("up"))
-		assert.Contains(t, stack.Fail("up"), "keeps crashing", "running again fixes nothing")
-		require.Len(t, strings.Fields(kubectl(t, "get", "configmaps,secrets", ours, "--output=name")), 4, "the old ones await deletion")
+		assert.Regexp(t, `(?s)keeps crashing.*found /hooks/hook.sh`, stack.UpUnmet().Output)
+		assert.Contains(t, stack.UpUnmet().Output, "keeps crashing", "running again fixes nothing")
 
 		stack.Program(with("protect: false", "protect: true"))
 		stack.Up()
@@ -84,7 +83,7 @@ func TestGoingBackAfterAFailedUp(t *testing.T) {
 		}
 		before := theirs()
 		stack.Program(with("first", "second", "  true", "  exit 1"))
-		assert.Contains(t, stack.Fail("up"), "keeps crashing")
+		assert.Contains(t, stack.UpUnmet().Output, "keeps crashing")
 		stack.Program(with())
 		stack.Up()
 		expectWhole(t)
@@ -105,7 +104,7 @@ func TestGoingBackAfterAFailedUp(t *testing.T) {
 				order = append(order, change.Name)
 			}
 		}
-		assert.Equal(t, []string{"theirs", "operator-metrics", "operator-operator"}, order)
+		assert.Equal(t, []string{"theirs", "operator-operator", "operator-metrics"}, order)
 	})
 }
 

@@ -48,7 +48,7 @@ func (p place) objects(t *testing.T, kinds string) string {
 	return p.kubectl(t, "get --no-headers --output=custom-columns=:.kind,:.metadata.name,:.metadata.uid", kinds, ours)
 }
 
-const allButService, all = "deployments,configmaps,serviceaccounts,roles,rolebindings", allButService + ",services"
+const all = "deployments,configmaps,serviceaccounts,roles,rolebindings,services"
 
 func (p place) fill(text string) string { return strings.ReplaceAll(text, "NAMESPACE", p.namespace) }
 
@@ -99,27 +99,27 @@ func TestStagingLeavesProductionAlone(t *testing.T) {
 	assert.Equal(t, inProduction, production.objects(t, all))
 	stack.Program(staging.fill(plainOperator))
 
-	// Release 0.1.0 had no guard, and recorded only the Deployment's UID.
+	// Release 0.1.0 recorded only the Deployment's UID.
 	editState(t, stack, func(resource lab.Object) bool {
 		for _, field := range []string{"clusterId", "namespaceId", "clusterIdentifier"} {
 			delete(resource.Object("outputs"), field)
 			delete(resource.Object("inputs"), field)
 		}
-		return resource.String("type") != "openstackx:index:KubernetesGuard"
+		return true
 	})
-	inProduction = production.objects(t, allButService)
+	assert.Contains(t, astray.Fail("destroy"), wrongCluster)
 	assert.Contains(t, astray.Fail("up"), wrongCluster)
 	stack.Up()
 	assert.Contains(t, stack.State(), "namespaceId")
 	assert.Equal(t, inStaging, staging.objects(t, all))
+	assert.Equal(t, inProduction, production.objects(t, all))
 
-	// A first run that fails has no guard either.
-	editState(t, stack, func(resource lab.Object) bool { return resource.String("type") != "openstackx:index:KubernetesGuard" })
-	assert.Contains(t, astray.Fail("destroy"), wrongCluster)
-	assert.Equal(t, inProduction, production.objects(t, allButService))
-	stack.Up()
-
+	// The engine saves what pulumi-kubernetes reads in a refresh that fails: here, that the objects are gone.
 	productionStack.Destroy()
+	assert.Contains(t, astray.Fail("refresh"), wrongCluster)
+	assert.Contains(t, stack.Up("--refresh").Output, "is left from an earlier run")
+	stack.ExpectNoChanges()
+
 	stack.Program(staging.fill(plainOperator) + `    options: {providers: ["${cluster}"]}
   cluster:
     type: pulumi:providers:kubernetes
