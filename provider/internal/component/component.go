@@ -75,10 +75,10 @@ func (d definition[Args, _, Outputs, R]) Construct(ctx context.Context, request 
 			return nil, err
 		}
 		outputs := R(new(Outputs))
-		if err := program.RegisterComponentResource(token, name, outputs, options); err != nil {
+		c := &Context{Context: program, Name: name, Self: outputs, Problems: &problem.List{}, request: request}
+		if err := program.RegisterComponentResource(token, name, outputs, options, c.trackChildren()); err != nil {
 			return nil, err
 		}
-		c := &Context{Context: program, Name: name, Self: outputs, Problems: &problem.List{}, request: request}
 
 		var args Args
 		input.Decoder{Problems: c.Problems, Resources: resources}.Decode(inputs, &args)

@@ -21,6 +21,7 @@ type Context struct {
 
 	request     p.ConstructRequest
 	ownProvider pulumi.ProviderResource
+	children    []pulumi.Resource
 	unmet       []pulumi.StringArrayOutput
 }
 
