@@ -56,7 +56,10 @@ func build(c *component.Context, p *plan, out *BastionStack) error {
 	if err := b.followRunning(instance); err != nil {
 		return err
 	}
-	return out.fillSSH(p, reachedAt, instance)
+	if err := out.fillSSH(p, reachedAt, instance); err != nil {
+		return err
+	}
+	return net.Guard()
 }
 
 // targetRules are those of the group for the servers behind the bastion.

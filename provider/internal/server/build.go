@@ -25,7 +25,8 @@ type Builder struct {
 	NetworkID, SubnetID, RouterID pulumi.StringOutput
 	RouterInterface               []pulumi.Resource
 
-	allocatedIP []pulumi.Resource
+	allocatedIP       []pulumi.Resource
+	groupIDs, portIDs pulumi.StringArray
 }
 
 func (b *Builder) detach(value input.Value[string]) input.Value[string] {
@@ -163,6 +164,7 @@ func (b *Builder) SecurityGroup(name string, description input.Value[string]) (p
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}
+	b.groupIDs = append(b.groupIDs, group.ID())
 	return group.ID().ToStringOutput(), nil
 }
 
@@ -193,7 +195,11 @@ func (b *Builder) Port(child, suffix string, args networking.PortArgs, options .
 		args.FixedIps = networking.PortFixedIpArray{networking.PortFixedIpArgs{SubnetId: b.SubnetID}}
 	}
 	options = append(options, b.concealTags(), Conceal(b.Args.Cidr.Meta, "allFixedIps"))
-	return networking.NewPort(b.C.Context, b.C.Child(child), &args, b.options(options...)...)
+	port, err := networking.NewPort(b.C.Context, b.C.Child(child), &args, b.options(options...)...)
+	if err == nil {
+		b.portIDs = append(b.portIDs, port.ID())
+	}
+	return port, err
 }
 
 // GuardPort makes a refresh notice changes to a port's security groups. For a Kubernetes node it also makes all

@@ -18,8 +18,8 @@ import (
 // it, so a hook deletes it just before the engine creates that child again. Importing it would not work: the stock
 // provider reads back neither a floating IP's network nor a port's subnet, and would then want to replace them.
 
-// planLeftovers gives the network a mark, unless it has one, and the options that every stock child needs.
-func (c Cloud) planLeftovers(n *Network) error {
+// planHooks gives the network a mark, unless it has one, and the options that every stock child needs.
+func (c Cloud) planHooks(n *Network) error {
 	if !n.Mark.Set {
 		random := make([]byte, 16)
 		_, _ = rand.Read(random) // it never fails
@@ -28,20 +28,27 @@ func (c Cloud) planLeftovers(n *Network) error {
 		})
 		n.Mark = Detach(input.Derive("openstackx-"+drawn.V, drawn))
 		// Resources that are older than the mark need none.
-		n.options = append(n.options, pulumi.IgnoreChanges([]string{"description"}))
+		n.options, n.mayLackMark = append(n.options, pulumi.IgnoreChanges([]string{"description"})), true
 	}
 	urn, err := internals.UnsafeAwaitOutput(c.Ctx, c.Component.Self.URN())
 	if err != nil {
 		return err
 	}
 	mark := n.Mark.V
+	n.deployed, err = readDeployed(c.Component, mark)
+	if err != nil {
+		return err
+	}
 	hook, err := c.Component.RegisterResourceHook(fmt.Sprint(urn.Value, "::leftovers"), func(child *pulumi.ResourceHookArgs) error {
+		if c.Component.DryRun() {
+			return c.checkReplacement(child, n.deployed)
+		}
 		deleted, err := c.deleteLeftovers(child, mark)
 		for _, id := range deleted {
 			c.Component.Warnf("%s: deleted %s, which an earlier run had created and nothing used", child.Name, id)
 		}
 		return openstack.Wrapf(err, "cleaning up after an interrupted run")
-	}, nil)
+	}, &pulumi.ResourceHookOptions{OnDryRun: c.Session != nil})
 	n.options = append(n.options, pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}}))
 	return err
 }

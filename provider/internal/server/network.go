@@ -21,6 +21,9 @@ type Network struct {
 	Mark input.Value[string]
 	// options are for every stock child that creates something in Neutron.
 	options []pulumi.ResourceOption
+	// mayLackMark says that the component's resources may be older than their mark.
+	mayLackMark bool
+	deployed    deployed
 }
 
 // CreatesRouter tells whether the component has a router of its own.
@@ -30,7 +33,7 @@ func (a *CommonArgs) CreatesRouter() bool { return !a.Subnet.Set && !a.Router.Se
 // defaultExternal names the external network if no input names or implies one.
 func (c Cloud) FindNetwork(args *CommonArgs, n *Network, defaultExternal func() input.Value[string], problems *problem.List) {
 	if c.Component != nil {
-		problems.Add("", c.planLeftovers(n))
+		problems.Add("", c.planHooks(n))
 	}
 	if n.Subnet.Known() {
 		problems.Add(n.Subnet.Path, neutron.CheckPortSecurity(c.Ctx, c.Session, n.Subnet.V.NetworkID))
@@ -67,6 +70,9 @@ func (c Cloud) FindNetwork(args *CommonArgs, n *Network, defaultExternal func() 
 		groups = append(groups, group)
 	}
 	n.SecurityGroupIDs = input.Derive(Sorted(groupIDs), groups...)
+	if c.Component != nil && c.Session != nil {
+		c.checkChanges(args, n, problems)
+	}
 }
 
 // commonNetwork returns the first external network that an input implies, and reports the inputs that imply another.

@@ -14,7 +14,7 @@ import (
 // ParseRange reads an IPv4 range, and leaves it in Neutron's spelling. The result is not valid if text is absent,
 // unknown or wrong.
 func ParseRange(text *input.Value[string], widest, narrowest int, problems *problem.List) input.Value[netip.Prefix] {
-	prefix, _ := parsePrefix(text.V)
+	prefix := parsePrefix(text.V)
 	switch {
 	case !text.Known():
 	case !prefix.Addr().Is4() || prefix.Bits() < widest || prefix.Bits() > narrowest:
@@ -24,33 +24,36 @@ func ParseRange(text *input.Value[string], widest, narrowest int, problems *prob
 		problems.Addf(text.Path, "%q is a loopback, multicast or zero range, which no network can have; "+
 			"choose a private one, such as 10.1.0.0/24", *text)
 		prefix = netip.Prefix{}
+	case prefix != prefix.Masked():
+		problems.Addf(text.Path, "%q has host bits set; write %s for that whole range, or give a longer mask",
+			*text, input.Derive(prefix.Masked(), *text))
+		prefix = netip.Prefix{}
 	default:
 		text.V = prefix.String()
 	}
 	return input.Derive(prefix, *text)
 }
 
-// ParseClients reads the addresses and ranges that may connect to something, and returns warnings about them.
-func ParseClients(texts input.Value[[]string], allowIPv6 bool, problems *problem.List) (input.Value[[]netip.Prefix], []string) {
+// ParseClients reads the addresses and ranges that may connect to something.
+func ParseClients(texts input.Value[[]string], allowIPv6 bool, problems *problem.List) input.Value[[]netip.Prefix] {
 	var ranges []netip.Prefix
-	var warnings []string
 	for _, text := range input.Items(texts) {
-		prefix, widened := parsePrefix(text.V)
+		prefix := parsePrefix(text.V)
 		switch {
 		case text.Unknown:
 		case !prefix.IsValid():
 			problems.Addf(text.Path, "%q is not an IP address or range; write it like 198.51.100.7, 198.51.100.0/24 or 2001:db8::/48", text)
 		case !allowIPv6 && !prefix.Addr().Is4():
 			problems.Addf(text.Path, "%s is IPv6, and the servers have only IPv4 addresses; remove it", text)
+		case prefix != prefix.Masked():
+			host := netip.PrefixFrom(prefix.Addr(), prefix.Addr().BitLen())
+			problems.Addf(text.Path, "%s has host bits set; write %s for that one host, or %s to admit the whole range",
+				text, input.Derive(host, text), input.Derive(prefix.Masked(), text))
 		default:
 			ranges = append(ranges, prefix)
-			if widened {
-				warnings = append(warnings, fmt.Sprintf("%s: %s allows all of %s; for a single host, leave the mask out",
-					text.Path, text, input.Derive(prefix, text)))
-			}
 		}
 	}
-	return input.Derive(ranges, texts), warnings
+	return input.Derive(ranges, texts)
 }
 
 // ParseAllowedCidrs is [ParseClients] for a service that somebody must be able to reach, such as "SSH".
@@ -61,7 +64,8 @@ func ParseAllowedCidrs(
 		problems.Addf(texts.Path, "the list is empty, so nobody could reach %s; give your own address or range, "+
 			"or 0.0.0.0/0 for the whole internet", service)
 	}
-	ranges, warnings := ParseClients(texts, allowIPv6, problems)
+	ranges := ParseClients(texts, allowIPv6, problems)
+	var warnings []string
 	if coverInternet(ranges.V) {
 		warnings = append(warnings, texts.Path+": "+service+" is open to the whole internet; list your own ranges if you can")
 	}
@@ -69,8 +73,7 @@ func ParseAllowedCidrs(
 }
 
 // parsePrefix returns the range that text names, which is not valid if it names none. A bare address is one host.
-// Widened tells that the address had bits beyond the mask, as in 10.1.2.3/8, where one host may have been meant.
-func parsePrefix(text string) (prefix netip.Prefix, widened bool) {
+func parsePrefix(text string) (prefix netip.Prefix) {
 	text = strings.TrimSpace(text)
 	if address, err := netip.ParseAddr(text); err == nil {
 		text = fmt.Sprintf("%s/%d", address, address.BitLen())
@@ -79,7 +82,7 @@ func parsePrefix(text string) (prefix netip.Prefix, widened bool) {
 	if prefix.Addr().Is4In6() && prefix.Bits() >= 96 {
 		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
 	}
-	return prefix.Masked(), prefix != prefix.Masked()
+	return prefix
 }
 
 // coverInternet tells whether the ranges together contain all of IPv4 or all of global IPv6.

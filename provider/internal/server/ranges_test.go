@@ -7,6 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 )
 
 func TestParsePrefix(t *testing.T) {
@@ -18,18 +21,29 @@ func TestParsePrefix(t *testing.T) {
 		"::ffff:198.51.100.0/120": "198.51.100.0/24",
 		"0.0.0.0":                 "0.0.0.0/32",
 	} {
-		got, widened := parsePrefix(text)
-		assert.Equal(t, want, got.String())
-		assert.False(t, widened, text)
+		assert.Equal(t, want, parsePrefix(text).String())
 	}
-	got, widened := parsePrefix("10.1.2.3/8")
-	assert.Equal(t, "10.0.0.0/8", got.String())
-	assert.True(t, widened)
-
 	for _, text := range []string{"", "any", "10.0.0/8", "010.0.0.1", "10.0.0.0/33", "fe80::1%eth0", "10.0.0.1, 10.0.0.2", "example.org"} {
-		got, _ := parsePrefix(text)
-		assert.False(t, got.IsValid(), text)
+		assert.False(t, parsePrefix(text).IsValid(), text)
 	}
+}
+
+func TestHostBitsAreRefusedWithBothSpellings(t *testing.T) {
+	for text, want := range map[string]string{
+		"198.51.100.7/2":          "write 198.51.100.7/32 for that one host, or 192.0.0.0/2 to admit",
+		"198.51.100.7/0":          "or 0.0.0.0/0 to admit",
+		"2001:db8::1/12":          "write 2001:db8::1/128 for that one host, or 2000::/12 to admit",
+		"::ffff:198.51.100.7/120": "write 198.51.100.7/32 for that one host, or 198.51.100.0/24 to admit",
+	} {
+		var problems problem.List
+		assert.Empty(t, ParseClients(input.Of([]string{text}), true, &problems).V)
+		assert.ErrorContains(t, problems.Err(), want)
+	}
+	var problems problem.List
+	ParseClients(input.Derive([]string{"198.51.100.7/2"}, input.Meta{Secret: true}), true, &problems)
+	assert.NotRegexp(t, `19\d`, problems.Err().Error())
+	assert.False(t, ParseRange(new(input.Of("10.1.2.0/16")), 8, 28, &problems).V.IsValid())
+	assert.ErrorContains(t, problems.Err(), "write 10.1.0.0/16 for that whole range")
 }
 
 func TestCoverInternet(t *testing.T) {
@@ -54,10 +68,8 @@ func FuzzParsePrefix(f *testing.F) {
 	f.Add("10.1.2.3/8")
 	f.Add("::ffff:1.2.3.4/100")
 	f.Fuzz(func(t *testing.T, text string) {
-		if first, _ := parsePrefix(text); first.IsValid() {
-			again, widened := parsePrefix(first.String())
-			require.Equal(t, first, again)
-			require.False(t, widened)
+		if first := parsePrefix(text); first.IsValid() {
+			require.Equal(t, first, parsePrefix(first.String()))
 		}
 	})
 }
