@@ -4,6 +4,9 @@ description: A Kubernetes cluster on the network of a bastion, which is the only
 config:
   flavor: {type: string, default: SCS-2V-4-20s}
   image: {type: string, default: Ubuntu 24.04}
+  kubernetesVersion: {type: string, default: 1.34.3}
+  # A DNS name that you point at publicIp. It can never change. Without one, clients use that address.
+  endpoint: {type: string, default: ""}
   myAddress: {type: string}
   sshPublicKey: {type: string}
   waitForReady: {type: boolean, default: true}
@@ -18,7 +21,7 @@ resources:
   cluster:
     type: openstackx:KubeadmCluster
     properties:
-      kubernetesVersion: 1.34.3
+      kubernetesVersion: ${kubernetesVersion}
       image: ${image}
       controlPlane:
         count: 3
@@ -28,10 +31,11 @@ resources:
           count: 2
           flavor: ${flavor}
           labels: {tier: general}
-      endpoint: api.cluster.example.org # point this name at publicIp
+      endpoint: ${endpoint}
       allowedCidrs: ["${myAddress}"]
       subnet: ${bastion.subnetId}
       securityGroups: ["${bastion.targetSecurityGroupId}"]
+      bastionSecurityGroup: ${bastion.securityGroupId}
       sshPublicKeys: ["${sshPublicKey}"]
       waitForReady: ${waitForReady}
 outputs:

@@ -19,9 +19,10 @@ type Args struct {
 	SkipVersionCheck  input.Value[bool]     `pulumi:"skipVersionCheck,optional"`
 
 	server.CommonArgs
-	NodePortCidrs input.Value[[]string] `pulumi:"nodePortCidrs,optional"`
-	Endpoint      input.Value[string]   `pulumi:"endpoint,optional"`
-	CertSans      input.Value[[]string] `pulumi:"certSans,optional"`
+	BastionSecurityGroup input.Value[string]   `pulumi:"bastionSecurityGroup,optional"`
+	NodePortCidrs        input.Value[[]string] `pulumi:"nodePortCidrs,optional"`
+	Endpoint             input.Value[string]   `pulumi:"endpoint,optional"`
+	CertSans             input.Value[[]string] `pulumi:"certSans,optional"`
 
 	PodCidr     input.Value[string]     `pulumi:"podCidr,optional"`
 	ServiceCidr input.Value[string]     `pulumi:"serviceCidr,optional"`
@@ -29,18 +30,21 @@ type Args struct {
 	CNIManifest input.Value[string]     `pulumi:"cniManifest,optional"`
 
 	access.Args
+	AllowStaleKeys    input.Value[bool]              `pulumi:"allowStaleKeys,optional"`
 	PreparedImage     input.Value[bool]              `pulumi:"preparedImage,optional"`
 	PackageRepository input.Value[string]            `pulumi:"packageRepository,optional"`
 	PackageKey        input.Value[string]            `pulumi:"packageKey,optional"`
 	ImageRepository   input.Value[string]            `pulumi:"imageRepository,optional"`
 	KubeVipImage      input.Value[string]            `pulumi:"kubeVipImage,optional"`
 	KubeletArgs       input.Value[map[string]string] `pulumi:"kubeletArgs,optional"`
+	APIServerArgs     input.Value[map[string]string] `pulumi:"apiServerArgs,optional"`
 	UserData          input.Value[string]            `pulumi:"userData,optional"`
 
 	WaitForReady         input.Value[bool]   `pulumi:"waitForReady,optional"`
 	ReadyTimeout         input.Value[string] `pulumi:"readyTimeout,optional"`
 	Drain                input.Value[bool]   `pulumi:"drain,optional"`
 	DrainTimeout         input.Value[string] `pulumi:"drainTimeout,optional"`
+	DeleteLocalData      input.Value[bool]   `pulumi:"deleteLocalData,optional"`
 	APIURL               input.Value[string] `pulumi:"apiUrl,optional"`
 	AdminCertificateDays input.Value[int]    `pulumi:"adminCertificateDays,optional"`
 
@@ -77,6 +81,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Subnet, "Join this subnet, such as a BastionStack's `subnetId`, instead of creating a network and router."+fixed)
 	n.Describe(&a.SecurityGroups, "Additional security groups for all nodes, by name or ID. "+
 		"A BastionStack's `targetSecurityGroupId` allows SSH, which is closed otherwise.")
+	n.Describe(&a.BastionSecurityGroup, "A security group whose servers may reach the API, by name or ID. "+
+		"A BastionStack's `securityGroupId` lets an SSH tunnel through.")
 	n.Describe(&a.NodePortCidrs, "Who may reach NodePort services, as IPv4 ranges or single addresses. Default: nobody.")
 	n.Describe(&a.Endpoint, "Where clients reach the API: a DNS name, which you point at `publicIp` or "+
 		"`privateIp`; an unused floating IP of the project; "+
@@ -94,6 +100,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.CNIManifest, "The URL from which the first node installs `cni`, in place of the pinned release; "+
 		"`file:///` names a file of the node's image. It is read once, and its digest is not checked.")
 
+	n.Describe(&a.AllowStaleKeys, "Accept that running nodes still admit SSH keys that have been removed or revoked. "+
+		"Otherwise every update fails at its end until those nodes are replaced.")
 	n.Describe(&a.PreparedImage, "The image has containerd, configured for systemd's cgroups, and kubeadm, kubelet "+
 		"and kubectl of this minor version: install nothing.")
 	n.Describe(&a.PackageRepository, "The server of the Kubernetes packages, or a mirror of it.")
@@ -106,6 +114,7 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.KubeVipImage, "The image of kube-vip, which moves the API's address between control-plane nodes. "+
 		"Default: `"+defaultKubeVIPImage+"`, which a later release may raise. A change applies to new servers.")
 	n.Describe(&a.KubeletArgs, "Additional flags for every kubelet, such as `cloud-provider: external`."+forNewNodes)
+	n.Describe(&a.APIServerArgs, "Additional flags for the API server, such as `oidc-issuer-url`."+forNewNodes)
 	n.Describe(&a.UserData, "A script (`#!`) or a cloud-config (`#cloud-config`) for every node. "+
 		"Its commands run after the node has joined."+forNewNodes)
 
@@ -120,6 +129,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.SetDefault(&a.Drain, true)
 	n.Describe(&a.DrainTimeout, "How long a node's pods may take to leave. After that the update fails, and the node stays.")
 	n.SetDefault(&a.DrainTimeout, "10m")
+	n.Describe(&a.DeleteLocalData, "Remove or replace a node although it holds a persistent volume, whose data is then lost. "+
+		"It takes effect in the update that sets it.")
 	n.Describe(&a.APIURL, "Where this machine reaches the API if not at `endpoint`, such as "+
 		"`https://127.0.0.1:6443` for an SSH tunnel. Waiting, draining and `kubeconfig` use it.")
 	n.Describe(&a.AdminCertificateDays, "How many days the certificate in `kubeconfig` lasts. "+
@@ -155,7 +166,8 @@ func (m *Machines) Annotate(n infer.Annotator) {
 type KubeadmControlPlane struct {
 	Count int `pulumi:"count"`
 	Machines
-	Spread input.Value[KubeadmSpread] `pulumi:"spread,optional"`
+	Spread      input.Value[KubeadmSpread] `pulumi:"spread,optional"`
+	Schedulable input.Value[bool]          `pulumi:"schedulable,optional"`
 }
 
 // Annotate describes the fields.
@@ -164,6 +176,7 @@ func (p *KubeadmControlPlane) Annotate(n infer.Annotator) {
 	n.Describe(&p.Count, "How many servers: 1, 3 or 5.")
 	// With a default in the schema here, the generated Go SDK does not compile.
 	n.Describe(&p.Spread, "How the servers are kept on different hosts. Default: `soft`."+fixed)
+	n.Describe(&p.Schedulable, "Let workloads run on these nodes. Default: true while the cluster has no workers.")
 }
 
 // A KubeadmWorkerPool is an entry of workers.
@@ -171,8 +184,9 @@ type KubeadmWorkerPool struct {
 	Name  string `pulumi:"name"`
 	Count int    `pulumi:"count"`
 	Machines
-	Labels input.Value[map[string]string] `pulumi:"labels,optional"`
-	Taints input.Value[[]string]          `pulumi:"taints,optional"`
+	Labels        input.Value[map[string]string] `pulumi:"labels,optional"`
+	Taints        input.Value[[]string]          `pulumi:"taints,optional"`
+	BlockMetadata input.Value[bool]              `pulumi:"blockMetadata,optional"`
 }
 
 // Annotate describes the fields.
@@ -182,6 +196,8 @@ func (p *KubeadmWorkerPool) Annotate(n infer.Annotator) {
 	n.Describe(&p.Count, "How many servers. Lowering it removes those with the highest numbers.")
 	n.Describe(&p.Labels, "The nodes' Kubernetes labels.")
 	n.Describe(&p.Taints, "The nodes' taints, as `key=value:NoSchedule` or `key:NoExecute`.")
+	n.Describe(&p.BlockMetadata, "Close the metadata service, which hands out the user data, to everything on these nodes. "+
+		"Manila CSI needs false. Default: true."+forNewNodes)
 }
 
 // KubeadmCni is a pod network.

@@ -25,13 +25,17 @@ type builder struct {
 	privateIP, publicIP input.Value[string]
 	// ready is what a server's first boot waits for.
 	ready []pulumi.Resource
+	// serverIDs are by the nodes' keys.
+	serverIDs map[string]pulumi.StringOutput
 }
 
 func build(c *component.Context, p *plan, out *KubeadmCluster) error {
 	b := &builder{plan: p, out: out, net: &server.Builder{
 		C: c, Args: &p.CommonArgs, Network: p.network, Prefix: p.prefix, Detached: true,
 	}}
-	for _, step := range []func() error{b.networking, b.serverGroup, b.servers, b.accessOutputs} {
+	for _, step := range []func() error{
+		b.networking, b.serverGroup, b.prepareRunning, b.servers, b.accessOutputs, b.reportUnmet, b.net.Guard,
+	} {
 		if err := step(); err != nil {
 			return err
 		}

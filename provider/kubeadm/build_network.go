@@ -74,7 +74,7 @@ func (b *builder) groupRules(
 // apiPort is bound to no server. It reserves the address that kube-vip moves, before a node's port could take it.
 func (b *builder) apiPort() (*networking.Port, error) {
 	args := networking.PortArgs{SecurityGroupIds: pulumi.StringArray{b.controlPlaneGroupID}}
-	if b.nodeRange.V.Contains(b.endpointAddress) {
+	if b.endpointInSubnet {
 		args.FixedIps = networking.PortFixedIpArray{networking.PortFixedIpArgs{SubnetId: b.net.SubnetID, IpAddress: text(b.Endpoint)}}
 	}
 	port, err := b.net.Port("api-port", apiPortSuffix, args, input.DependsOn(b.Subnet), pulumi.ReplaceOnChanges([]string{"fixedIps"}))

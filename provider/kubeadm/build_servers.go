@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -36,7 +37,8 @@ func (b *builder) servers() (err error) {
 		}
 	}
 
-	ids, addresses := pulumi.StringMap{}, pulumi.StringMap{}
+	b.serverIDs = map[string]pulumi.StringOutput{}
+	addresses := pulumi.StringMap{}
 	members := map[string]pulumi.Resource{}
 	var controlPlane []pulumi.Resource
 	for i, n := range b.nodes {
@@ -63,9 +65,9 @@ func (b *builder) servers() (err error) {
 			return err
 		}
 		members[n.Key] = &member
-		ids[n.Key], addresses[n.Key] = instance.ID().ToStringOutput(), text(address)
+		b.serverIDs[n.Key], addresses[n.Key] = instance.ID().ToStringOutput(), text(address)
 	}
-	b.out.ServerIDs, b.out.NodeIPs = ids.ToStringMapOutput(), addresses.ToStringMapOutput()
+	b.out.ServerIDs, b.out.NodeIPs = pulumi.ToStringMapOutput(b.serverIDs), addresses.ToStringMapOutput()
 	return nil
 }
 
@@ -86,7 +88,9 @@ func (b *builder) instance(
 	}
 	ignored := slices.Clone(decidedAtBoot)
 	for _, key := range slices.Sorted(maps.Keys(n.madeFrom)) {
-		metadata[key] = text(n.madeFrom[key])
+		if value := n.madeFrom[key]; value.Unknown || value.V != "" || key != apiServerKey {
+			metadata[key] = text(value)
+		}
 		ignored = append(ignored, "metadata."+key)
 	}
 	if n.inPlaceOf != "" {
@@ -111,12 +115,31 @@ func (b *builder) instance(
 		args.SchedulerHints = compute.InstanceSchedulerHintArray{compute.InstanceSchedulerHintArgs{Group: b.serverGroupID}}
 	}
 	server.SetRootDisk(args, server.Detach(n.madeFrom[imageKey]), n.machine.V.VolumeSize, server.Detach(n.pool.BootVolumeType))
-	return compute.NewInstance(b.c.Context, b.c.Child(n.Key), args, b.c.Parent(), after,
+	refusal, err := b.refuseReplacement(n)
+	if err != nil {
+		return nil, err
+	}
+	return compute.NewInstance(b.c.Context, b.c.Child(n.Key), args, b.c.Parent(), after, refusal,
+		// A destroy that cannot delete the server then keeps its CAs.
+		input.DependsOn(b.memories...),
 		server.Conceal(b.Tags.Meta, "allTags"), server.Conceal(b.Cidr.Meta, "accessIpV4", "networks"),
 		input.DependsOn(n.pool.Flavor, n.pool.Image), pulumi.IgnoreChanges(ignored),
 		pulumi.ReplaceOnChanges([]string{"metadata." + generationKey, "metadata." + inPlaceOfKey}),
 		// The port passes from the old server to the new.
 		pulumi.DeleteBeforeReplace(true))
+}
+
+// refuseReplacement stops the preview of a `--replace`, which no plan can see, where it would skip the drain.
+func (b *builder) refuseReplacement(n node) (pulumi.ResourceOption, error) {
+	old := b.existing.servers[n.Key]
+	if !b.c.DryRun() || !b.Drain.V || n.Action != rollout.Keep || removalOf(old) == rollout.Drained || !b.generation(n.pool).Known() {
+		return pulumi.Composite(), nil
+	}
+	hook, err := b.c.RegisterResourceHook("refuse-replacement:"+old.ID, func(*pulumi.ResourceHookArgs) error {
+		return fmt.Errorf("%s would be deleted without leaving the cluster, because its last update did not finish or had no drain; "+
+			"run a plain `pulumi up` first", n.Key)
+	}, &pulumi.ResourceHookOptions{OnDryRun: true})
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}}), err
 }
 
 func (n node) role() guest.Role {
@@ -135,7 +158,10 @@ func (b *builder) userData(n node, address input.Value[string]) (input.Value[str
 	if b.c.DryRun() {
 		return input.Derive("", input.Meta{Unknown: true, Secret: true}), nil
 	}
-	own := guest.Node{Name: b.nodeName(n).V, Address: address.V, Role: n.role(), Labels: n.pool.labels.V, Taints: n.pool.taints.V}
+	own := guest.Node{
+		Name: b.nodeName(n).V, Address: address.V, Role: n.role(), Labels: n.pool.labels.V, Taints: n.pool.taints.V,
+		OpenMetadata: n.pool.openMetadata.V,
+	}
 	if n.RunsInit {
 		own.Role = guest.FirstNode
 	}
@@ -181,6 +207,7 @@ func (b *builder) member(
 		if n.ControlPlane {
 			inputs[&a.EtcdCACertificate] = b.pem(b.authorities.V.Etcd.Public)
 			inputs[&a.EtcdCAKey] = b.pem(b.authorities.V.Etcd.Private)
+			inputs[&a.Schedulable] = server.Detach(b.ControlPlane.Schedulable)
 		}
 		return inputs
 	}, child, options...)

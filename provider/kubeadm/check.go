@@ -38,6 +38,8 @@ type config struct {
 	pools   []*pool
 	version guest.Version
 	addresses
+	// bastionGroupID is looked up with the network.
+	bastionGroupID             input.Value[string]
 	readyTimeout, drainTimeout time.Duration
 	warnings                   []string
 }
@@ -51,6 +53,8 @@ type pool struct {
 	Machines
 	labels input.Value[map[string]string]
 	taints input.Value[[]guest.Taint]
+	// openMetadata is the opposite of blockMetadata.
+	openMetadata input.Value[bool]
 }
 
 // key names a node within its cluster, in children's names and on its server. Numbers begin with 1.
@@ -66,7 +70,7 @@ func (c *config) nodeCount() (count int) {
 func check(args *Args, problems *problem.List) *config {
 	c := &config{Args: args}
 	c.Normalise(server.MaxTags-1, problems) // the cluster has a tag of its own
-	server.UnsetIfEmpty(&c.Endpoint, &c.CNIManifest, &c.APIURL, &c.PackageKey, &c.KubeVipImage, &c.NamePrefix)
+	server.UnsetIfEmpty(&c.Endpoint, &c.CNIManifest, &c.APIURL, &c.PackageKey, &c.KubeVipImage, &c.NamePrefix, &c.BastionSecurityGroup)
 	c.checkVersion(problems)
 	c.checkPools(problems)
 	c.checkAddresses(problems)
@@ -104,6 +108,18 @@ func (c *config) checkVersion(problems *problem.List) {
 	given.V = c.version.String()
 }
 
+func (c *config) versionWarnings(now time.Time) (warnings []string) {
+	if end := c.version.EndOfLife(); c.version.Minor >= guest.OldestMinor && now.After(end) {
+		warnings = append(warnings, fmt.Sprintf("kubernetesVersion: %s has had no security fixes since %s, when its minor version "+
+			"reached its end of life; choose a newer one, or upgrade the cluster", c.KubernetesVersion, end.Format("January 2006")))
+	}
+	if c.version.Minor > guest.NewestMinor && !c.PreparedImage.V {
+		warnings = append(warnings, "kubernetesVersion: this version may need containerd 2, and nodes install their distribution's; "+
+			"check that the image's is that new")
+	}
+	return warnings
+}
+
 func (c *config) checkPools(problems *problem.List) {
 	c.ControlPlane.Spread = c.ControlPlane.Spread.Or("soft")
 	c.pools = []*pool{{
@@ -121,11 +137,13 @@ func (c *config) checkPools(problems *problem.List) {
 		}
 		c.checkLabels(p.labels, problems)
 		p.taints = parseTaints(workers.Taints, problems)
+		p.openMetadata = input.Derive(!workers.BlockMetadata.Or(true).V, workers.BlockMetadata)
 		c.pools = append(c.pools, p)
 	}
 	for _, p := range c.pools {
 		p.check(c.Image, problems)
 	}
+	c.ControlPlane.Schedulable = c.ControlPlane.Schedulable.Or(c.nodeCount() == c.pools[0].count)
 }
 
 // check leaves a count that is safe to loop over, and an image.
@@ -199,15 +217,38 @@ func (c *config) checkGuest(problems *problem.List) {
 				*reference)
 		}
 	}
+	checkFlagNames(c.KubeletArgs, guest.OwnKubeletArgs, problems)
+	checkFlagNames(c.APIServerArgs, guest.OwnAPIServerArgs, problems)
 	for _, name := range slices.Sorted(maps.Keys(c.KubeletArgs.V)) {
-		switch shown := input.Derive(name, c.KubeletArgs); {
+		if strings.ContainsAny(c.KubeletArgs.V[name], " \t\r\n\"\\") {
+			problems.Addf(c.KubeletArgs.Path, "the value of %q has a space, quote or backslash, which kubeadm cannot pass to the kubelet",
+				input.Derive(name, c.KubeletArgs))
+		}
+	}
+	c.checkOIDC(problems)
+}
+
+func checkFlagNames(flags input.Value[map[string]string], own []string, problems *problem.List) {
+	for _, name := range slices.Sorted(maps.Keys(flags.V)) {
+		switch shown := input.Derive(name, flags); {
 		case !flagName.MatchString(name):
 			problems.Addf(shown.Path, "%q is not a valid flag name; write it without leading dashes, like max-pods", shown)
-		case slices.Contains(guest.OwnKubeletArgs, name):
+		case slices.Contains(own, name):
 			problems.Addf(shown.Path, "the component sets %q itself; remove it", shown)
-		case strings.ContainsAny(c.KubeletArgs.V[name], " \t\r\n\"\\"):
-			problems.Addf(shown.Path, "the value of %q has a space, quote or backslash, which kubeadm cannot pass to the kubelet", shown)
 		}
+	}
+}
+
+// checkOIDC refuses the common slips with which an API server does not start.
+func (c *config) checkOIDC(problems *problem.List) {
+	flags, place := c.APIServerArgs.V, c.APIServerArgs.Path
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(flags)), func(name string) bool { return strings.HasPrefix(name, "oidc-") }) {
+		return
+	}
+	if flags["authentication-config"] != "" {
+		problems.Addf(place, "the API server does not start with both authentication-config and oidc-* flags; remove one of the two")
+	} else if !strings.HasPrefix(flags["oidc-issuer-url"], "https://") || flags["oidc-client-id"] == "" {
+		problems.Addf(place, "with any oidc-* flag, the API server needs oidc-client-id and an oidc-issuer-url that starts with https://")
 	}
 }
 

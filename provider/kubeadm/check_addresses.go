@@ -26,6 +26,8 @@ type addresses struct {
 	apiClients, nodePortClients       input.Value[[]netip.Prefix]
 	// endpointAddress is not valid for a DNS name.
 	endpointAddress netip.Addr
+	// endpointInSubnet is decided with the network.
+	endpointInSubnet bool
 }
 
 func (c *config) checkAddresses(problems *problem.List) {
@@ -43,10 +45,24 @@ func (c *config) checkAddresses(problems *problem.List) {
 	c.checkEndpoint(problems)
 	c.checkNodeRange(problems)
 
-	var apiWarnings, nodePortWarnings []string
-	c.apiClients, apiWarnings = server.ParseAllowedCidrs(c.AllowedCidrs, "the API", false, problems)
-	c.nodePortClients, nodePortWarnings = server.ParseClients(c.NodePortCidrs, false, problems)
-	c.warnings = append(apiWarnings, nodePortWarnings...)
+	var warnings []string
+	c.apiClients, warnings = server.ParseAllowedCidrs(c.AllowedCidrs, "the API", false, problems)
+	c.warnings = append(c.warnings, warnings...)
+	c.nodePortClients = server.ParseClients(c.NodePortCidrs, false, problems)
+	c.checkResolvers(c.DNSNameservers, problems)
+}
+
+// checkResolvers refuses one that a node would look for among its own pods or services.
+func (c *config) checkResolvers(resolvers input.Value[[]string], problems *problem.List) {
+	for _, text := range resolvers.V {
+		address, _ := netip.ParseAddr(text)
+		for _, inner := range []input.Value[netip.Prefix]{c.podRange, c.serviceRange} {
+			if inner.V.Contains(address) {
+				problems.Addf(resolvers.Path, "the DNS server %s is in %s, which is `%s`, so the cluster could not reach it; change one of the two",
+					input.Derive(text, resolvers), inner, inner.Path)
+			}
+		}
+	}
 }
 
 func checkNoOverlap(one, other input.Value[netip.Prefix], problems *problem.List) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/pgp"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/cloudinit"
 )
 
@@ -18,8 +19,6 @@ var (
 	publicKeyBlock = regexp.MustCompile(`(?s)-----BEGIN PGP PUBLIC KEY BLOCK-----\n.*?\n-----END PGP PUBLIC KEY BLOCK-----`)
 	// Text that is pasted into a program often comes with its indentation.
 	indentation = regexp.MustCompile(`(?m)^[ \t]+|[ \t]+$`)
-
-	errPrivatePackageKey = errors.New("this is a private key; give the public key, from `gpg --armor --export`")
 )
 
 // checkPackageKey does not download a URL: a mirror may be reachable from the nodes alone.
@@ -49,25 +48,11 @@ func (c *config) checkPackageKey(problems *problem.List) {
 	}
 }
 
-// parsePublicKeys reads one or more armored blocks. Its errors never quote the text, which may be a private key.
-func parsePublicKeys(text string) (openpgp.EntityList, error) {
-	if strings.Contains(text, "PRIVATE KEY") {
-		return nil, errPrivatePackageKey
-	}
-	if strings.TrimSpace(publicKeyBlock.ReplaceAllString(text, "")) != "" {
+// parsePublicKeys takes nothing but armored blocks, because the text goes to the nodes as it is.
+func parsePublicKeys(text string) (pgp.Keys, error) {
+	if !strings.Contains(text, "PRIVATE KEY") && strings.TrimSpace(publicKeyBlock.ReplaceAllString(text, "")) != "" {
 		return nil, errors.New("give a URL that starts with https://, or only the output of `gpg --armor --export` " +
 			"with its line breaks, from the line BEGIN PGP PUBLIC KEY BLOCK to the line END PGP PUBLIC KEY BLOCK")
 	}
-	var all openpgp.EntityList
-	for _, block := range publicKeyBlock.FindAllString(text, -1) {
-		keys, err := openpgp.ReadArmoredKeyRing(strings.NewReader(block))
-		if err != nil || len(keys) == 0 {
-			return nil, errors.New("this is not a valid OpenPGP public key; export it again with `gpg --armor --export`")
-		}
-		all = append(all, keys...)
-	}
-	if slices.ContainsFunc(all, func(key *openpgp.Entity) bool { return key.PrivateKey != nil }) {
-		return nil, errPrivatePackageKey
-	}
-	return all, nil
+	return pgp.ParseKeys([]byte(text))
 }

@@ -97,17 +97,25 @@ func TestEachMistakeIsOneProblemAtItsPlace(t *testing.T) {
 
 		`"waitForReady": false, ` + pool(`"labels": {"node-role.kubernetes.io/worker": ""}`): "needs waitForReady",
 
-		`"cni": "none", "cniManifest": "https://example.org/cni.yaml"`: "cniManifest: `cni` is none",
-		`"imageRepository": "https://registry.example.org"`:            "without https://",
-		`"packageRepository": "mirror.example.org"`:                    "packageRepository: give a URL",
-		`"apiUrl": "http://127.0.0.1:6443"`:                            "apiUrl: the API needs TLS",
-		`"kubeletArgs": {"--max-pods": "5"}`:                           "without leading dashes",
-		`"kubeletArgs": {"node-ip": "10.0.0.9"}`:                       "the component sets \"node-ip\" itself",
-		`"kubeletArgs": {"v": "1 --other"}`:                            "has a space",
-		`"readyTimeout": "20"`:                                         "readyTimeout: \"20\" is not a duration",
-		`"adminCertificateDays": 0`:                                    "adminCertificateDays: give a number of days from 1",
-		`"namePrefix": "My Cluster"`:                                   "cannot be part of a host name",
-		`"tags": ["a,b"]`:                                              `tags[0]: "a,b" is not a valid Nova tag`,
+		`"cni": "none", "cniManifest": "https://example.org/cni.yaml"`:   "cniManifest: `cni` is none",
+		`"imageRepository": "https://registry.example.org"`:              "without https://",
+		`"packageRepository": "mirror.example.org"`:                      "packageRepository: give a URL",
+		`"apiUrl": "http://127.0.0.1:6443"`:                              "apiUrl: the API needs TLS",
+		`"kubeletArgs": {"--max-pods": "5"}`:                             "without leading dashes",
+		`"kubeletArgs": {"node-ip": "10.0.0.9"}`:                         "the component sets \"node-ip\" itself",
+		`"kubeletArgs": {"v": "1 --other"}`:                              "has a space",
+		`"apiServerArgs": {"etcd-servers": "x"}`:                         `apiServerArgs: the component sets "etcd-servers" itself`,
+		`"apiServerArgs": {"--v": "2"}`:                                  "without leading dashes",
+		`"apiServerArgs": {"oidc-issuer-url": "https://id.example.org"}`: "needs oidc-client-id",
+		`"dnsNameservers": ["10.100.0.2"]`:                               "dnsNameservers: the DNS server 10.100.0.2 is in 10.96.0.0/12, which is `serviceCidr`",
+		`"dnsNameservers": ["10.244.0.2"]`:                               "which is `podCidr`",
+		`"allowedCidrs": ["198.51.100.7/2"]`:                             "allowedCidrs[0]: 198.51.100.7/2 has host bits set",
+		`"nodePortCidrs": ["198.51.100.7/24"]`:                           "nodePortCidrs[0]: 198.51.100.7/24 has host bits set",
+		`"podCidr": "10.244.0.0/8"`:                                      `podCidr: "10.244.0.0/8" has host bits set`,
+		`"readyTimeout": "20"`:                                           "readyTimeout: \"20\" is not a duration",
+		`"adminCertificateDays": 0`:                                      "adminCertificateDays: give a number of days from 1",
+		`"namePrefix": "My Cluster"`:                                     "cannot be part of a host name",
+		`"tags": ["a,b"]`:                                                `tags[0]: "a,b" is not a valid Nova tag`,
 	} {
 		_, problems := configOf(t, changes)
 		assert.ErrorContains(t, problems.Err(), want, changes)
@@ -126,12 +134,31 @@ func TestGoodInputsPassHoweverTheyAreWritten(t *testing.T) {
 		_, problems := configOf(t, changes)
 		assert.NoError(t, problems.Err(), changes)
 	}
-	c, problems := configOf(t, `"kubernetesVersion": "v1.34.3 ", "endpoint": "API.Example.org.", "podCidr": " 10.244.0.1/16", "allowedCidrs": ["0.0.0.0/0"]`)
+	c, problems := configOf(t, `"kubernetesVersion": "v1.34.3 ", "endpoint": "API.Example.org.", "podCidr": " 10.244.0.0/16", "allowedCidrs": ["0.0.0.0/0"]`)
 	require.NoError(t, problems.Err())
 	assert.Equal(t, []string{"1.34.3", "api.example.org", "10.244.0.0/16"}, []string{c.KubernetesVersion.V, c.Endpoint.V, c.PodCidr.V})
 	assert.Equal(t, defaultKubeVIPImage, c.KubeVipImage.V)
-	assert.Contains(t, c.warnings[0], "open to the whole internet")
+	assert.Contains(t, strings.Join(c.warnings, "\n"), "open to the whole internet")
 	assert.Contains(t, c.controlPlaneRules("n", "c").V, "ingress IPv4 tcp 6443 any")
+}
+
+func TestAVersionIsWarnedOfOnceItsPatchesEnd(t *testing.T) {
+	c, _ := configOf(t, "")
+	assert.Empty(t, c.versionWarnings(time.Date(2026, time.October, 1, 0, 0, 0, 0, time.UTC)))
+	assert.Contains(t, c.versionWarnings(time.Date(2026, time.November, 1, 0, 0, 0, 0, time.UTC))[0], "no security fixes since October 2026")
+}
+
+func TestTheControlPlaneIsSchedulableWhileThereAreNoWorkers(t *testing.T) {
+	for changes, want := range map[string]bool{
+		``: true,
+		`"workers": [{"name": "a", "count": 0, "flavor": "m"}]`:                                                                   true,
+		`"workers": [{"name": "a", "count": 1, "flavor": "m"}]`:                                                                   false,
+		`"controlPlane": {"count": 1, "flavor": "m", "schedulable": false}`:                                                       false,
+		`"controlPlane": {"count": 1, "flavor": "m", "schedulable": true}, "workers": [{"name": "a", "count": 1, "flavor": "m"}]`: true,
+	} {
+		c, _ := configOf(t, changes)
+		assert.Equal(t, want, c.ControlPlane.Schedulable.V, changes)
+	}
 }
 
 func TestTheDefaultPrefixBeginsAHostName(t *testing.T) {

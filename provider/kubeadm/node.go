@@ -60,6 +60,8 @@ type NodeArgs struct {
 
 	Labels map[string]string `pulumi:"labels,optional"`
 	Taints []string          `pulumi:"taints,optional"`
+	// Schedulable is for the control plane, which has no other labels or taints.
+	Schedulable bool `pulumi:"schedulable,optional"`
 }
 
 // NodeState is what the stack records.
@@ -68,14 +70,15 @@ type NodeState struct {
 	ProjectID string `pulumi:"projectId"`
 	Joined    bool   `pulumi:"joined"`
 	// These differ from the inputs after a change without waitForReady.
-	AppliedLabels map[string]string `pulumi:"appliedLabels,optional"`
-	AppliedTaints []string          `pulumi:"appliedTaints,optional"`
+	AppliedLabels      map[string]string `pulumi:"appliedLabels,optional"`
+	AppliedTaints      []string          `pulumi:"appliedTaints,optional"`
+	AppliedSchedulable bool              `pulumi:"appliedSchedulable,optional"`
 }
 
 // Create waits for the node to join.
 func (Node) Create(ctx context.Context, request infer.CreateRequest[NodeArgs]) (infer.CreateResponse[NodeState], error) {
 	args := request.Inputs
-	state := NodeState{NodeArgs: args, AppliedLabels: args.Labels, AppliedTaints: args.Taints}
+	state := NodeState{NodeArgs: args, AppliedLabels: args.Labels, AppliedTaints: args.Taints, AppliedSchedulable: args.Schedulable}
 	if request.DryRun {
 		return infer.CreateResponse[NodeState]{Output: state}, nil
 	}
@@ -129,7 +132,7 @@ func (s *NodeState) recordDrain(ctx context.Context) error {
 }
 
 func (s *NodeState) labelsOrTaintsChanged() bool {
-	return !maps.Equal(s.Labels, s.AppliedLabels) || !slices.Equal(s.Taints, s.AppliedTaints)
+	return !maps.Equal(s.Labels, s.AppliedLabels) || !slices.Equal(s.Taints, s.AppliedTaints) || s.Schedulable != s.AppliedSchedulable
 }
 
 func (s *NodeState) awaitAndLabel(ctx context.Context) error {
@@ -159,6 +162,11 @@ func (s *NodeState) awaitAndLabel(ctx context.Context) error {
 		}
 	}
 	earlier, wanted := parseLabelsAndTaints(s.AppliedLabels, s.AppliedTaints), parseLabelsAndTaints(s.Labels, s.Taints)
+	if s.Schedulable {
+		earlier = membership.ControlPlaneOnly
+	} else if s.ControlPlane {
+		wanted = membership.ControlPlaneOnly
+	}
 	if err := cluster.SetLabelsAndTaints(waiting, s.Name, earlier, wanted); err != nil {
 		// The change may have taken effect, so the next update repeats it, and removes whatever it does not want of either.
 		s.Joined, s.AppliedTaints = false, slices.Concat(s.AppliedTaints, s.Taints)
@@ -166,7 +174,7 @@ func (s *NodeState) awaitAndLabel(ctx context.Context) error {
 		maps.Copy(s.AppliedLabels, s.Labels)
 		return fmt.Errorf("setting the labels and taints of %s: %w", s.Name, err)
 	}
-	s.Joined, s.AppliedLabels, s.AppliedTaints = true, s.Labels, s.Taints
+	s.Joined, s.AppliedLabels, s.AppliedTaints, s.AppliedSchedulable = true, s.Labels, s.Taints, s.Schedulable
 	return nil
 }
 
@@ -275,6 +283,7 @@ func (s *NodeState) remove(ctx context.Context) error {
 	}
 	leaving := membership.LeavingNode{
 		Name: s.Name, Address: s.Address, ServerID: s.ServerID, ControlPlane: s.ControlPlane, ServerGone: !exists, Timeout: timeout,
+		DeleteLocalData: exists && mayLoseLocalData(*server),
 	}
 	if !exists {
 		leaving.Replacements, err = s.serversWithSameName(ctx, client)

@@ -7,6 +7,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/nova"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/access"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/cloudinit"
@@ -27,10 +28,17 @@ type plan struct {
 	// clusterTag is the servers' tag and the network resources' description. It is not secret, although the CAs are.
 	clusterTag, prefix input.Value[string]
 	admin              input.Value[pki.Pair]
+	// memories are what the stack must remember for as long as it has a server.
+	memories []input.Origin
 
 	// existing is empty, whatever exists, in a preview that does not know the cloud yet.
 	existing inventory
-	network  server.Network
+	saved    savedState
+	// strays are servers that a killed run has left. They are not among those that exist.
+	strays  []nova.Server
+	network server.Network
+	// keysBySetup has the SSH keys that servers were given, by their setup digests.
+	keysBySetup map[string][]grant
 	// nodes are in the order of their steps.
 	nodes []node
 }
@@ -38,7 +46,7 @@ type plan struct {
 // makePlan checks the inputs and then the cloud. What the stack remembers stops changing at the first problem.
 func makePlan(c *component.Context, args *Args) *plan {
 	p := &plan{config: check(args, c.Problems), c: c, now: time.Now(), administrator: args.Administrator()}
-	for _, warning := range p.warnings {
+	for _, warning := range append(p.warnings, p.versionWarnings(p.now)...) {
 		c.Warnf("%s", warning)
 	}
 	c.RefuseRetainOnDelete("a node that is removed or replaced would keep running, undrained, with the cluster's credentials")
@@ -59,15 +67,25 @@ func makePlan(c *component.Context, args *Args) *plan {
 	p.recallAuthorities(fresh)
 	if p.knowsCloud() && p.clusterTag.Known() {
 		p.existing, err = listInventory(p.cloud, p.clusterTag.V)
+		if err == nil {
+			p.saved, err = readSavedState(c, p.clusterTag.V)
+		}
 		if err != nil {
 			c.Problems.Add("", err)
 			return p
 		}
 	}
+	p.findStrays()
 	p.network = p.findNetwork(p.cloud, p.clusterTag, p.existing, c.Problems)
+	p.warnOfLoadBalancers()
 	p.planNodes()
+	p.checkLocalData()
+	p.checkAPIServerArgs()
+	p.checkSurroundings()
 	p.checkFixedSettings()
+	p.checkPrefixIsFree()
 	p.checkRunningVersion()
+	p.recallKeys()
 	p.recallAdmin()
 	return p
 }
@@ -88,7 +106,7 @@ func (p *plan) cluster(authorities pki.Authorities, name, privateIP, publicIP st
 		Prepared: p.PreparedImage.V, PackageRepository: p.PackageRepository.V, PackageKey: p.PackageKey.V,
 		ImageRepository: p.ImageRepository.V, KubeVIPImage: p.KubeVipImage.V,
 		KubeletArgs: p.KubeletArgs.V, SSHKeys: sshkeys.Strings(p.administrator.KnownKeys), UserData: p.UserData.V,
-		ReadyTimeout: p.readyTimeout,
+		APIServerArgs: p.APIServerArgs.V, Schedulable: p.ControlPlane.Schedulable.V, ReadyTimeout: p.readyTimeout,
 	}
 }
 

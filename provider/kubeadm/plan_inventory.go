@@ -15,7 +15,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/rollout"
 )
 
-// A component cannot read its stack's state, and must not trust it about whether a cluster is running. So everything
+// A component must not trust its stack's state about whether a cluster is running. So everything
 // that a cluster has in the cloud carries its tag, and each server's metadata says what it was made from.
 const (
 	nodeKey       = "openstackx_node"
@@ -28,6 +28,10 @@ const (
 	setupKey      = "openstackx_setup"
 	// drainKey is written by [Node]. It tells a later update that the server has one, and whether deleting it drains.
 	drainKey = "openstackx_drain"
+	// apiServerKey has a digest of a control-plane server's apiServerArgs, if it has any.
+	apiServerKey = "openstackx_api_server"
+	// localDataKey passes deleteLocalData to [Node], whose Delete has only the previous update's inputs.
+	localDataKey = "openstackx_delete_local_data"
 	// inPlaceOfKey has the ID of the server that failed to start before this one.
 	inPlaceOfKey = "openstackx_in_place_of"
 )
@@ -36,6 +40,10 @@ const (
 type inventory struct {
 	// servers are by their nodes' keys.
 	servers map[string]nova.Server
+	// all also has a second server of one node.
+	all []nova.Server
+	// ports are by their names, which are those of their servers.
+	ports map[string]neutron.Port
 	// usage counts everything but the servers.
 	usage quota.Need
 	// apiPort has the API's private address.
@@ -77,17 +85,14 @@ func listInventory(cloud server.Cloud, clusterTag string) (existing inventory, e
 // addServers compares Nova's listing with Neutron's: Nova leaves out the servers of a cell that is down, and a cluster
 // that seems to have no servers would be initialised again.
 func (i *inventory) addServers(clusterTag string, servers []nova.Server, ports []neutron.Port) error {
-	i.servers = map[string]nova.Server{}
+	i.setServers(slices.DeleteFunc(servers, func(s nova.Server) bool { return s.Metadata[nodeKey] == "" }))
+	i.ports = map[string]neutron.Port{}
 	listed := map[string]bool{}
-	for _, s := range servers {
-		key := s.Metadata[nodeKey]
-		// Of two servers for one node, the one that has run counts.
-		if earlier, taken := i.servers[key]; key != "" && (!taken || nova.NeverStarted(earlier)) {
-			i.servers[key] = s
-		}
-		listed[s.ID] = key != ""
+	for _, s := range i.all {
+		listed[s.ID] = true
 	}
 	for _, port := range ports {
+		i.ports[port.Name] = port
 		if strings.HasSuffix(port.Name, apiPortSuffix) && len(port.FixedIPs) > 0 {
 			i.apiPort = port
 		} else if strings.HasPrefix(port.DeviceOwner, "compute:") && !listed[port.DeviceID] {
@@ -98,6 +103,20 @@ func (i *inventory) addServers(clusterTag string, servers []nova.Server, ports [
 	}
 	return nil
 }
+
+func (i *inventory) setServers(all []nova.Server) {
+	i.all, i.servers = all, map[string]nova.Server{}
+	for _, s := range all {
+		// Of two servers for one node, the one that has run counts.
+		if earlier, taken := i.servers[s.Metadata[nodeKey]]; !taken || nova.NeverStarted(earlier) {
+			i.servers[s.Metadata[nodeKey]] = s
+		}
+	}
+}
+
+func inControlPlane(s nova.Server) bool { return s.Metadata[roleKey] == controlPlanePool }
+
+func mayLoseLocalData(s nova.Server) bool { return s.Metadata[localDataKey] == "true" }
 
 func removalOf(s nova.Server) rollout.Removal {
 	switch s.Metadata[drainKey] {
@@ -113,7 +132,7 @@ func (i inventory) nodes() (nodes []rollout.Node) {
 	for _, key := range slices.Sorted(maps.Keys(i.servers)) {
 		s := i.servers[key]
 		nodes = append(nodes, rollout.Node{
-			Key: key, ControlPlane: s.Metadata[roleKey] == controlPlanePool, Generation: s.Metadata[generationKey],
+			Key: key, ControlPlane: inControlPlane(s), Generation: s.Metadata[generationKey],
 			NeverStarted: nova.NeverStarted(s), Removal: removalOf(s),
 		})
 	}

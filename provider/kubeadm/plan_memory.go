@@ -12,13 +12,14 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/remember"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
-	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/guest"
-	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/membership"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/pki"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/rollout"
 )
 
-const day = 24 * time.Hour
+const (
+	day              = 24 * time.Hour
+	clusterTagPrefix = "openstackx-cluster-"
+)
 
 // forever is the key of what is decided for the cluster's life.
 var forever = input.Of(remember.Key{})
@@ -35,7 +36,9 @@ func (p *plan) checkLocation() bool {
 	if p.knowsCloud() {
 		here = input.Of(location{p.cloud.Session.Token.Project.ID, p.cloud.Session.Region})
 	}
-	kept := remember.Once(p.c, remember.Decision[location]{Name: "place", Key: forever, Fresh: here}).V
+	place := remember.Once(p.c, remember.Decision[location]{Name: "place", Key: forever, Fresh: here})
+	p.memories = append(p.memories, place)
+	kept := place.V
 	if !p.knowsCloud() {
 		return true
 	}
@@ -52,11 +55,12 @@ func (p *plan) recallAuthorities(fresh pki.Authorities) {
 	p.authorities = remember.Once(p.c, remember.Decision[pki.Authorities]{
 		Name: "authorities", Key: forever, Fresh: input.Derive(fresh, input.Meta{Secret: true}), Random: true,
 	})
+	p.memories = append(p.memories, p.authorities)
 	p.clusterTag = input.Unknown[string]()
 	if !p.authorities.Known() {
 		return
 	}
-	p.clusterTag = input.Of("openstackx-cluster-" + p.authorities.V.ID())
+	p.clusterTag = input.Of(clusterTagPrefix + p.authorities.V.ID())
 	if end := p.authorities.V.Created.Add(pki.CALifetime); end.Sub(p.now) < 365*day {
 		p.c.Warnf("the cluster's CA certificates expire on %s; move to a new cluster before then", end.Format(time.DateOnly))
 	}
@@ -100,6 +104,7 @@ func (p *plan) checkFixedSettings() {
 	kept := remember.Once(p.c, remember.Decision[map[string]string]{
 		Name: "settings", Key: forever, Fresh: input.Derive(texts, origins...), Renew: !started && p.knowsCloud(),
 	})
+	p.memories = append(p.memories, kept)
 	if !kept.Known() || !started && p.knowsCloud() {
 		return
 	}
@@ -138,7 +143,7 @@ func (p *plan) checkRunningVersion() {
 	case p.SkipVersionCheck.V:
 		p.c.Problems.Addf(wanted.Path, "the cluster runs %s, and kubeadm can neither downgrade it nor skip a minor version; "+
 			"raise the minor version by one in each update. If the cluster does run %s, have the stack forget its version: "+
-			"`pulumi state delete` the resource %s", kept, wanted, p.c.Child(decision.Name))
+			"`pulumi state delete --target-dependents` the resource %s", kept, wanted, p.c.Child(decision.Name))
 	default:
 		p.c.Problems.Addf(wanted.Path, "the cluster runs %s, and changing this input does not upgrade it. "+
 			"Upgrade the control plane with `kubeadm upgrade`, one minor version at a time, and then change the input. "+
@@ -148,7 +153,7 @@ func (p *plan) checkRunningVersion() {
 
 func (p *plan) controlPlaneStartedWithOtherVersion() bool {
 	for _, s := range p.existing.servers {
-		if s.Metadata[roleKey] == controlPlanePool && s.Metadata[versionKey] != p.KubernetesVersion.V {
+		if inControlPlane(s) && s.Metadata[versionKey] != p.KubernetesVersion.V {
 			return true
 		}
 	}
@@ -156,32 +161,16 @@ func (p *plan) controlPlaneStartedWithOtherVersion() bool {
 }
 
 func (p *plan) askVersion() (confirmed bool, answer string) {
-	if !p.WaitForReady.V && !p.Drain.V || p.APIURL.Unknown || p.existing.apiPort.ID == "" {
+	cluster := p.running()
+	if cluster == nil {
 		return false, "The API was not queried"
 	}
-	url := p.ownURL(input.Of(p.existing.apiPort.FixedIPs[0].IPAddress), input.Of(p.existing.floatingIP))
-	cluster, err := membership.Access{URL: url.V, Kubernetes: p.authorities.V.Kubernetes}.Open()
-	var running string
-	if err == nil {
-		running, err = cluster.Version(p.cloud.Ctx)
-	}
+	running, err := cluster.Version(p.cloud.Ctx)
 	if err != nil {
 		return false, "The API did not respond"
 	}
 	release, _, _ := strings.Cut(strings.ReplaceAll(running, "+", "-"), "-")
 	return release == "v"+p.KubernetesVersion.V, "The API reports " + running
-}
-
-// ownURL is where this package reaches the API: never by a DNS name, which may be made from the cluster's outputs.
-func (p *plan) ownURL(privateIP, publicIP input.Value[string]) input.Value[string] {
-	if p.APIURL.Set {
-		return p.APIURL
-	}
-	host := cmp.Or(publicIP.V, privateIP.V)
-	if p.endpointAddress.IsValid() {
-		host = p.Endpoint.V
-	}
-	return input.Derive(guest.URL(host), privateIP, publicIP, p.Endpoint)
 }
 
 // recallAdmin gives a preview a certificate too: an unknown kubeconfig would show everything in the cluster as replaced.

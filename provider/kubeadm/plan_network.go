@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
@@ -17,7 +18,7 @@ import (
 
 // endpointIsFloatingIP tells whether the endpoint is a floating IP that the project already has.
 func (c *config) endpointIsFloatingIP() bool {
-	return c.endpointAddress.IsValid() && c.nodeRange.V.IsValid() && !c.nodeRange.V.Contains(c.endpointAddress)
+	return c.endpointAddress.IsValid() && !c.endpointInSubnet
 }
 
 // findNetwork looks up the networks, and completes the checks that needed the subnet's range.
@@ -32,7 +33,13 @@ func (c *config) findNetwork(cloud server.Cloud, mark input.Value[string], exist
 		c.nodeRange = server.Part(prefix, n.Subnet)
 		c.checkNodeRange(problems)
 		c.checkEndpointIsFree(cloud, n.Subnet.V.ID, existing.apiPort.ID, problems)
+		if existing.apiPort.ID == "" {
+			c.checkResolvers(server.Part(n.Subnet.V.DNSNameservers, n.Subnet), problems)
+		}
 	}
+	c.locateEndpoint(cloud)
+	group := server.LookUp(cloud, problems, c.BastionSecurityGroup, neutron.FindSecurityGroup)
+	c.bastionGroupID = server.Part(group.V.ID, group)
 
 	switch {
 	case !c.endpointIsFloatingIP():
@@ -49,6 +56,15 @@ func (c *config) findNetwork(cloud server.Cloud, mark input.Value[string], exist
 	inUseOrOnly := func() input.Value[string] { return c.ExternalNetwork.Or(existing.externalID) }
 	cloud.FindNetwork(&c.CommonArgs, &n, inUseOrOnly, problems)
 	return n
+}
+
+// locateEndpoint also decides in a preview that does not know the subnet yet, as the update will if it succeeds.
+func (c *config) locateEndpoint(cloud server.Cloud) {
+	c.endpointInSubnet = c.nodeRange.V.Contains(c.endpointAddress)
+	if c.endpointAddress.IsValid() && !c.nodeRange.V.IsValid() {
+		var failures problem.List
+		c.endpointInSubnet = !c.AssignFloatingIP || !server.LookUp(cloud, &failures, c.Endpoint, neutron.FindFloatingIP).Known()
+	}
 }
 
 func findEndpointFloatingIP(session *openstack.Session, ctx context.Context, address string) (*neutron.FloatingIP, error) {
@@ -72,6 +88,40 @@ func (c *config) checkEndpointIsFree(cloud server.Cloud, subnetID, ownPortID str
 		} else if port.ID != ownPortID {
 			problems.Addf(c.Endpoint.Path, "%s belongs to the port %s; choose a free address", c.Endpoint, port.ID)
 		}
+	}
+}
+
+// checkSurroundings is for a cluster whose ranges can still change.
+func (p *plan) checkSurroundings() {
+	if !p.hasStarted() {
+		p.cloud.CheckRoutable(&p.network, p.c.Problems, p.podRange, p.serviceRange)
+	}
+}
+
+// checkPrefixIsFree refuses another cluster's name. The OpenStack cloud provider finds a node's server and a cluster's
+// load balancers by name, and would act on the other's.
+func (p *plan) checkPrefixIsFree() {
+	if !p.knowsCloud() || !p.prefix.Known() || p.hasStarted() {
+		return
+	}
+	ports, err := neutron.ProjectPorts(p.cloud.Ctx, p.cloud.Session, p.prefix.V+apiPortSuffix)
+	p.c.Problems.Add("", err)
+	for _, port := range ports {
+		if strings.HasPrefix(port.Description, clusterTagPrefix) && port.Description != p.clusterTag.V && !p.saved.ids[port.ID] {
+			p.c.Problems.Addf("namePrefix", "another cluster of the project is named %q, and has the port %s; choose another name",
+				p.prefix, port.ID)
+		}
+	}
+}
+
+// warnOfLoadBalancers is for Octavia, which connects to NodePorts from addresses of the nodes' subnet.
+func (p *plan) warnOfLoadBalancers() {
+	nodes := p.nodeRange
+	admits := func(clients netip.Prefix) bool { return clients.Overlaps(nodes.V) && clients.Bits() <= nodes.V.Bits() }
+	if p.KubeletArgs.V["cloud-provider"] == "external" && !p.nodePortClients.Unknown && !slices.ContainsFunc(p.nodePortClients.V, admits) &&
+		nodes.V.IsValid() {
+		p.c.Warnf("nodePortCidrs: load balancers on the nodes' subnet cannot reach NodePorts, so a Service of the type LoadBalancer "+
+			"gets no traffic; add %s, or set manage-security-groups in the cloud controller's settings", nodes)
 	}
 }
 

@@ -1,8 +1,6 @@
 package kubeadm
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,8 +11,6 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/nova"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/quota"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/server/cloudinit"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm/rollout"
 )
 
@@ -62,12 +58,6 @@ func (p *plan) planNodes() {
 		}
 	}
 	steps := rollout.Plan(wanted, existing, options, p.c.Problems)
-	for _, old := range rollout.Started(existing) {
-		if old.Removal == rollout.Unrecorded && !old.ControlPlane && !old.IsKept(steps) {
-			p.c.Warnf("%s is deleted without a drain, because the update that created it did not finish; "+
-				"if the cluster still lists it afterwards, run `kubectl delete node`", old.Key)
-		}
-	}
 	for _, step := range steps {
 		n := byKey[step.Key]
 		if old := p.existing.servers[step.Key]; nova.NeverStarted(old) {
@@ -103,10 +93,14 @@ func (p *plan) planMachines(pool *pool) {
 		if !found.Set && n.Action == rollout.Keep {
 			n.machine = input.Of(machineOf(p.existing.servers[n.Key]))
 		}
+		setup := p.setupOf(*n)
 		n.madeFrom = map[string]input.Value[string]{
-			versionKey: p.KubernetesVersion, setupKey: p.setupDigest(*n),
+			versionKey: p.KubernetesVersion, setupKey: p.digest(setup.V.text(), setup),
 			imageKey: server.Part(n.machine.V.imageID, n.machine), flavorKey: server.Part(n.machine.V.flavorID, n.machine),
 			volumeKey: server.Part(strconv.Itoa(n.machine.V.VolumeSize), n.machine),
+		}
+		if n.ControlPlane {
+			n.madeFrom[apiServerKey] = p.apiServerDigest()
 		}
 	}
 	if needed || !p.hasStarted() {
@@ -118,24 +112,10 @@ func (p *plan) planMachines(pool *pool) {
 	}
 }
 
-// setupDigest is a digest of the other inputs that a server cannot change. It is keyed, because userData may be secret.
-func (p *plan) setupDigest(n node) input.Value[string] {
-	digest := hmac.New(sha256.New, []byte(p.authorities.V.ServiceAccounts.Private))
-	fmt.Fprintf(digest, "%q %q %q %q %q", sshkeys.Strings(p.administrator.KnownKeys), cloudinit.Normalise(p.UserData.V),
-		p.KubeletArgs.V, n.zone.V, n.pool.BootVolumeType.V)
-	if p.PackageKey.Set {
-		fmt.Fprintf(digest, " %q", p.PackageKey.V)
-	}
-	setupDigest := input.Derive(fmt.Sprintf("%.8x", digest.Sum(nil)), p.clusterTag, p.administrator.Keys,
-		p.UserData, p.PackageKey, p.KubeletArgs, n.zone, n.pool.BootVolumeType)
-	setupDigest.Secret = false
-	return setupDigest
-}
-
 func (p *plan) warnOfDifferences() {
 	inputs := map[string]string{
-		imageKey: "image", flavorKey: "flavor", volumeKey: "boot volume",
-		setupKey: "SSH keys, userData, kubeletArgs, packageKey, zone or volume type",
+		imageKey: "image", flavorKey: "flavor", volumeKey: "boot volume", apiServerKey: "apiServerArgs",
+		setupKey: "SSH keys, userData, kubeletArgs, packageKey, blockMetadata, zone or volume type",
 	}
 	differing := map[string][]string{}
 	for _, n := range p.nodes {

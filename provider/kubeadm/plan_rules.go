@@ -34,5 +34,8 @@ func (c *config) controlPlaneRules(nodesID, controlPlaneID string) input.Value[[
 	for _, clients := range c.apiClients.V {
 		rules = append(rules, firewall.FromRange(apiTraffic, clients))
 	}
-	return input.Derive(firewall.Sorted(rules), c.apiClients)
+	if c.bastionGroupID.Set {
+		rules = append(rules, firewall.FromGroup("IPv4", apiTraffic, c.bastionGroupID.V))
+	}
+	return input.Derive(firewall.Sorted(rules), c.apiClients, c.bastionGroupID)
 }

@@ -40,6 +40,10 @@ install_cni() {
   fi
   # Calico reads the range from kubeadm's settings.
   if [[ $CNI == flannel ]]; then sed -i "s|10\.244\.0\.0/16|$POD_CIDR|" cni.yaml; fi
+  # Left to guess, Calico may take the API's address, which moves, for the node's own.
+  if [[ $CNI == calico ]] && ! grep -q 'name: IP_AUTODETECTION_METHOD' cni.yaml; then
+    sed -i -E 's/^( *)- name: IP\r?$/\1- {name: IP_AUTODETECTION_METHOD, value: kubernetes-internal-ip}\n&/' cni.yaml
+  fi
   retry kubectl --kubeconfig /etc/kubernetes/admin.conf apply --server-side --force-conflicts -f cni.yaml
 }
 

@@ -17,8 +17,14 @@ type object = map[string]any
 
 const configVersion = "kubeadm.k8s.io/v1beta4"
 
-// OwnKubeletArgs are those that the user cannot set.
-var OwnKubeletArgs = []string{"node-ip", "node-labels", "register-with-taints", "hostname-override"}
+// The flags that the user cannot set.
+var (
+	OwnKubeletArgs   = []string{"node-ip", "node-labels", "register-with-taints", "hostname-override"}
+	OwnAPIServerArgs = []string{
+		"advertise-address", "secure-port", "service-cluster-ip-range", "client-ca-file", "tls-cert-file", "tls-private-key-file",
+		"etcd-servers", "etcd-cafile", "etcd-certfile", "etcd-keyfile",
+	}
+)
 
 // kubeadmConfig returns the file for `kubeadm init` or `kubeadm join`.
 func (c Cluster) kubeadmConfig(node Node) (string, error) {
@@ -51,16 +57,40 @@ func (c Cluster) timeouts() object {
 }
 
 func (c Cluster) clusterConfig() object {
+	apiServer := object{"certSANs": append([]string{c.Address}, c.OtherNames...)}
+	setExtraArgs(apiServer, c.APIServerArgs)
 	return object{
 		"apiVersion": configVersion, "kind": "ClusterConfiguration",
 		"clusterName": c.Name, "kubernetesVersion": "v" + c.Version.String(), "imageRepository": c.ImageRepository,
 		// Nodes use the private address, which needs neither DNS nor hairpin NAT.
 		"controlPlaneEndpoint": c.Address + ":" + strconv.Itoa(APIPort),
-		"apiServer":            object{"certSANs": append([]string{c.Address}, c.OtherNames...)},
+		"apiServer":            apiServer,
 		"networking":           object{"podSubnet": c.PodCIDR, "serviceSubnet": c.ServiceCIDR},
 		// Nothing runs between updates that could renew them, and they lie beside the keys that sign them.
 		"certificateValidityPeriod": pki.CALifetime.String(),
 	}
+}
+
+func setExtraArgs(component object, flags map[string]string) {
+	delete(component, "extraArgs")
+	if len(flags) > 0 {
+		component["extraArgs"] = namesAndValues(flags)
+	}
+}
+
+// WithAPIServerArgs returns a running cluster's ClusterConfiguration with these flags in place of its own.
+func WithAPIServerArgs(stored string, flags map[string]string) (string, error) {
+	var config object
+	if err := yaml.Unmarshal([]byte(stored), &config); err != nil || config["apiVersion"] != configVersion {
+		return "", fmt.Errorf("it has no ClusterConfiguration of the version %s", configVersion)
+	}
+	apiServer, _ := config["apiServer"].(object)
+	if apiServer == nil {
+		apiServer = object{}
+	}
+	setExtraArgs(apiServer, flags)
+	config["apiServer"] = apiServer
+	return documents(config)
 }
 
 func (c Cluster) registration(node Node) object {
@@ -78,8 +108,9 @@ func (c Cluster) registration(node Node) object {
 	registration := object{
 		"name": node.Name, "criSocket": "unix:///run/containerd/containerd.sock", "kubeletExtraArgs": namesAndValues(args),
 	}
-	if len(node.Taints) > 0 {
-		registration["taints"] = node.Taints
+	// Only an empty list keeps kubeadm from tainting the control plane.
+	if len(node.Taints) > 0 || node.Role != Worker && c.Schedulable {
+		registration["taints"] = append([]Taint{}, node.Taints...)
 	}
 	return registration
 }

@@ -59,12 +59,14 @@ type Cluster struct {
 	// Prepared says that the image has containerd and the Kubernetes packages.
 	Prepared                                         bool
 	PackageRepository, ImageRepository, KubeVIPImage string
-	KubeletArgs                                      map[string]string
+	KubeletArgs, APIServerArgs                       map[string]string
 	SSHKeys                                          []string
 	// PackageKey is a URL or armored text. If it is empty, the key comes from PackageRepository.
 	PackageKey string
 	// UserData is the user's own script or cloud-config.
 	UserData string
+	// Schedulable lets workloads run on the control plane.
+	Schedulable bool
 	// ReadyTimeout is how long the update waits for a node.
 	ReadyTimeout time.Duration
 }
@@ -85,6 +87,8 @@ type Node struct {
 	Role          Role
 	Labels        map[string]string
 	Taints        []Taint
+	// OpenMetadata leaves the metadata service reachable.
+	OpenMetadata bool
 }
 
 // URL returns that of an API server at a host.
@@ -103,8 +107,10 @@ func (c Cluster) Render(node Node, now time.Time, lifetime time.Duration) (userD
 	}
 	config := cloudinit.Config{
 		DisableRoot: new(true), SSHPasswords: new(false),
-		BootCommands: [][]string{{"sh", "-c", withoutComments(blockMetadata)}},
-		Commands:     [][]string{{"bash", folder + "boot.sh"}},
+		Commands: [][]string{{"bash", folder + "boot.sh"}},
+	}
+	if !node.OpenMetadata {
+		config.BootCommands = [][]string{{"sh", "-c", withoutComments(blockMetadata)}}
 	}
 	if len(c.SSHKeys) > 0 {
 		config.Users = []cloudinit.User{{

@@ -98,3 +98,13 @@ func TestKubeadmWaitsAsLongAsTheUpdate(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyASchedulableControlPlaneGetsAnEmptyListOfTaints(t *testing.T) {
+	for _, role := range []Role{FirstNode, ControlPlane, Worker} {
+		for _, schedulable := range []bool{true, false} {
+			config, err := Cluster{Schedulable: schedulable}.kubeadmConfig(Node{Role: role})
+			require.NoError(t, err)
+			assert.Equal(t, schedulable && role != Worker, strings.Contains(config, "taints: []"), role)
+		}
+	}
+}

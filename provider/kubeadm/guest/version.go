@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // The minor versions whose kubeadm is known to read kubeadm.k8s.io/v1beta4.
@@ -31,3 +32,8 @@ func ParseVersion(text string) (Version, error) {
 }
 
 func (v Version) String() string { return fmt.Sprintf("1.%d.%d", v.Minor, v.Patch) }
+
+// EndOfLife returns when upstream's patches end, to the month. There are three minor versions a year.
+func (v Version) EndOfLife() time.Time {
+	return time.Date(2025, time.October, 28, 0, 0, 0, 0, time.UTC).AddDate(0, 4*(v.Minor-31), 0)
+}

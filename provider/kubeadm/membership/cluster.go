@@ -70,7 +70,7 @@ func (c *Cluster) until(ctx context.Context, attempt func() error) error {
 	var last error
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) {
 		err := attempt()
-		if err == nil || errors.As(err, &permanent{}) {
+		if err == nil || errors.As(err, &permanent{}) || errors.As(err, &LocalDataError{}) {
 			last = err
 			return true, nil
 		}

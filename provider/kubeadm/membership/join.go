@@ -82,6 +82,12 @@ type LabelsAndTaints struct {
 	Taints []guest.Taint
 }
 
+// ControlPlaneOnly is how kubeadm keeps workloads and their load balancers off a control-plane node.
+var ControlPlaneOnly = LabelsAndTaints{
+	Labels: map[string]string{"node.kubernetes.io/exclude-from-external-load-balancers": ""},
+	Taints: []guest.Taint{{Key: controlPlaneLabel, Effect: "NoSchedule"}},
+}
+
 // SetLabelsAndTaints swaps a node's earlier labels and taints for the wanted ones, and leaves those that others have set.
 func (c *Cluster) SetLabelsAndTaints(ctx context.Context, name string, earlier, wanted LabelsAndTaints) error {
 	if len(earlier.Labels)+len(earlier.Taints)+len(wanted.Labels)+len(wanted.Taints) == 0 {

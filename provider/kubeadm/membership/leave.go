@@ -23,6 +23,8 @@ type LeavingNode struct {
 	ControlPlane            bool
 	// ServerGone says that the node's server has been deleted already.
 	ServerGone bool
+	// DeleteLocalData lets it go although it holds persistent volumes.
+	DeleteLocalData bool
 	// Replacements are the servers that have its name since then.
 	Replacements []Server
 	// Timeout bounds the drain, and each of the waits around it.
@@ -39,6 +41,9 @@ func (c *Cluster) Remove(ctx context.Context, d LeavingNode) error {
 	stepTimeout, replaced := max(d.Timeout, minStepTimeout), false
 	err := step(stepTimeout, func(ctx context.Context) (err error) {
 		replaced, err = c.isReplaced(ctx, d)
+		if err == nil && !d.ServerGone && !d.DeleteLocalData {
+			err = c.CheckLocalData(ctx, d.Name)
+		}
 		if err != nil || !d.ControlPlane {
 			return err
 		}
@@ -78,7 +83,10 @@ func (c *Cluster) isReplaced(ctx context.Context, d LeavingNode) (bool, error) {
 
 type pod struct {
 	Metadata metav1.ObjectMeta
-	Status   struct {
+	Spec     struct {
+		Volumes []struct{ PersistentVolumeClaim struct{ ClaimName string } }
+	}
+	Status struct {
 		Phase      string
 		Conditions []condition
 	}

@@ -154,14 +154,16 @@ func check(steps []Step, wanted, started []Node, options Options, problems *prob
 
 // checkRemovals refuses to delete a node without the drain that the update asks for.
 func checkRemovals(steps []Step, started []Node, problems *problem.List) {
-	var undrained, inEtcd []string
+	var undrained, inEtcd, unseen []string
 	for _, node := range started {
 		switch {
-		case node.IsKept(steps):
+		case node.isKept(steps):
 		case node.Removal == Undrained:
 			undrained = append(undrained, node.Key)
 		case node.Removal == Unrecorded && node.ControlPlane:
 			inEtcd = append(inEtcd, node.Key)
+		case node.Removal == Unrecorded:
+			unseen = append(unseen, node.Key)
 		}
 	}
 	const then = "then lower the count or change the generation"
@@ -174,9 +176,13 @@ func checkRemovals(steps []Step, started []Node, problems *problem.List) {
 		problems.Addf("controlPlane", "the update that created %s did not finish, so it would be deleted without leaving etcd, "+
 			"which may lose its quorum. Run that update again, %s", problem.Choice(inEtcd), then)
 	}
+	if unseen != nil {
+		problems.Addf("workers", "the update that created %s did not finish, so it would be deleted without a drain, "+
+			"although it may have joined and run pods. Run that update again, %s", problem.Choice(unseen), then)
+	}
 }
 
-// IsKept tells whether the steps leave an existing node's server.
-func (n Node) IsKept(steps []Step) bool {
+// isKept tells whether the steps leave an existing node's server.
+func (n Node) isKept(steps []Step) bool {
 	return slices.ContainsFunc(steps, func(s Step) bool { return s.Key == n.Key && s.Action == Keep })
 }

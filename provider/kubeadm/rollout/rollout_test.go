@@ -49,7 +49,8 @@ func TestPlan(t *testing.T) {
 		{"an unknown generation", "c1?", "c1", all, "keep c1"},
 		{"workers go without a drain", "c1", "c1 w1", Options{}, "keep c1"},
 		{"also if they never had one", "c1", "c1- w1-", Options{}, "keep c1"},
-		{"workers of a failed update can be given up", "c1", "c1 w1*", all, "keep c1"},
+		{"so do workers of a failed update", "c1", "c1 w1*", Options{Wait: true}, "keep c1"},
+		{"a worker that never started needs none", "c1", "c1 w1!", all, "keep c1"},
 		{"a failed update is run again", "c1 c2 c3", "c1 c2*", all, "keep c1, keep c2<c1, add c3<c2"},
 		{"draining is turned on while the cluster grows", "c1 w1 w2", "c1- w1-", all, "keep c1, keep w1<c1, add w2<c1"},
 	} {
@@ -86,6 +87,8 @@ func TestWhatWouldHarmTheClusterIsRefused(t *testing.T) {
 		{"c1", "c1- c2- c3-", all, "removes c2, c3, so no drain"},
 		{"c1", "c1 c2*", all, "controlPlane: the update that created c2 did not finish"},
 		{"c1' c2' c3'", "c1* c2 c3", all, "that created c1 did not finish"},
+		{"c1", "c1 w1*", all, "workers: the update that created w1 did not finish"},
+		{"c1 w1'", "c1 w1*", all, "workers: the update that created w1 did not finish"},
 		{"c1 w1", "w1", all, "all control-plane servers are gone"},
 	} {
 		var problems problem.List

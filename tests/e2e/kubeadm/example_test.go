@@ -37,7 +37,11 @@ func TestTheExampleBehindABastion(t *testing.T) {
 	stack := cli.Copy(t, project, "examples/kubeadm")
 	stack.Must("config", "set-all", "--plaintext", "flavor="+releasedFlavor(t, project),
 		"--plaintext", "myAddress=198.51.100.7", "--plaintext", "sshPublicKey="+line, "--plaintext", "waitForReady=false")
-	assert.Equal(t, slices.Repeat([]string{"create"}, 6), stack.Preview().Ops(":Instance"))
+	preview := stack.Preview("--diff", "--show-secrets")
+	assert.Equal(t, slices.Repeat([]string{"create"}, 6), preview.Ops(":Instance"))
+	assert.NotContains(t, preview.Output, "example.org", "no placeholder is a default")
+	// The released state has this name.
+	stack.Must("config", "set", "endpoint", "api.cluster.example.org")
 	stack.Up()
 
 	outputs, servers, prefix := stack.Outputs(), kubeadmrig.ServerIDs(t, project), stack.Name+"-cluster-"
@@ -51,6 +55,8 @@ func TestTheExampleBehindABastion(t *testing.T) {
 	worker := lab.List(t, project.Network, "ports?name="+prefix+"general-2", "ports")[0]
 	assert.Equal(t, outputs.Object("nodeIps")["general-2"], worker.Objects("fixed_ips")[0]["ip_address"])
 	assert.Len(t, worker["security_groups"], 2, "the nodes' and the bastion's")
+	tunnel := lab.List(t, project.Network, "security-group-rules?port_range_min=22&remote_ip_prefix=198.51.100.7/32", "security_group_rules")[0].String("security_group_id")
+	assert.Len(t, lab.List(t, project.Network, "security-group-rules?port_range_min=6443&remote_group_id="+tunnel, "security_group_rules"), 1)
 
 	stack.ExpectUpgradeFrom("testdata/released-state.json")
 	stack.ExpectNoChanges()

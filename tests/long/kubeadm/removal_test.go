@@ -108,3 +108,84 @@ func TestChangesThatARunningClusterRefuses(t *testing.T) {
 	assert.Contains(t, refusal, "podCidr: it was 10.32.0.0/16 when the cluster was created")
 	assert.Equal(t, servers, kubeadmrig.ServerIDs(t, c.Project))
 }
+
+const localVolume = `apiVersion: v1
+kind: PersistentVolume
+metadata: {name: disk}
+spec:
+  capacity: {storage: 1Gi}
+  accessModes: [ReadWriteOnce]
+  persistentVolumeReclaimPolicy: Retain
+  local: {path: /data}
+  claimRef: {namespace: shop, name: database}
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [k-main-1]}]}]}}
+`
+
+func TestLocalDataKeepsItsNodeAndTheLastWorkerLeavesASchedulableControlPlane(t *testing.T) {
+	c := kubeadmrig.NewCluster(t)
+	c.Pool["count"], c.Inputs["cni"], c.Inputs["cniManifest"] = 1, "calico", c.Downloads+"/calico.yaml"
+	kubectl, isWhole := running(t, c)
+	assert.Equal(t, "kubernetes-internal-ip autodetect", kubectl("get", "podtemplate", "cni", "-o=jsonpath={..env[*].value}"))
+	first := func() string {
+		return kubectl("get", "node", controlPlane[0], "-o=jsonpath={.spec.taints}{.metadata.labels}")
+	}
+	const taint, label = `"key":"node-role.kubernetes.io/control-plane"`, "exclude-from-external-load-balancers"
+	assert.Contains(t, first(), taint)
+
+	kubectl("create", "--validate=false", "-f", c.Stack.WriteFile("volume.yaml", localVolume))
+	const refusal = "its disk holds the data of the claim shop/database (volume disk)"
+	assert.Contains(t, c.Stack.Fail("up", "--replace", c.ServerURN("main-1")), "nothing was changed: "+refusal)
+	c.Pool["generation"] = 1
+	assert.Contains(t, c.Saved().Fail("preview"), "main-1 would be deleted, and "+refusal)
+	c.Pool["count"] = 0
+	assert.Contains(t, c.Saved().Fail("up"), "main-1 would be deleted, and "+refusal)
+	assert.Empty(t, kubectl("get", "node", "k-main-1", "-o=jsonpath={.spec.unschedulable}"))
+
+	c.Inputs["deleteLocalData"] = true
+	assert.Equal(t, []string{"delete k-main-1-node", "delete k-main-1"}, turns(c.MustUp(c.Saved())))
+	isWhole()
+	assert.NotContains(t, first(), taint)
+	assert.NotContains(t, first(), label)
+	c.ControlPlane["schedulable"] = false
+	c.MustUp(c.Saved())
+	assert.Contains(t, first(), taint)
+	assert.Contains(t, first(), label)
+}
+
+func TestServersOfAnInterruptedGrowthLeaveProperlyAndNewAPIServersGetTodaysFlags(t *testing.T) {
+	c := kubeadmrig.NewCluster(t)
+	flags := lab.Object{"oidc-issuer-url": c.ClosedURL(), "oidc-client-id": "kubernetes", "event-ttl": "2h"}
+	c.Pool["count"], c.Inputs["apiServerArgs"] = 0, flags
+	kubectl, isWhole := running(t, c)
+	apiServer := func(node int) string {
+		return c.Guest(controlPlane[node]).Read("etc/kubernetes/manifests/kube-apiserver.yaml")
+	}
+	assert.Contains(t, apiServer(0), "--oidc-client-id=kubernetes")
+	assert.NotContains(t, kubectl("get", "node", controlPlane[0], "-o=jsonpath={.spec.taints}"), "control-plane")
+
+	// The tunnel is closed, so the update never sees the new nodes, which join all the same.
+	c.ControlPlane["count"], c.ControlPlane["schedulable"], c.Pool["count"] = 3, true, 1
+	c.Inputs["apiUrl"], c.Inputs["readyTimeout"] = c.ClosedURL(), "2s"
+	c.Saved().Fail("up", "--continue-on-error")
+	c.Follow()
+	require.NoError(t, c.Guest("k-main-1").Booted())
+	require.NoError(t, c.Guest(controlPlane[1]).Booted())
+	c.RunPods(kubectl, "k-main-1", "daemon", "web")
+	c.Inputs["apiUrl"], c.Inputs["readyTimeout"] = c.APIURL, "5m"
+	assert.Contains(t, c.Saved().Fail("preview", "--replace", c.ServerURN("control-plane-2")), "would be deleted without leaving the cluster")
+	c.Pool["count"] = 0
+	assert.Contains(t, c.Saved().Fail("up"), "workers: the update that created main-1 did not finish, so it would be deleted without a drain")
+
+	// A kill would have left them out of the state.
+	stray := kubeadmrig.ServerIDs(t, c.Project)[controlPlane[1]]
+	forget(c, "k-main-1")
+	forget(c, controlPlane[1])
+	flags["oidc-client-id"] = "another"
+	delete(flags, "event-ttl")
+	assert.Contains(t, c.MustUp(c.Saved()).Output, "these nodes keep their earlier apiServerArgs: control-plane-1.")
+	isWhole()
+	assert.NotEqual(t, stray, kubeadmrig.ServerIDs(t, c.Project)[controlPlane[1]])
+	assert.Equal(t, []string{"daemon"}, kubeadmrig.Pods(kubectl))
+	assert.Contains(t, apiServer(1), "--oidc-client-id=another")
+	assert.NotContains(t, apiServer(1), "event-ttl")
+}

@@ -4,12 +4,14 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
+	"github.com/openstackx/pulumi-openstackx/tests/support/kubeadmrig"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
 )
@@ -70,4 +72,27 @@ func TestAKillAtEveryWriteLeavesNoStray(t *testing.T) {
 			assert.ElementsMatch(t, before, s.project.Contents(t))
 		})
 	}
+}
+
+func TestAKillWhileANodesServerIsCreatedLeavesNoTwin(t *testing.T) {
+	s := newSite(t, "KubeadmCluster")
+	s.inputs["workers"] = []lab.Object{{"name": "w", "count": 1, "flavor": s.inputs["controlPlane"].(lab.Object)["flavor"]}}
+	victim := &seriesrig.Victim{Stack: s.saved()}
+	for _, node := range []string{"x-control-plane-1", "x-w-1"} {
+		creates := func(r faultproxy.Request) bool { return strings.Contains(r.Body, `"name":"`+node+`"`) }
+		s.proxy.Inject(faultproxy.Fault{
+			Match: faultproxy.Match{Service: "compute", Writes: true, When: creates}, Applied: true, Stall: true,
+			Do: func(faultproxy.Request) { victim.Signal(os.Kill) },
+		})
+		require.Error(t, victim.Run("up", "--parallel", "1"))
+		s.stack.EndOrphans()
+		victim.Recover()
+		require.Contains(t, kubeadmrig.ServerIDs(t, s.project), node)
+	}
+	s.proxy.Reset()
+	assert.Contains(t, s.stack.Up().Output, "the update removes the server x-w-1")
+	assert.Len(t, lab.List(t, s.project.Compute, "servers", "servers"), 2)
+	assert.Contains(t, kubeadmrig.StoredUserData(t, kubeadmrig.ServerIDs(t, s.project)["x-control-plane-1"]).Text, "InitConfiguration")
+	s.stack.Destroy()
+	assert.Equal(t, []string{"images: linux"}, s.project.Contents(t))
 }

@@ -41,6 +41,13 @@ func NewCluster(t *testing.T) *Cluster {
 	return c
 }
 
+// NewUnbooted is [NewCluster] with no workers, for tests that boot nothing. So waiting and draining are off.
+func NewUnbooted(t *testing.T) *Cluster {
+	c := NewCluster(t)
+	c.Inputs["waitForReady"], c.Inputs["drain"], c.Pool["count"] = false, false, 0
+	return c
+}
+
 // Saved writes the program, and returns the stack.
 func (c *Cluster) Saved() *cli.Stack {
 	resources := lab.Object{"k": lab.Object{"type": "openstackx:index:KubeadmCluster", "properties": c.Inputs}}

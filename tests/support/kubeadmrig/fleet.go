@@ -37,9 +37,23 @@ const (
 	pollTime = 200 * time.Millisecond
 )
 
+// calicoLike has the one variable of Calico's manifest that the first node looks for.
+const calicoLike = `apiVersion: v1
+kind: PodTemplate
+metadata: {name: cni}
+template:
+  spec:
+    containers:
+      - name: node
+        image: node
+        env:
+          - name: IP
+            value: "autodetect"
+`
+
 // A Fleet is the guests of one project's servers.
 type Fleet struct {
-	// APIURL leads to the API as an SSH tunnel would. Downloads serves packages' keys and, at /cni.yaml, a manifest.
+	// APIURL leads to the API as an SSH tunnel would. Downloads serves packages' keys and, at /cni.yaml and /calico.yaml, manifests.
 	APIURL, Downloads string
 	// MachineUUID is what the guests report in place of their servers' IDs, as on bare metal.
 	MachineUUID string
@@ -68,6 +82,10 @@ func New(t *testing.T, project *lab.Cloud) *Fleet {
 		}
 		if request.URL.Path == "/core:/stable:/v1.34/deb/Release.key" {
 			fmt.Fprint(w, key)
+			return
+		}
+		if request.URL.Path == "/calico.yaml" {
+			fmt.Fprint(w, calicoLike)
 			return
 		}
 		fmt.Fprintln(w, `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "cni"}, "data": {"range": "10.244.0.0/16"}}`)
