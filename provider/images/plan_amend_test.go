@@ -74,6 +74,8 @@ func TestAmendingAPreset(t *testing.T) {
 	e, v = amended("url: 'https://h/own.raw', checksumsUrl: SUMS")
 	assert.Equal(t, []any{"https://h/own.raw", false, "ubuntu"}, []any{v.URL.V, e.DiskFormat.Set, e.Properties.V["os_distro"]})
 	assert.Contains(t, e.trust(), "is not signed")
+	e, _ = amended("file: own.raw")
+	assert.Contains(t, e.trust(), "is not signed")
 }
 
 func TestAmendingADefinition(t *testing.T) {

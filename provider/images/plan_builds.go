@@ -78,7 +78,7 @@ func (r resolver) resolve(ctx context.Context, entries []entry) {
 // pinnedDigests pins a version with a label to the digest that Glance records for its published image, because upstream
 // may since have changed or deleted the checksums file. A digest that never verified is on no such image. A label that
 // comes back is a rollback, and is pinned too. The pin ends only when the program gives a label that it lists already
-// another source or checksums file, or its first signing keys.
+// another source or checksums file.
 func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version) string {
 	type deployed struct {
 		Versions []struct{ Version string }
@@ -94,10 +94,8 @@ func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version) 
 		}
 		last := byChild[c.Child(name)]
 		wasListed := slices.Contains(last.Versions, struct{ Version string }{v.Label})
-		for _, digest := range series.PublishedDigests(p.projectImages(), name, v.Label) {
-			unchanged := func(r series.Resolved) bool {
-				return r.Checksum == digest && r.Fingerprint == v.LookupFingerprint() && (r.Signed || !v.Resolved.Signed)
-			}
+		for _, digest := range series.PublishedDigests(p.projectImages(), name, v) {
+			unchanged := func(r series.Resolved) bool { return r.Checksum == digest && r.Fingerprint == v.LookupFingerprint() }
 			if !wasListed || slices.ContainsFunc(last.Resolved, unchanged) {
 				return digest
 			}

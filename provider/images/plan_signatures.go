@@ -50,6 +50,8 @@ func (e entry) trust() string {
 		return fmt.Sprintf("%s is signed: its checksums file must have a signature by the key %s", subject, strings.Join(e.keys.Fingerprints(), " or "))
 	case e.preset != nil && slices.ContainsFunc(e.Versions, version.hasChecksumsFile):
 		return subject + " is not signed: its checksums file is trusted for the server that it comes from"
+	case e.preset != nil && slices.ContainsFunc(e.Versions, func(v version) bool { return !v.Checksum.Set }):
+		return subject + " is not signed: the preset's key does not hold for a source of your own"
 	}
 	return ""
 }

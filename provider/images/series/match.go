@@ -24,12 +24,14 @@ func checksumOf(image glance.Image) transfer.Digest {
 }
 
 // PublishedDigests returns the digests that a project's images record for the published builds of a name and label.
-func PublishedDigests(images []glance.Image, name, label string) []string {
+// For a version that must be signed, only those count that were.
+func PublishedDigests(images []glance.Image, name string, v Version) []string {
 	var digests []string
 	for _, image := range slices.SortedFunc(slices.Values(images), newerFirst) {
 		records := image.Properties
 		published := HasRecords(image) && image.HasData() && stateOf(image) != staging
-		if published && records[keySeries] == name && labelOf(image) == label && records[keyChecksum] != "" {
+		trusted := records[keyChecksum] != "" && (!v.Resolved.Signed || records[keySigned] != "")
+		if published && trusted && records[keySeries] == name && labelOf(image) == v.Label {
 			digests = append(digests, records[keyChecksum])
 		}
 	}
@@ -125,5 +127,8 @@ func recordBuild(image glance.Image, v Version) {
 	}
 	if v.Resolved.Problem == "" {
 		image.Properties[keySource] = v.sourceFingerprint()
+	}
+	if v.Resolved.Problem == "" && v.Resolved.Signed {
+		image.Properties[keySigned] = "true"
 	}
 }

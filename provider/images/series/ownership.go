@@ -105,7 +105,9 @@ func (s *series) asMember(image glance.Image) glance.Image {
 	claimed := s.withOwner(image)
 	if image.Properties[keyImage] != "" && !HasRecords(image) {
 		// These describe the image that this one is a snapshot of.
-		for _, key := range []string{keyState, keySequence, keyVersion, keyChecksum, keySource, keyManaged, keyReplaced, keyReadBack} {
+		for _, key := range []string{
+			keyState, keySequence, keyVersion, keyChecksum, keySource, keyManaged, keyReplaced, keyReadBack, keySigned,
+		} {
 			delete(claimed.Properties, key)
 		}
 	}

@@ -113,7 +113,7 @@ func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
 		p.regression = s.regression(*p, versions[0], images)
 	}
 	if p.regression != nil {
-		versions[0].Resolved.Checksum = checksumOf(*p.incumbent).String()
+		versions[0].Resolved.Checksum, versions[0].Resolved.Signed = checksumOf(*p.incumbent).String(), false
 	}
 	images = slices.Clone(images)
 	p.listed = make([]slot, len(versions))

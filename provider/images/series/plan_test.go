@@ -208,9 +208,14 @@ func TestOnlyAPublishedImageRecordsADigest(t *testing.T) {
 	snapshot.ID, snapshot.Properties[keyVersion] = "snapshot", "3"
 	images = append(images, uploading, snapshot)
 
-	assert.Equal(t, []string{"sha256:" + build(1).Checksum}, PublishedDigests(images, "Ubuntu", "1"))
-	assert.Empty(t, PublishedDigests(images, "Ubuntu", "3"))
-	assert.Empty(t, PublishedDigests(images, "Debian", "1"))
+	assert.Equal(t, []string{"sha256:" + build(1).Checksum}, PublishedDigests(images, "Ubuntu", build(1)))
+	assert.Empty(t, PublishedDigests(images, "Ubuntu", build(3)))
+	assert.Empty(t, PublishedDigests(images, "Debian", build(1)))
+
+	signed := build(1)
+	signed.Resolved.Signed = true
+	assert.Empty(t, PublishedDigests(images, "Ubuntu", signed), "no signature has vouched for that digest")
+	assert.Len(t, PublishedDigests(carryOut(seriesOf(Args{Versions: []Version{signed}}), images[:2]), "Ubuntu", signed), 1)
 }
 
 func TestALabelWithoutAChecksumKeepsItsSource(t *testing.T) {

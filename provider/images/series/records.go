@@ -33,6 +33,10 @@ const (
 	keyReplaced = RecordPrefix + "replaced"
 	// keyReadBack is on an adopted image whose bytes are a download's, unchanged. It is the digest that they turned out to have.
 	keyReadBack = RecordPrefix + "read_back"
+	// keySigned is on a build whose digest was in a checksums file with a good signature.
+	keySigned = RecordPrefix + "signed"
+	// keyConverted is on a raw image that the series made from a qcow2.
+	keyConverted = RecordPrefix + "converted"
 	// keyExposed is on an image that other projects could see at some time.
 	keyExposed = RecordPrefix + "exposed"
 	// keyFetched is on a staging image whose bytes Glance downloads, so that a later run does not take them for verified.

@@ -126,6 +126,9 @@ func (u *upload) stage(ctx context.Context, info transfer.Info) (glance.Image, e
 	u.id = cmp.Or(u.version.ID, uuid.NewString())
 	draft := u.draft(u.version, u.id)
 	draft.DiskFormat = string(info.Format)
+	if info.Converted {
+		draft.Properties[keyConverted] = "true"
+	}
 	if !u.version.Labelled() {
 		draft.Properties[keyInternalVersion] = unusedLabel(draft.Properties[keyInternalVersion], u.plan.own)
 	}

@@ -39,7 +39,7 @@ func (s *series) warn(ctx context.Context, p plan) {
 // warnOfFormat reports an image that diskFormat does not describe. Glance cannot change the format of stored data.
 func (s *series) warnOfFormat(ctx context.Context, slot slot) {
 	stored := slot.image.DiskFormat
-	converted := stored == "raw" && (s.ConvertTo != "" || s.glanceMayConvert())
+	converted := stored == "raw" && (s.ConvertTo != "" || s.glanceMayConvert() || slot.image.Properties[keyConverted] != "")
 	if !slot.missing && s.DiskFormat != "" && stored != s.DiskFormat && !converted {
 		warnf(ctx, "%s is stored as %s, and diskFormat %s applies only to later uploads. Unless it was converted, "+
 			"correct diskFormat, or give the version a new label to upload it again",

@@ -38,5 +38,7 @@ func TestAQcow2OnCephIsAWarningUntilItIsConverted(t *testing.T) {
 	seriesrig.CheckName(t, s.Cloud, s.Name, imagesource.ToRaw(t, qcow2))
 	assert.Len(t, s.Layout(), 2)
 	s.ExpectNoChanges(converting)
-	assert.Equal(t, converted.Current(), s.Up(inputs).Current(), "turning it off uploads nothing")
+	off := s.Up(seriesrig.With(inputs, "diskFormat", "qcow2"))
+	assert.Equal(t, converted.Current(), off.Current(), "turning it off uploads nothing")
+	assert.NotContains(t, off.Log, "warning")
 }
