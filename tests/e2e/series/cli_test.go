@@ -48,12 +48,12 @@ func TestCLIOneFailureStopsNoOtherImageAndNoChangeCostsLittle(t *testing.T) {
 
 	// A reader's drift check sees a change by hand, and previews a rotation and a removal.
 	ids := seriesrig.IDs(t, project)
-	seriesrig.Patch(t, project, ids[0], lab.Object{"visibility": "community"})
+	seriesrig.Patch(t, project, ids[0], lab.Object{"os_hidden": true})
 	entries[1]["versions"] = []lab.Object{seriesrig.Build(mirror, 12)}
 	stack.Program(seriesrig.Program(t, lab.Object{"cat": seriesrig.Catalog(entries[:5]...)}))
 	proxy.Reset()
 	output = stack.As(proxy.For(project.NewUser(t, "reader"))).Fail("preview", "--refresh", "--expect-no-changes", "--diff")
-	assert.Regexp(t, `will update .*`+ids[0]+`.*visibility to private`, output)
+	assert.Regexp(t, `will update .*`+ids[0]+`.*os_hidden to false`, output)
 	assert.Regexp(t, `will retire .*`+ids[1], output)
 	assert.Regexp(t, `will delete the expired .*`+ids[1], output)
 	assert.Regexp(t, `"image-6" leaves the catalog.*will delete .*`+ids[5], output)
@@ -62,7 +62,7 @@ func TestCLIOneFailureStopsNoOtherImageAndNoChangeCostsLittle(t *testing.T) {
 
 	stack.Up("--refresh")
 	assert.Equal(t, []string{"1=1", "2=12", "3=3", "4=4", "5=5"}, seriesrig.Layout(t, project, "image-"))
-	assert.Equal(t, "private", seriesrig.Image(t, project, ids[0])["visibility"])
+	assert.Equal(t, false, seriesrig.Image(t, project, ids[0])["os_hidden"])
 	stack.Destroy()
 	assert.Empty(t, project.Contents(t))
 }
