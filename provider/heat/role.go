@@ -44,6 +44,9 @@ func findRole(ctx context.Context, name string) (client keystone.Client, role *k
 		return client, nil, err
 	}
 	found, err := client.List(ctx, keystone.Roles, url.Values{"name": {name}})
+	if openstack.IsForbidden(err) {
+		return client, nil, fmt.Errorf("a HeatService needs the admin role, even for a preview or a refresh: %w", err)
+	}
 	if len(found) == 0 {
 		return client, nil, err
 	}
