@@ -13,7 +13,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/keystone"
 )
 
-// HeatGuard is a [kube.Guard] that also refuses its deletion in another cloud, and while tenants have stacks. It is one
+// HeatGuard is deleted first, and refuses that in another cluster or cloud, and while tenants have stacks. It is one
 // resource, because the first of two would be gone when the second refused.
 type HeatGuard struct{}
 
@@ -39,8 +39,8 @@ type GuardState struct {
 }
 
 func (g GuardArgs) identify(ctx context.Context, dryRun bool) (GuardState, error) {
-	cluster, err := kube.Guard{}.Create(ctx, infer.CreateRequest[kube.NamespaceArgs]{Inputs: g.NamespaceArgs, DryRun: dryRun})
-	return GuardState{g, cluster.Output.Identity}, err
+	cluster, err := g.Identify(ctx, dryRun)
+	return GuardState{g, cluster.Identity}, err
 }
 
 // signIn fails in another cloud.
@@ -108,9 +108,8 @@ func (HeatGuard) Read(ctx context.Context, req infer.ReadRequest[GuardArgs, Guar
 func (HeatGuard) Delete(ctx context.Context, req infer.DeleteRequest[GuardState]) (response infer.DeleteResponse, err error) {
 	guard := req.State
 	cluster := kube.NamespaceState{NamespaceArgs: guard.NamespaceArgs, Identity: guard.Identity}
-	_, clusterErr := kube.Guard{}.Delete(ctx, infer.DeleteRequest[kube.NamespaceState]{State: cluster})
 	client, cloudErr := guard.signIn(ctx)
-	if err := errors.Join(clusterErr, cloudErr); err != nil || guard.AllowInUse {
+	if err := errors.Join(cluster.Confirm(ctx), cloudErr); err != nil || guard.AllowInUse {
 		return response, err
 	}
 	const optOut = "deploy the HeatService with `allowInUse: true` before you remove it"

@@ -59,6 +59,9 @@ func AddOwn[R infer.CustomResource[Args, State], Args, State any](
 	return child
 }
 
+// AfterAll makes a child wait for all that the builder has registered so far, and so be deleted before them.
+func (b *Builder) AfterAll() pulumi.ResourceOption { return pulumi.DependsOn(b.children) }
+
 // UID returns an object's UID, which is unknown until the object exists. In a preview, pulumi-kubernetes reports that
 // of a dry run, and a saved plan would insist on it.
 func UID(object pulumi.CustomResource, metadata metav1.ObjectMetaOutput) pulumi.Output {

@@ -23,13 +23,13 @@ var (
 // Annotate sets the token.
 func (*Namespace) Annotate(a infer.Annotator) { a.SetToken("index", "KubernetesNamespace") }
 
-// NamespaceArgs are the inputs of a [Namespace] and of a [Guard].
+// NamespaceArgs are the inputs of a [Namespace].
 type NamespaceArgs struct {
 	Connection
 	Name string `pulumi:"name"`
 }
 
-// NamespaceState is the state of a [Namespace] and of a [Guard].
+// NamespaceState is the state of a [Namespace].
 type NamespaceState struct {
 	NamespaceArgs
 	Identity
@@ -53,10 +53,11 @@ func (n NamespaceArgs) ensure(ctx context.Context, dryRun bool) (NamespaceState,
 			return NamespaceState{}, err
 		}
 	}
-	return n.identify(ctx, dryRun)
+	return n.Identify(ctx, dryRun)
 }
 
-func (n NamespaceArgs) identify(ctx context.Context, dryRun bool) (NamespaceState, error) {
+// Identify returns the state with the cluster's identity, which a preview does not ask for.
+func (n NamespaceArgs) Identify(ctx context.Context, dryRun bool) (NamespaceState, error) {
 	state := NamespaceState{NamespaceArgs: n}
 	if dryRun {
 		return state, nil
@@ -67,6 +68,10 @@ func (n NamespaceArgs) identify(ctx context.Context, dryRun bool) (NamespaceStat
 	}
 	return state, err
 }
+
+// Confirm fails unless the connection leads to the recorded cluster. A component's last child calls it in Delete, because
+// pulumi-kubernetes deletes objects by name, in whichever cluster the kubeconfig leads to today.
+func (s NamespaceState) Confirm(ctx context.Context) error { return s.confirm(ctx, s.landmarks()) }
 
 // Create leaves an existing namespace unchanged.
 func (Namespace) Create(ctx context.Context, req infer.CreateRequest[NamespaceArgs]) (infer.CreateResponse[NamespaceState], error) {
@@ -82,7 +87,7 @@ func (Namespace) Update(
 	return infer.UpdateResponse[NamespaceState]{Output: state}, err
 }
 
-// Read detects a deleted namespace.
+// Read fails in another cluster, and detects a deleted namespace.
 func (Namespace) Read(
 	ctx context.Context, req infer.ReadRequest[NamespaceArgs, NamespaceState],
 ) (infer.ReadResponse[NamespaceArgs, NamespaceState], error) {

@@ -54,7 +54,7 @@ type RolloutState struct {
 	Failures []string `pulumi:"failures,optional"`
 }
 
-// AddRollout registers a [Rollout] after all children so far. If it is the last, it also does a [Guard]'s job.
+// AddRollout registers a [Rollout] after all children so far. It is then deleted first, and not in another cluster.
 func (b *Builder) AddRollout(settings Settings, namespace, workload string, revision pulumi.StringOutput, retryText string) {
 	var child struct {
 		pulumi.CustomResourceState
