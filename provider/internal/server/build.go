@@ -20,6 +20,8 @@ type Builder struct {
 	Prefix input.Value[string]
 	// Detached children wait for the sources of their inputs, but are not replaced along with them.
 	Detached bool
+	// FloatingIPSubnet, if set, is the ID of the subnet to allocate from.
+	FloatingIPSubnet input.Value[string]
 
 	// [Builder.Subnet] fills these. With an existing subnet, RouterID is empty and so is RouterInterface.
 	NetworkID, SubnetID, RouterID pulumi.StringOutput
@@ -27,6 +29,7 @@ type Builder struct {
 
 	allocatedIP       []pulumi.Resource
 	groupIDs, portIDs pulumi.StringArray
+	sweepers          []pulumi.Resource
 }
 
 func (b *Builder) detach(value input.Value[string]) input.Value[string] {
@@ -49,7 +52,7 @@ func (b *Builder) describe(text input.Value[string]) pulumi.StringOutput {
 
 // options returns those of a stock child that creates something in Neutron.
 func (b *Builder) options(own ...pulumi.ResourceOption) []pulumi.ResourceOption {
-	return slices.Concat(b.Network.options, own, []pulumi.ResourceOption{b.C.Parent()})
+	return slices.Concat(b.Network.options, own, []pulumi.ResourceOption{b.C.Parent(), pulumi.DependsOn(slices.Clone(b.sweepers))})
 }
 
 // Conceal makes a child's outputs secret if the input is, which the stock provider reads back into them.
@@ -85,7 +88,7 @@ func (b *Builder) After(output pulumi.StringOutput, resources ...pulumi.Resource
 }
 
 // FloatingIP returns the existing address if that is set, or else allocates one. It is empty without assignFloatingIp.
-func (b *Builder) FloatingIP(existing, description input.Value[string]) (pulumi.StringOutput, error) {
+func (b *Builder) FloatingIP(existing, description input.Value[string], options ...pulumi.ResourceOption) (pulumi.StringOutput, error) {
 	if existing.Set || !b.Args.AssignFloatingIP {
 		return Output(existing), nil
 	}
@@ -94,8 +97,9 @@ func (b *Builder) FloatingIP(existing, description input.Value[string]) (pulumi.
 	address, err := networking.NewFloatingIp(b.C.Context, b.C.Child("floating-ip"), &networking.FloatingIpArgs{
 		Pool:        b.text(Part(external.V.Name, external)),
 		ValueSpecs:  pulumi.StringMap{"floating_network_id": b.text(Part(external.V.ID, external))},
+		SubnetId:    input.StringPtr(b.detach(b.FloatingIPSubnet)),
 		Description: b.describe(description), Tags: b.Tags(), Region: b.Region(),
-	}, b.options(b.concealTags(), Conceal(b.Args.Cidr.Meta, "fixedIp"),
+	}, b.options(b.concealTags(), Conceal(b.Args.Cidr.Meta, "fixedIp"), pulumi.Composite(options...),
 		input.DependsOn(external), pulumi.IgnoreChanges([]string{"pool"}), pulumi.DeleteBeforeReplace(true))...)
 	if err != nil {
 		return pulumi.StringOutput{}, err
@@ -111,7 +115,7 @@ func (b *Builder) Subnet() error {
 		b.NetworkID = b.text(Part(existing.V.NetworkID, existing))
 		b.SubnetID = b.text(Part(existing.V.ID, existing))
 		b.RouterID = Output(input.Of(""))
-		return nil
+		return b.sweepAttachments()
 	}
 	network, err := networking.NewNetwork(b.C.Context, b.C.Child("network"), &networking.NetworkArgs{
 		Name: b.Name("-network"), Description: b.text(b.Network.Mark), Tags: b.Tags(), Region: b.Region(),
@@ -129,6 +133,9 @@ func (b *Builder) Subnet() error {
 	}
 	b.NetworkID, b.SubnetID = network.ID().ToStringOutput(), subnet.ID().ToStringOutput()
 	b.RouterID, err = b.router()
+	if err == nil {
+		err = b.sweepAttachments()
+	}
 	if err != nil {
 		return err
 	}
@@ -204,7 +211,9 @@ func (b *Builder) Port(child, suffix string, args networking.PortArgs, options .
 
 // GuardPort makes a refresh notice changes to a port's security groups. For a Kubernetes node it also makes all
 // changes to them, so the port must ignore those.
-func (b *Builder) GuardPort(child string, port *networking.Port, groupIDs pulumi.Input, isNode bool) (pulumi.Resource, error) {
+func (b *Builder) GuardPort(
+	child string, port *networking.Port, groupIDs pulumi.Input, isNode bool, options ...pulumi.ResourceOption,
+) (pulumi.Resource, error) {
 	var guard pulumi.CustomResourceState
 	return &guard, component.Register(b.C, firewall.PortGroups{}, b.C.Child(child), func(a *firewall.PortGroupsArgs) component.Inputs {
 		inputs := component.Inputs{&a.PortID: port.ID(), &a.SecurityGroupIDs: groupIDs, &a.Region: b.detach(b.Args.Region)}
@@ -212,7 +221,7 @@ func (b *Builder) GuardPort(child string, port *networking.Port, groupIDs pulumi
 			inputs[&a.NodeGroupIDs] = port.SecurityGroupIds
 		}
 		return inputs
-	}, &guard)
+	}, &guard, options...)
 }
 
 // Associate attaches a floating IP to a port.

@@ -19,10 +19,11 @@ type Cloud struct {
 	Component *component.Context
 }
 
-// Connect authenticates for a component. If that fails, it reports the problem and returns false.
+// Connect authenticates for a component. If that fails or leads to another project than before, it reports the problem and returns false.
 func Connect(c *component.Context, region input.Value[string]) (Cloud, bool) {
 	before := c.Problems.Len()
 	cloud := Cloud{c.Context.Context(), c.Cloud(region), c}
+	c.Problems.Add("", cloud.checkProject())
 	return cloud, c.Problems.Len() == before
 }
 

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -35,9 +34,7 @@ type GuardArgs struct {
 // GuardState is what the stack records.
 type GuardState struct {
 	GuardArgs
-	ProjectID string `pulumi:"projectId"`
-	// ActualRegion stays when the provider's own region changes, as the stock resources' does.
-	ActualRegion string `pulumi:"actualRegion"`
+	Location
 }
 
 // Guard registers a [Guard] over all children so far, so it is the last step of a build.
@@ -58,7 +55,7 @@ func (b *Builder) Guard() error {
 // Create records where the component is.
 func (Guard) Create(ctx context.Context, request infer.CreateRequest[GuardArgs]) (infer.CreateResponse[GuardState], error) {
 	state := GuardState{GuardArgs: request.Inputs}
-	err := state.locate(ctx, request.DryRun)
+	err := state.locate(ctx, state.Region, request.DryRun)
 	return infer.CreateResponse[GuardState]{ID: "guard", Output: state}, err
 }
 
@@ -66,28 +63,14 @@ func (Guard) Create(ctx context.Context, request infer.CreateRequest[GuardArgs])
 func (Guard) Update(ctx context.Context, request infer.UpdateRequest[GuardArgs, GuardState]) (infer.UpdateResponse[GuardState], error) {
 	state := request.State
 	state.GuardArgs = request.Inputs
-	err := state.locate(ctx, request.DryRun)
+	err := state.locate(ctx, state.Region, request.DryRun)
 	return infer.UpdateResponse[GuardState]{Output: state}, err
-}
-
-func (s *GuardState) locate(ctx context.Context, dryRun bool) error {
-	if dryRun {
-		return nil
-	}
-	session, err := openstack.Connect(ctx, s.Region)
-	if err == nil {
-		s.ProjectID, s.ActualRegion = session.Token.Project.ID, session.Region
-	}
-	return err
 }
 
 // Delete only checks.
 func (Guard) Delete(ctx context.Context, request infer.DeleteRequest[GuardState]) (response infer.DeleteResponse, err error) {
 	state := request.State
-	session, err := openstack.Connect(ctx, cmp.Or(state.ActualRegion, state.Region))
-	if err == nil {
-		err = session.CheckProject(state.ProjectID)
-	}
+	session, err := state.connect(ctx, state.Region)
 	if err == nil {
 		err = checkUnused(ctx, session, state.Footprint, neutron.ItsNetwork, neutron.ItsRouter, neutron.ItsGroups)
 	}

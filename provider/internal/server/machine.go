@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -147,4 +148,15 @@ func (s Size) Need() quota.Need {
 		quota.Instances: 1, quota.Cores: s.VCPUs, quota.RAM: s.RAM,
 		quota.Volumes: min(1, s.VolumeSize), quota.Gigabytes: s.VolumeSize,
 	}
+}
+
+const maxTimeout = 24 * time.Hour
+
+// ParseTimeout reads an input such as readyTimeout.
+func ParseTimeout(text input.Value[string], problems *problem.List) time.Duration {
+	timeout, err := time.ParseDuration(strings.TrimSpace(text.V))
+	if text.Known() && (err != nil || timeout < time.Second || timeout > maxTimeout) {
+		problems.Addf(text.Path, "%q is not a duration from 1s to 24h; write it with a unit, like 90s, 20m or 1h", text)
+	}
+	return timeout
 }
