@@ -20,17 +20,24 @@ type Args struct {
 	TrustedUserCAKeys input.Value[[]string] `pulumi:"trustedUserCaKeys,optional"`
 	CreateKeyPair     bool                  `pulumi:"createKeyPair,optional"`
 
-	Generation        input.Value[int] `pulumi:"generation,optional"`
-	HostKeyGeneration input.Value[int] `pulumi:"hostKeyGeneration,optional"`
+	Generation         input.Value[int]    `pulumi:"generation,optional"`
+	HostKeyGeneration  input.Value[int]    `pulumi:"hostKeyGeneration,optional"`
+	CreateBeforeDelete bool                `pulumi:"createBeforeDelete,optional"`
+	WaitForReady       input.Value[bool]   `pulumi:"waitForReady,optional"`
+	ReadyTimeout       input.Value[string] `pulumi:"readyTimeout,optional"`
 
 	server.CommonArgs
-	FloatingIP input.Value[string] `pulumi:"floatingIp,optional"`
-	SSHPort    input.Value[int]    `pulumi:"sshPort,optional"`
+	FloatingIP       input.Value[string] `pulumi:"floatingIp,optional"`
+	FloatingIPSubnet input.Value[string] `pulumi:"floatingIpSubnet,optional"`
+	PrivateIP        input.Value[string] `pulumi:"privateIp,optional"`
+	SSHPort          input.Value[int]    `pulumi:"sshPort,optional"`
+	TargetPorts      input.Value[[]int]  `pulumi:"targetPorts,optional"`
 
 	AutomaticUpdates input.Value[bool]   `pulumi:"automaticUpdates,optional"`
 	RebootTime       input.Value[string] `pulumi:"rebootTime,optional"`
 
 	UserData         input.Value[string] `pulumi:"userData,optional"`
+	ConfigDrive      input.Value[bool]   `pulumi:"configDrive,optional"`
 	BootVolumeSize   input.Value[int]    `pulumi:"bootVolumeSize,optional"`
 	BootVolumeType   input.Value[string] `pulumi:"bootVolumeType,optional"`
 	AvailabilityZone input.Value[string] `pulumi:"availabilityZone,optional"`
@@ -50,8 +57,14 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.CreateKeyPair, "Also register the first of `user`'s keys as a Nova key pair, for other servers. "+
 		"A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.")
 	n.Describe(&a.Generation, "Change this number to replace the server, on the image's current build and with "+
-		"GitHub's current keys.")
+		"the keys that were added on GitHub.")
 	n.Describe(&a.HostKeyGeneration, "Change this number to replace the server and its host key.")
+	n.Describe(&a.CreateBeforeDelete, "Boot a replacement beside the old server, and move the floating IP only when it is ready. "+
+		"The private address then changes.")
+	n.Describe(&a.WaitForReady, "Wait until a new server reports on its console that sshd serves the host key, and fail otherwise.")
+	n.SetDefault(&a.WaitForReady, true)
+	n.Describe(&a.ReadyTimeout, "How long to wait for that report, including the time that `userData` takes.")
+	n.SetDefault(&a.ReadyTimeout, "20m")
 	n.Describe(&a.ExternalNetwork, "The network that has the floating IPs, by name or ID. "+
 		"Default: that of `router` or `floatingIp`, or else the only one.")
 	n.Describe(&a.Cidr, "The IPv4 range of the new subnet. Default: `192.168.0.0/24`.")
@@ -59,6 +72,12 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Subnet, "Join this subnet, by name or ID, instead of creating a network and router.")
 	n.Describe(&a.FloatingIP, "A floating IP that the project already has, by address or ID. "+
 		"Destroying the bastion does not release it.")
+	n.Describe(&a.FloatingIPSubnet, "The external network's subnet to allocate the floating IP from, by name or ID. "+
+		"An address from another subnet is replaced. Default: Neutron chooses.")
+	n.Describe(&a.PrivateIP, "The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.")
+	n.Describe(&a.TargetPorts, "The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.")
+	n.Describe(&a.ConfigDrive, "Give the server its user data on a config drive. Setting or changing it replaces the server. "+
+		"Default: only for a new server in a `subnet` that may have no metadata service.")
 	n.Describe(&a.AssignFloatingIP, "Whether the bastion has a floating IP. Without one, the SSH outputs use its private address.")
 	n.Describe(&a.SSHPort, "The port that the bastion's SSH server listens on.")
 	n.SetDefault(&a.SSHPort, 22)

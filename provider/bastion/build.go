@@ -1,11 +1,11 @@
 package bastion
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/compute"
-	"github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/networking"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
@@ -14,58 +14,85 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/firewall"
 )
 
+// replaceable is for the children that come and go with people's keys. Under protect, which guards the address,
+// the network and the host key, removing somebody must still work.
+var replaceable = pulumi.Protect(false)
+
 // A builder registers the children of a plan, and fills the outputs as it goes.
 type builder struct {
 	*plan
-	net  *server.Builder
-	out  *BastionStack
-	port *networking.Port
-	// ready is what the server's first boot waits for.
-	ready []pulumi.Resource
+	net *server.Builder
+	out *BastionStack
+	// rulesInPlace is what a server's first boot waits for.
+	rulesInPlace pulumi.Resource
+	serverHooks  *pulumi.ResourceHookBinding
 }
 
 func build(c *component.Context, p *plan, out *BastionStack) error {
 	net := &server.Builder{C: c, Args: &p.CommonArgs, Network: p.network, Prefix: p.prefix}
 	b := &builder{plan: p, net: net, out: out}
-	address, err := net.FloatingIP(server.Part(p.network.FloatingIP.V.FloatingIP, p.network.FloatingIP), p.prefix)
+	if err := net.Sweep(); err != nil {
+		return err
+	}
+	address, err := b.floatingIP()
 	if err != nil {
 		return err
 	}
-	for _, step := range []func() error{net.Subnet, b.securityGroups, b.serverPort, b.keyPair} {
+	for _, step := range []func() error{b.securityGroups, net.Subnet, b.keyPair} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	instance, err := b.instance()
+	h, err := b.servingHost()
 	if err != nil {
 		return err
 	}
 	// The servers behind the bastion need their route out at first boot too.
 	out.NetworkID = net.After(net.NetworkID, net.RouterInterface...)
 	out.SubnetID = net.After(net.SubnetID, net.RouterInterface...)
-	out.RouterID, out.ServerID, out.PublicIP = net.RouterID, instance.ID().ToStringOutput(), address
+	out.RouterID, out.PublicIP = net.RouterID, address
+	out.fillAddresses(h)
 	reachedAt := out.PrivateIP
 	if p.AssignFloatingIP {
-		association, err := net.Associate(address, b.port)
+		waited := address
+		if p.CreateBeforeDelete {
+			waited = net.After(address, h.ready...)
+		}
+		association, err := net.Associate(waited, h.port)
 		if err != nil {
 			return err
 		}
-		out.PublicIP = net.After(address, instance, association)
+		out.PublicIP = net.After(address, h.instance, association)
 		reachedAt = out.PublicIP
 	}
-	if err := b.followRunning(instance); err != nil {
-		return err
-	}
-	if err := out.fillSSH(p, reachedAt, instance); err != nil {
+	if err := b.fillAccess(h, reachedAt); err != nil {
 		return err
 	}
 	return net.Guard()
 }
 
+func (b *builder) floatingIP() (pulumi.StringOutput, error) {
+	var options []pulumi.ResourceOption
+	switch subnet := b.floatingIPSubnet; {
+	case !subnet.Set:
+	case inRange(subnet.V.CIDR, asText(b.saved["floating-ip"].Address)):
+		options = append(options, pulumi.IgnoreChanges([]string{"subnetId"}))
+	default:
+		// The stock resource would record the change and do nothing.
+		options = append(options, pulumi.ReplaceOnChanges([]string{"subnetId"}))
+	}
+	b.net.FloatingIPSubnet = server.Part(b.floatingIPSubnet.V.ID, b.floatingIPSubnet)
+	return b.net.FloatingIP(server.Part(b.network.FloatingIP.V.FloatingIP, b.network.FloatingIP), b.prefix, options...)
+}
+
 // targetRules are those of the group for the servers behind the bastion.
-func targetRules(bastionGroupID string) []firewall.Rule {
-	return firewall.Sorted(append(firewall.AllEgress(),
-		firewall.FromGroup("IPv4", "tcp 22", bastionGroupID), firewall.FromGroup("IPv6", "tcp 22", bastionGroupID)))
+func (p *plan) targetRules(bastionGroupID string) []firewall.Rule {
+	rules := firewall.AllEgress()
+	for _, port := range p.TargetPorts.V {
+		traffic := fmt.Sprint("tcp ", port)
+		rules = append(rules, firewall.FromGroup("IPv4", traffic, bastionGroupID), firewall.FromGroup("IPv6", traffic, bastionGroupID))
+	}
+	return firewall.Sorted(rules)
 }
 
 func (b *builder) securityGroups() error {
@@ -81,24 +108,10 @@ func (b *builder) securityGroups() error {
 	if err != nil {
 		return err
 	}
-	fromBastion, err := b.net.Rules("target", target, own.ApplyT(targetRules))
-	b.ready = append(b.ready, ownRules)
+	rules := pulumi.All(own, b.TargetPorts.Output()).ApplyT(func(values []any) []firewall.Rule { return b.targetRules(values[0].(string)) })
+	fromBastion, err := b.net.Rules("target", target, rules)
+	b.rulesInPlace = ownRules
 	b.out.SecurityGroupID, b.out.TargetSecurityGroupID = own, b.net.After(target, fromBastion)
-	return err
-}
-
-// serverPort outlives the server, and so do its addresses.
-func (b *builder) serverPort() (err error) {
-	groupIDs := b.net.GroupIDs(b.out.SecurityGroupID)
-	// A running guest would not notice a new address, so another subnet means another port and server.
-	b.port, err = b.net.Port("port", "-port", networking.PortArgs{SecurityGroupIds: groupIDs},
-		pulumi.ReplaceOnChanges([]string{"fixedIps"}))
-	if err != nil {
-		return err
-	}
-	b.out.PortID, b.out.PrivateIP = b.port.ID().ToStringOutput(), b.port.AllFixedIps.Index(pulumi.Int(0))
-	guard, err := b.net.GuardPort("port-groups", b.port, groupIDs, false)
-	b.ready = append(b.ready, guard)
 	return err
 }
 
@@ -111,7 +124,7 @@ func (b *builder) keyPair() error {
 	if !b.keyPairKey.Set {
 		return nil
 	}
-	name, options := b.c.Child("key-pair"), []pulumi.ResourceOption{b.c.Parent()}
+	name, options := b.c.Child("key-pair"), []pulumi.ResourceOption{b.c.Parent(), replaceable}
 	args := &compute.KeypairArgs{PublicKey: input.StringPtr(b.keyPairKey), Region: b.net.Region()}
 	if !fitsKeyPairName.MatchString(name) {
 		args.Name = pulumi.String(strings.ReplaceAll(defaultPrefix(b.c), ".", "_"))

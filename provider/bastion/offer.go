@@ -5,10 +5,13 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
 )
 
 // Offer is what this package adds to the provider.
 var Offer = component.Offer{
 	Components: []infer.InferredComponent{component.Define(makePlan, build)},
-	Resources:  []infer.InferredResource{infer.Resource(ServerFlavor{})},
+	Resources: []infer.InferredResource{
+		infer.Resource(ServerFlavor{}), infer.Resource(BootCheck{}), infer.Resource(ServerSweeper{}), infer.Resource(server.Sweeper{}),
+	},
 }

@@ -1,20 +1,20 @@
 package bastion
 
 import (
-	"crypto/sha1"
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi-go-provider/infer"
-	"github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/compute"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/server/cloudinit"
 )
 
 // BastionStack is the component, with its outputs.
@@ -23,12 +23,15 @@ type BastionStack struct {
 
 	PublicIP       pulumi.StringOutput      `pulumi:"publicIp"`
 	PrivateIP      pulumi.StringOutput      `pulumi:"privateIp"`
+	IPv6Address    pulumi.StringOutput      `pulumi:"ipv6Address"`
 	User           pulumi.StringOutput      `pulumi:"user"`
 	SSHAlias       pulumi.StringOutput      `pulumi:"sshAlias"`
 	SSHCommand     pulumi.StringOutput      `pulumi:"sshCommand"`
 	SSHConfig      pulumi.StringOutput      `pulumi:"sshConfig"`
 	KnownHosts     pulumi.StringOutput      `pulumi:"knownHosts"`
 	AuthorizedKeys pulumi.StringArrayOutput `pulumi:"authorizedKeys"`
+	TargetUserData pulumi.StringOutput      `pulumi:"targetUserData"`
+	AnsibleSSHArgs pulumi.StringOutput      `pulumi:"ansibleSshArgs"`
 	KeyPairName    pulumi.StringOutput      `pulumi:"keyPairName"`
 
 	ServerID              pulumi.StringOutput `pulumi:"serverId"`
@@ -45,12 +48,15 @@ func (b *BastionStack) Annotate(n infer.Annotator) {
 	n.Describe(b, "A hardened SSH jump host with a known host key, and the private network behind it.")
 	n.Describe(&b.PublicIP, "The floating IP, or empty if there is none. It stays when the server is replaced.")
 	n.Describe(&b.PrivateIP, "The bastion's address in its subnet.")
+	n.Describe(&b.IPv6Address, "The bastion's IPv6 address, or empty if its network gives it none.")
 	n.Describe(&b.User, "The administrator's account, or else the first of `users` by name, those with `sudo` first.")
 	n.Describe(&b.SSHAlias, "The host's name in `sshConfig`, for `ssh -J`. It differs between projects, stacks and bastions.")
 	n.Describe(&b.SSHCommand, "The command that logs in as `user`.")
 	n.Describe(&b.SSHConfig, "A `Host` block for `~/.ssh/config` or a file that it includes. It checks the host key strictly.")
 	n.Describe(&b.KnownHosts, "The host key, as a line for `~/.ssh/known_hosts`.")
 	n.Describe(&b.AuthorizedKeys, "The keys of all accounts, as lines of `authorized_keys`, for the servers behind the bastion.")
+	n.Describe(&b.TargetUserData, "A cloud-config that gives a new server behind the bastion the same accounts, each with a shell.")
+	n.Describe(&b.AnsibleSSHArgs, "The value for `ansible_ssh_common_args` that makes Ansible jump through the bastion.")
 	n.Describe(&b.KeyPairName, "The Nova key pair, or empty without `createKeyPair`.")
 	n.Describe(&b.ServerID, "The server's ID.")
 	n.Describe(&b.PortID, "The ID of the server's port.")
@@ -60,65 +66,76 @@ func (b *BastionStack) Annotate(n infer.Annotator) {
 	n.Describe(&b.SecurityGroupID, "The ID of the bastion's own security group. "+
 		"Rules that others add to it count as drift: use `securityGroups`.")
 	n.Describe(&b.TargetSecurityGroupID, "The ID of a security group for the servers behind the bastion. "+
-		"It allows SSH only from the bastion.")
+		"It allows only `targetPorts`, and only from the bastion.")
 }
 
-// fillSSH sets the outputs that a client needs. Whatever uses them waits until the bastion can be reached.
-func (b *BastionStack) fillSSH(p *plan, address pulumi.StringOutput, instance *compute.Instance) error {
-	login, keys, port, hostKey := p.login, p.accounts.keys(), p.SSHPort, p.publicHostKey()
-	oneName := p.accounts.shareOneName()
-	if text := p.outdatedUserData(instance); text != "" {
-		old, err := guest.Parse(text)
-		if err != nil {
-			return fmt.Errorf("cannot tell who has access to the running server: %w", err)
+func (b *BastionStack) fillAddresses(h *host) {
+	first := func(addresses []string, isIPv6 bool) string {
+		i := slices.IndexFunc(addresses, func(address string) bool { return strings.Contains(address, ":") == isIPv6 })
+		if i < 0 {
+			return ""
 		}
-		var all []sshkeys.Key
-		for _, account := range old.Accounts {
-			all = sshkeys.Merge(all, account.Keys)
-		}
-		primary := old.Accounts[max(0, slices.IndexFunc(old.Accounts, func(a guest.Account) bool { return a.Sudo }))]
-		login.V, keys.V, port.V, hostKey.V = primary.Name, sshkeys.Strings(all), old.Port, old.HostKey.Public
-		oneName = p.accounts.hasAdministrator() || len(old.Accounts) == 1
+		return addresses[i]
 	}
+	b.ServerID, b.PortID = h.instance.ID().ToStringOutput(), h.port.ID().ToStringOutput()
+	b.IPv6Address = h.port.AllFixedIps.ApplyT(func(all []string) string { return first(all, true) }).(pulumi.StringOutput)
+	b.PrivateIP = h.port.AllFixedIps.ApplyT(func(all []string) string {
+		return cmp.Or(first(all, false), first(all, true))
+	}).(pulumi.StringOutput)
+}
 
-	running, alias := input.Meta{Deps: []pulumi.Resource{instance}}, sshAlias(p.c)
-	login = input.Derive(login.V, login, running)
+// fillAccess sets the outputs that say who logs in and how. Whatever uses a client's waits until the bastion is ready.
+func (b *builder) fillAccess(h *host, address pulumi.StringOutput) error {
+	wanted, _ := b.guest(b.administrator.V)
+	g, err := b.deployedGuest(h, wanted)
+	if err != nil {
+		return err
+	}
+	// What the program no longer has may have been given as a secret.
+	earlier := func(deployed, wanted any) input.Meta { return input.Meta{Secret: !reflect.DeepEqual(deployed, wanted)} }
+	_, people := b.accounts.onGuest("")
+	keys := input.Derive(g.AuthorizedKeys(), people, earlier(g.AuthorizedKeys(), wanted.AuthorizedKeys()))
+	targetUserData, err := g.TargetUserData()
+	wantedUserData, _ := wanted.TargetUserData() // it fails only with the other
+	b.out.AuthorizedKeys = input.Strings(keys).ToStringArrayOutput()
+	b.out.TargetUserData = server.Output(input.Derive(targetUserData, people, b.userCAs, b.administrator, earlier(targetUserData, wantedUserData)))
+
+	ready, alias := input.Meta{Deps: append([]pulumi.Resource{h.instance}, h.ready...)}, sshAlias(b.c)
+	login := input.Derive(g.Primary(), b.administrator, b.accounts.primary(), ready, earlier(g.Primary(), wanted.Primary()))
 	write := func(render func(guest.Client) string, from input.Origin) pulumi.StringOutput {
-		ready := input.Derive(true, from, port, running)
-		return pulumi.All(address, ready.Output()).ApplyT(func(values []any) string {
-			client := guest.Client{Alias: alias, Address: values[0].(string), Port: port.V, HostKey: hostKey.V}
-			if oneName {
+		known := input.Derive(true, from, b.SSHPort, ready, earlier(g.Port, wanted.Port))
+		return pulumi.All(address, known.Output()).ApplyT(func(values []any) string {
+			client := guest.Client{Alias: alias, Address: values[0].(string), Port: g.Port, HostKey: g.HostKey.Public}
+			if b.accounts.hasAdministrator() || len(g.Accounts) == 1 {
 				client.User = login.V
 			}
 			return render(client)
 		}).(pulumi.StringOutput)
 	}
-	b.User = server.Output(login)
-	b.SSHAlias = pulumi.String(alias).ToStringOutput()
-	b.SSHCommand = write(func(client guest.Client) string { return client.Command(login.V) }, login)
-	b.SSHConfig = write(guest.Client.Config, login)
-	b.KnownHosts = write(guest.Client.KnownHosts, hostKey)
-	b.AuthorizedKeys = input.Strings(keys).ToStringArrayOutput()
-	return nil
+	b.out.User = server.Output(login)
+	b.out.SSHAlias = pulumi.String(alias).ToStringOutput()
+	b.out.SSHCommand = write(func(client guest.Client) string { return client.Command(login.V) }, login)
+	b.out.SSHConfig = write(guest.Client.Config, login)
+	b.out.AnsibleSSHArgs = write(guest.Client.JumpOption, login)
+	b.out.KnownHosts = write(guest.Client.KnownHosts, b.publicHostKey())
+	return err
 }
 
-// outdatedUserData returns the server's user data if it is not what the program asks for, and otherwise "".
-// That happens when --target, --exclude or a transform's ignoreChanges leaves out the server or one of its memories.
-func (p *plan) outdatedUserData(instance *compute.Instance) string {
-	has, known := await(p.cloud.Ctx, instance.UserData.Elem())
-	if !known || !p.launchID.Known() {
-		return ""
+// deployedGuest returns what the server has. That differs from what is wanted if its replacement is not ready, or when
+// --target, --exclude or a transform's ignoreChanges leaves out the server or one of its memories.
+func (b *builder) deployedGuest(h *host, wanted guest.Guest) (guest.Guest, error) {
+	if h.id == "" || !b.launchID.Known() || strings.Contains(cloudinit.Unpack(h.userData), b.launchID.V) {
+		return wanted, nil
 	}
-	for _, text := range []string{p.userData.V, p.earlierUserData} {
-		// The stock provider's state has a digest of the text.
-		onServer := has == text || has == fmt.Sprintf("%x", sha1.Sum([]byte(text)))
-		if onServer && !strings.Contains(text, p.launchID.V) {
-			p.c.Warnf("this run leaves out a part of the bastion, so the server keeps its accounts and keys, as the outputs show. "+
-				"To apply the change, include all of it: `pulumi up --target '**::%s-*'`", p.c.Name)
-			return text
-		}
+	if h.slot == b.target {
+		b.c.Warnf("this run leaves out a part of the bastion, so the server keeps its accounts and keys, as the outputs show. "+
+			"To apply the change, include all of it: `pulumi up --target '**::%s-*'`", b.c.Name)
 	}
-	return ""
+	deployed, err := guest.Parse(h.userData)
+	if err != nil {
+		return deployed, fmt.Errorf("cannot tell who has access to the running server: %w", err)
+	}
+	return deployed, nil
 }
 
 func sshAlias(c *component.Context) string { return guest.Alias(c.Project(), c.Stack(), c.Name) }

@@ -1,6 +1,10 @@
 package bastion
 
 import (
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/neutron"
@@ -18,8 +22,14 @@ type plan struct {
 	// nova is nil in a preview that does not know the cloud yet.
 	nova *nova.Client
 	// prefix is the server's name in OpenStack, and the start of the other names.
-	prefix  input.Value[string]
-	network server.Network
+	prefix           input.Value[string]
+	network          server.Network
+	floatingIPSubnet input.Value[neutron.Subnet]
+	configDrive      input.Value[bool]
+
+	saved saved
+	// serving has the bastion's address now, and target is to have it.
+	serving, target slot
 	// runningIDs are the servers with the bastion's name. The name identifies them because the host key may be about to change.
 	runningIDs []string
 	// running is the bastion's server. If it is nil, withoutServer has what exists of the network.
@@ -34,12 +44,8 @@ type plan struct {
 	ignored  []string
 	// keepsFlavor says that the flavor's name is the same, and no longer means the running server's flavor.
 	keepsFlavor bool
-	// resizeTo is set if a [ServerFlavor] keeps the running server's flavor, in place of the stock resource.
-	resizeTo input.Value[string]
 
-	launchID, userData, login, keyPairKey input.Value[string]
-	// earlierUserData is what the server still has if a run changed userData and did not replace it.
-	earlierUserData string
+	launchID, userData, administrator, keyPairKey input.Value[string]
 }
 
 // makePlan checks the inputs, then the cloud, and then reads what the stack remembers, which stops changing at the
@@ -50,6 +56,9 @@ func makePlan(c *component.Context, args *Args) *plan {
 	for _, warning := range p.warnings {
 		c.Warnf("%s", warning)
 	}
+	if args.CreateBeforeDelete {
+		c.RefuseRetainOnDelete("createBeforeDelete would leave each old server running, with its old keys")
+	}
 	access.ReadKeys(c, p.accounts.withSources()...)
 
 	var connected bool
@@ -57,12 +66,21 @@ func makePlan(c *component.Context, args *Args) *plan {
 	if !connected {
 		return p
 	}
+	p.saved = readSaved(c)
+	p.serving = p.saved.serving()
 	p.planNetwork()
-	p.findByName()
+	p.c.Problems.Add("", p.findSaved())
 	args.AddGithubKeys(c, args.Generation, p.usedBy(), p.accounts.withSources()...)
 	p.planServer()
 	p.claimFloatingIP()
+	if p.accounts.haveNoKey() && len(input.Items(p.userCAs)) == 0 {
+		c.Unmetf("all keys have been removed on GitHub, so nobody can log in; add one there and change `generation`, or give one in the program")
+	}
 	return p
+}
+
+func (p *plan) infof(format string, args ...any) {
+	_ = p.c.Log.Info(fmt.Sprintf(format, args...), &pulumi.LogArgs{Resource: p.c.Self}) // a lost notice is no reason to stop
 }
 
 func defaultPrefix(c *component.Context) string {

@@ -9,7 +9,6 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server/access"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/server/sshkeys"
 )
 
 // accounts has the administrator first, if there is one, and then the users by name.
@@ -35,8 +34,9 @@ func (all accounts) has(name string) bool {
 
 func (all accounts) hasAdministrator() bool { return all.has("") }
 
-// shareOneName tells whether one user name suits everybody's ssh_config.
-func (all accounts) shareOneName() bool { return all.hasAdministrator() || len(all) == 1 }
+func (all accounts) haveNoKey() bool {
+	return !slices.ContainsFunc(all, func(a account) bool { return a.Keys.Unknown || len(a.KnownKeys) > 0 })
+}
 
 // onGuest returns what is known of the accounts, and whether that is everything and may be shown.
 func (all accounts) onGuest(administrator string) (known []guest.Account, meta input.Meta) {
@@ -61,16 +61,6 @@ func (all accounts) primary() input.Value[access.Account] {
 		}
 	}
 	return input.Derive(*all[0].Account, origins...)
-}
-
-func (all accounts) keys() input.Value[[]string] {
-	var keys []sshkeys.Key
-	var origins []input.Origin
-	for _, account := range all {
-		keys = sshkeys.Merge(keys, account.KnownKeys)
-		origins = append(origins, account.Keys)
-	}
-	return input.Derive(sshkeys.Strings(keys), origins...)
 }
 
 // keyPairKey picks a key that Nova can import, which security keys are not. It is absent if the account has lost all

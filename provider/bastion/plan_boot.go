@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
@@ -87,8 +85,7 @@ func (p *plan) decideBoot(flavor input.Value[nova.Flavor], flavorErr error) inpu
 			"use an ImageCatalog's `names` output, which is always known")
 	}
 	if started.Known() && imageID != "" && imageID != started.V.ImageID {
-		const notice = "image: there is a newer build; change `generation` to replace the server with it"
-		_ = p.c.Log.Info(notice, &pulumi.LogArgs{Resource: p.c.Self})
+		p.infof("image: there is a newer build; change `generation` to replace the server with it")
 	}
 
 	// Detached, because replacing a catalog's entry must not replace the server.
@@ -126,24 +123,5 @@ func (p *plan) decideFlavor(flavor input.Value[nova.Flavor], failures *problem.L
 	p.keepsFlavor = chosen.Known() && (!current.Known() || current.V != chosen.V)
 	if p.keepsFlavor && current.Known() {
 		p.flavorID.V = current.V
-	}
-	p.decideResize()
-	if p.keepsFlavor || p.resizeTo.Set {
-		// The stock provider would replace a server whose flavor is gone.
-		p.ignored = append(p.ignored, "flavorId")
-	}
-}
-
-// decideResize hands the server to a [ServerFlavor] when it must leave a flavor that is gone, and from then on.
-func (p *plan) decideResize() {
-	if p.running == nil || !p.hasHostKey(*p.running) || !p.flavorID.Set {
-		return
-	}
-	has, exists, err := p.nova.ServerFlavor(p.cloud.Ctx, p.running.ID)
-	p.c.Problems.Add("", err)
-	p.resizeTo = p.flavorID
-	p.resizeTo.Set = p.running.Metadata[resizedKey] != "" || !exists && !p.keepsFlavor && has != p.flavorID.V
-	if p.keepsFlavor {
-		p.resizeTo.V = has
 	}
 }

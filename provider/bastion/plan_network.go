@@ -14,6 +14,13 @@ func (p *plan) planNetwork() {
 	p.network.Subnet = server.LookUp(p.cloud, p.c.Problems, p.Subnet, neutron.FindSubnet)
 	p.network.FloatingIP = server.LookUp(p.cloud, p.c.Problems, p.FloatingIP, neutron.FindFloatingIP)
 	p.cloud.FindNetwork(&p.CommonArgs, &p.network, p.onlyExternalNetwork, p.c.Problems)
+	p.findFloatingIPSubnet()
+	p.checkPrivateIP()
+	p.configDrive = p.ConfigDrive
+	if !p.configDrive.Set {
+		p.configDrive = p.mayLackMetadata()
+	}
+	p.configDrive.Set = p.configDrive.V || p.configDrive.Unknown
 }
 
 // onlyExternalNetwork is remembered, so that adding a second external network to the cloud breaks no stack.

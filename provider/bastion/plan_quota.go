@@ -24,6 +24,14 @@ func (p *plan) checkQuota(flavor nova.Flavor, started boot) {
 
 func (p *plan) need(flavor nova.Flavor, started boot) (quota.Need, error) {
 	size := server.Size{VCPUs: flavor.VCPUs, RAM: flavor.RAM, VolumeSize: started.VolumeSize}
+	if p.target != p.serving && p.saved.id(p.target.name("server")) != "" {
+		return quota.Need{}, nil
+	}
+	if p.target != p.serving {
+		need := size.Need()
+		need[quota.Ports] = 1
+		return need, nil
+	}
 	if p.running != nil {
 		// The network exists. The old server is deleted first, and its volume with it.
 		volumeSize, err := p.rootVolumeSize(*p.running)
@@ -38,7 +46,7 @@ func (p *plan) need(flavor nova.Flavor, started boot) (quota.Need, error) {
 
 	need := p.NetworkNeed(p.FloatingIP.Set)
 	need.Add(size.Need(), 1)
-	need.Add(quota.Need{quota.Ports: 1, quota.SecurityGroups: 2, quota.SecurityRules: len(p.rules.V) + len(targetRules(""))}, 1)
+	need.Add(quota.Need{quota.Ports: 1, quota.SecurityGroups: 2, quota.SecurityRules: len(p.rules.V) + len(p.targetRules(""))}, 1)
 	need.Add(p.withoutServer.Usage(), -1)
 	return need, nil
 }

@@ -13,29 +13,57 @@ import (
 // fingerprintKey is the server's metadata item with its host key's fingerprint, by which the component finds it.
 const fingerprintKey = "ssh_host_key_fingerprint"
 
-func (p *plan) findByName() {
+func (p *plan) savedServerID() string { return p.saved.id(p.serving.name("server")) }
+
+// findSaved finds the server that the state has, and those with the bastion's name.
+func (p *plan) findSaved() (err error) {
 	if p.cloud.Session == nil {
-		return
+		return nil
 	}
-	client, err := nova.For(p.cloud.Session)
+	p.nova, err = nova.For(p.cloud.Session)
 	if err == nil && p.prefix.Known() {
-		p.runningIDs, err = client.ServerIDs(p.cloud.Ctx, p.prefix.V)
+		p.runningIDs, err = p.nova.ServerIDs(p.cloud.Ctx, p.prefix.V)
 	}
-	p.nova = client
-	p.c.Problems.Add("", err)
+	if err == nil && p.savedServerID() != "" {
+		p.running, err = p.nova.Server(p.cloud.Ctx, p.savedServerID())
+	}
+	if err != nil {
+		return err
+	}
+	return p.checkNothingDropped()
 }
 
-// usedBy identifies the running server for package remember. Servers that share the name count as one.
-func (p *plan) usedBy() string { return strings.Join(slices.Sorted(slices.Values(p.runningIDs)), " ") }
+// checkNothingDropped notices a refresh in another project. It fails, but only after the stock provider has taken
+// its resources for deleted. Going on would build a second bastion, and leave the first one's address behind.
+func (p *plan) checkNothingDropped() error {
+	portID := asText(p.saved[p.serving.name("port-groups")].PortID)
+	if portID == "" || p.saved.id(p.serving.name("port")) != "" {
+		return nil
+	}
+	onPort, err := neutron.DeviceOf(p.cloud.Ctx, p.cloud.Session, portID)
+	if onPort == "" {
+		return err
+	}
+	return fmt.Errorf("the bastion's server %s and its port exist, but the stack's state has lost them, as after a refresh "+
+		"with another project's credentials; restore the state from before that refresh with `pulumi stack import`", onPort)
+}
+
+// usedBy identifies the running server for package remember. If the state has none, those that share the name count as one.
+func (p *plan) usedBy() string {
+	if p.running != nil && p.running.ID == p.savedServerID() {
+		return p.running.ID
+	}
+	return strings.Join(slices.Sorted(slices.Values(p.runningIDs)), " ")
+}
 
 func (p *plan) hasHostKey(s nova.Server) bool {
 	return p.hostKey.Known() && s.Metadata[fingerprintKey] == p.hostKey.V.Public.Fingerprint()
 }
 
-// findRunning finds the bastion's server, or else what earlier runs have created of its network.
+// findRunning finds a server that the state lacks, or else what earlier runs have created of its network.
 // The host key tells it from others of its name, and finds it when it is about to be renamed.
 func (p *plan) findRunning() (err error) {
-	if p.nova == nil || !p.prefix.Known() {
+	if p.running != nil || p.nova == nil || !p.prefix.Known() {
 		return nil
 	}
 	for _, id := range p.runningIDs {
@@ -51,7 +79,7 @@ func (p *plan) findRunning() (err error) {
 		return err
 	}
 	var names []string
-	for _, suffix := range []string{"-network", "-subnet", "-router", "-port", "-ssh", "-target"} {
+	for _, suffix := range []string{"-network", "-subnet", "-router", p.serving.name("-port"), "-ssh", "-target"} {
 		names = append(names, p.prefix.V+suffix)
 	}
 	p.withoutServer, err = neutron.ListInventory(p.cloud.Ctx, p.cloud.Session, p.prefix.V, names...)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
@@ -27,11 +29,12 @@ func (p *plan) planServer() {
 		p.keyPairKey = p.accounts.keyPairKey(p.c.Problems)
 	}
 	p.hostKey = remember.Once(p.c, remember.Decision[sshkeys.HostKey]{
-		Name:   "host-key",
-		Key:    input.Derive(remember.Key{"generation": fmt.Sprint(p.HostKeyGeneration.V)}, p.HostKeyGeneration),
-		Fresh:  input.Derive(newKey, input.Meta{Secret: true}),
-		Random: true,
-		UsedBy: p.usedBy(),
+		Name:    "host-key",
+		Key:     input.Derive(remember.Key{"generation": fmt.Sprint(p.HostKeyGeneration.V)}, p.HostKeyGeneration),
+		Fresh:   input.Derive(newKey, input.Meta{Secret: true}),
+		Random:  true,
+		UsedBy:  p.usedBy(),
+		Options: p.hostKeyOptions(),
 	})
 	p.c.Problems.Add("", p.findRunning())
 
@@ -40,8 +43,17 @@ func (p *plan) planServer() {
 	flavor := server.LookUp(p.cloud, &flavorFailures, p.Flavor, (*openstack.Session).FindFlavor)
 	started := p.decideBoot(flavor, flavorFailures.Err())
 	p.decideFlavor(flavor, &flavorFailures, started)
-	p.checkQuota(flavor.V, started.V)
 	p.decideUserData(started)
+	p.decideSlot()
+	p.checkQuota(flavor.V, started.V)
+}
+
+// hostKeyOptions make a new host key a replacement where protect forbids those.
+func (p *plan) hostKeyOptions() []pulumi.ResourceOption {
+	if !p.c.Protected() {
+		return nil
+	}
+	return []pulumi.ResourceOption{pulumi.ReplaceOnChanges([]string{"key"})}
 }
 
 func (p *plan) publicHostKey() input.Value[sshkeys.Key] {
@@ -60,7 +72,10 @@ func (p *plan) guest(administrator string) (guest.Guest, input.Meta) {
 	if p.AutomaticUpdates.Set {
 		g.AutomaticUpdates = &p.AutomaticUpdates.V
 	}
-	return g, input.Derive(true, meta, p.userCAs, p.hostKey, p.SSHPort, p.UserData, p.User, p.AutomaticUpdates, p.RebootTime).Meta
+	if p.ConfigDrive.Set {
+		g.ConfigDrive = &p.ConfigDrive.V
+	}
+	return g, input.Derive(true, meta, p.userCAs, p.hostKey, p.SSHPort, p.UserData, p.User, p.AutomaticUpdates, p.RebootTime, p.ConfigDrive).Meta
 }
 
 // digest may be shown although the guest is secret.
@@ -91,11 +106,7 @@ func (p *plan) decideUserData(started input.Value[boot]) {
 				"and `users` has that name too; set `user` to another name", administrator)
 		}
 	}
-	p.login = administrator
-	if !p.accounts.hasAdministrator() {
-		primary := p.accounts.primary()
-		p.login = server.Part(primary.V.Name, primary)
-	}
+	p.administrator = administrator
 
 	digest := p.digest()
 	p.launchID = input.Derive(started.V.launchID(p.Generation.V, digest.V), started, p.Generation, digest)
@@ -113,6 +124,6 @@ func (p *plan) decideUserData(started input.Value[boot]) {
 			"accountsAndUserData": digest.V, "user": administrator.V,
 		}, p.launchID, administrator),
 		Fresh:  input.Derive(text, p.launchID, administrator, input.Meta{Secret: true}),
-		UsedBy: p.usedBy(), Earlier: &p.earlierUserData,
+		UsedBy: p.usedBy(),
 	})
 }

@@ -1,6 +1,7 @@
 package bastion
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -60,6 +61,14 @@ func TestMistakesHaveTheirPlaceAndFix(t *testing.T) {
 		`trustedUserCaKeys: ['from="a" ` + someKey + `']`:                    "trustedUserCaKeys[0]: sshd ignores options",
 		`rebootTime: "25:00"`:                                                `rebootTime: "25:00" is not a time of day`,
 		`{rebootTime: "3:00", automaticUpdates: false}`:                      "rebootTime: `automaticUpdates` is false",
+		`targetPorts: [22, 70000]`:                                           "targetPorts[1]: 70000 is not a valid port",
+		`readyTimeout: 20`:                                                   `readyTimeout: "20" is not a duration`,
+		`privateIp: 192.168.0.7/24`:                                          `privateIp: "192.168.0.7/24" is not an IP address`,
+		`{floatingIpSubnet: a, floatingIp: 192.0.2.1}`:                       "floatingIpSubnet: this input is for a new address",
+		`{floatingIpSubnet: a, assignFloatingIp: false}`:                     "floatingIpSubnet: `assignFloatingIp` is false",
+		`{createBeforeDelete: true, privateIp: 192.168.0.7}`:                 "createBeforeDelete: a replacement has a port of its own",
+		`{createBeforeDelete: true, assignFloatingIp: false}`:                "createBeforeDelete: `assignFloatingIp` is false",
+		`{createBeforeDelete: true, waitForReady: false}`:                    "createBeforeDelete: `waitForReady` is false",
 		`sshPort: 0`:                   "sshPort: 0 is not a valid port",
 		`bootVolumeSize: -1`:           "bootVolumeSize: give at least 1 GiB",
 		`bootVolumeSize: 10737418240`:  "bootVolumeSize: 10737418240 is more than Nova accepts",
@@ -105,7 +114,6 @@ func TestTheOrderOfUsersChangesNothing(t *testing.T) {
 		accounts, _ := p.accounts.onGuest("unused")
 		assert.Equal(t, "a b c", accounts[0].Name+" "+accounts[1].Name+" "+accounts[2].Name)
 		assert.Equal(t, "b", p.accounts.primary().V.Name)
-		assert.False(t, p.accounts.shareOneName())
 	}
 }
 
@@ -147,4 +155,13 @@ func TestAnAccountsEndIsWarnedOfBeforehand(t *testing.T) {
 	assert.Contains(t, on(3, 18)[0], "the last day of access for ann is 2027-03-31")
 	assert.Contains(t, on(3, 31)[0], "for ann is")
 	assert.Contains(t, on(4, 1)[0], "for ann was 2027-03-31; remove the entry")
+}
+
+func TestAQuotedConsoleHasNoKeyOrPassword(t *testing.T) {
+	key, err := sshkeys.NewHostKey()
+	require.NoError(t, err)
+	body := strings.Split(key.Private, "\n")
+	console := "\x1b[0;31m[FAILED]\x1b[0m ssh\r\n" + strings.ReplaceAll(key.Private, "\n", "\r\n") + "+ echo " + body[4] + "\r\nroot:Xk3mPq9sLw2v\r\n"
+	assert.Equal(t, "  | [FAILED] ssh\n  | [...]\n  | + echo [...]\n  | [...]", endOfConsole(console))
+	assert.Equal(t, 39, strings.Count(endOfConsole(strings.Repeat("line\n", 99)), "\n"))
 }

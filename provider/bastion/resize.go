@@ -9,12 +9,8 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/nova"
 )
 
-// resizedKey is the metadata item of a server that a ServerFlavor has resized. The stock resource's state has the old
-// flavor from then on, so it must never resize that server.
-const resizedKey = "openstackx_resized"
-
-// ServerFlavor resizes a server whose flavor was deleted. Nova can do that, but the stock resource would replace the
-// server. Deleting this resource changes nothing.
+// ServerFlavor resizes a server. The stock resource would replace one whose flavor was deleted, and fails where the
+// cloud confirms a resize by itself. Deleting this resource changes nothing.
 type ServerFlavor struct{}
 
 var (
@@ -35,9 +31,6 @@ func (a ServerFlavorArgs) apply(ctx context.Context, dryRun bool) error {
 	}
 	client, err := nova.Connect(ctx, a.Region)
 	if err != nil {
-		return err
-	}
-	if err := client.SetServerMetadata(ctx, a.ServerID, resizedKey, "true"); err != nil {
 		return err
 	}
 	return client.ResizeServer(ctx, a.ServerID, a.FlavorID)
@@ -66,7 +59,7 @@ func (ServerFlavor) Read(
 	if err != nil {
 		return response, err
 	}
-	live.FlavorID, _, err = client.ServerFlavor(ctx, live.ServerID)
+	live.FlavorID, err = client.ServerFlavor(ctx, live.ServerID)
 	if err == nil {
 		response.ID, response.Inputs, response.State = request.ID, live, live
 	}

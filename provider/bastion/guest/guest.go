@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,6 +74,14 @@ type Guest struct {
 	UserData string
 	// LaunchID tells this server from its predecessors. It is in the user data, where a change replaces the server.
 	LaunchID string
+}
+
+// Primary names the first account with sudo, or else the first.
+func (g Guest) Primary() string {
+	if len(g.Accounts) == 0 {
+		return ""
+	}
+	return g.Accounts[max(0, slices.IndexFunc(g.Accounts, func(a Account) bool { return a.Sudo }))].Name
 }
 
 // Render returns the server's user data, and warnings about the user's part of it.

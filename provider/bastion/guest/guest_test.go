@@ -223,3 +223,18 @@ func TestTheRedHatFamilyIsPatchedWithDNF(t *testing.T) {
 	assert.Equal(t, "dnf needs-restarting -r\nsystemctl reboot\n", run(reboot, "Reboot is required to fully utilize these updates."))
 	assert.Equal(t, "dnf needs-restarting -r\n", run(reboot, "Reboot should not be necessary."))
 }
+
+func TestChangesNamePeople(t *testing.T) {
+	type keys = []sshkeys.Key
+	before := []Account{
+		{Name: "ben", Keys: keys{"t A", "t B"}, Sudo: true}, {Name: "cy", Keys: keys{"t C"}}, {Name: "di", Sudo: true}, {Name: "ed", Sudo: true},
+	}
+	after := []Account{
+		{Name: "ann", Sudo: true}, {Name: "ben", Keys: keys{"t B"}, Sudo: true},
+		{Name: "cy", Keys: keys{"no-pty t C", "t D", "t E"}, Sudo: true, PermitOpen: []string{Nowhere}, Expires: "2027-01-01"}, {Name: "di"},
+	}
+	assert.Equal(t, "adds ann (sudo); removes a key of ben; gives cy sudo; adds 2 keys of cy; changes the options of a key of cy; "+
+		"changes where cy may jump; changes the last day of cy; takes sudo from di; removes ed", strings.Join(Changes(before, after), "; "))
+	assert.Equal(t, []string{"ben", "di", "ed"}, LoseRoot(before, after))
+	assert.Empty(t, Changes(after, after))
+}

@@ -1,6 +1,7 @@
 package bastion
 
 import (
+	"crypto/rand"
 	"strings"
 	"testing"
 
@@ -24,6 +25,10 @@ func TestMistakesComeAtOnceBeforeTheFirstResource(t *testing.T) {
 	newImage(t, cloud, "twin", nil)
 	newImage(t, cloud, "demanding", object{"min_ram": 512, "min_disk": 20})
 	before := cloud.Contents(t)
+	var noise string // it does not compress
+	for range 4000 {
+		noise += rand.Text()
+	}
 
 	stack := cli.YAML(t, cloud, "")
 	stack.WriteFile("id_ed25519", key.private)
@@ -48,7 +53,7 @@ func TestMistakesComeAtOnceBeforeTheFirstResource(t *testing.T) {
 			`flavor: "` + inputs.String("flavor") + `" has 128 MiB of RAM, but the image needs 512`,
 			`flavor: "` + inputs.String("flavor") + `" has a disk of 1 GiB, but the image needs 20`,
 		}},
-		{"preview", object{"userData": "#!/bin/sh\n" + strings.Repeat("true\n", 10_000), "image": "demandng", "externalNetwork": "public", "bootVolumeType": "floppy"}, []string{
+		{"preview", object{"userData": "#!/bin/sh\n" + noise, "image": "demandng", "externalNetwork": "public", "bootVolumeType": "floppy"}, []string{
 			`bootVolumeType: volume type "floppy" not found`,
 			"Nova's limit is 65535", `did you mean "demanding"?`, `external network "public" not found`, "PUBLICNET",
 		}},
@@ -121,7 +126,7 @@ func TestUpFinishesOnceTheCloudsReasonIsFixed(t *testing.T) {
 	t.Run("another flavor resizes, unless the disk would shrink", func(t *testing.T) {
 		stack := stack.With(t)
 		stack.Program(program(t, object{"gate": bastion(with(inputs, object{"flavor": larger}))}))
-		assert.Equal(t, []string{"update"}, stack.Preview().Ops(":Instance"))
+		assert.Equal(t, []string{"update gate-flavor", "update gate-server-flavor"}, changed(stack.Preview()))
 		stack.Program(program(t, object{"gate": bastion(with(inputs, object{"flavor": diskless}))}))
 		assert.Contains(t, stack.Fail("preview"), "change `generation` too")
 		stack.Program(program(t, object{"gate": bastion(inputs)}))

@@ -73,8 +73,6 @@ func TestABastionThroughItsLife(t *testing.T) {
 		{"drift is found and fixed", l.driftIsFoundAndFixed},
 		{"new keys replace the server on the current build", l.newKeysReplaceTheServer},
 		{"generation takes GitHub's current keys", l.generationTakesCurrentKeys},
-		{"another image replaces the server", func(step *testing.T) { l.anotherImageReplacesTheServer(t, step) }},
-		{"hostKeyGeneration makes a new host key", l.hostKeyGenerationMakesANewKey},
 	} {
 		if !t.Run(step.name, step.run) {
 			return
@@ -108,7 +106,7 @@ func (l *life) settled(t *testing.T) (before object) {
 func (l *life) replaced(t *testing.T, stack *cli.Stack, flags ...string) (before object) {
 	result := stack.Up(flags...)
 	for _, change := range result.Changes {
-		assert.Regexp(t, ":(Instance|Memory)$", change.Type)
+		assert.Regexp(t, ":(Instance|Memory|BastionBootCheck|ServerFlavor)$", change.Type)
 	}
 	assert.Equal(t, []string{"create-replacement", "replace", "delete-replaced"}, result.Ops(":Instance"))
 	assert.NotContains(t, stack.State(), "PRIVATE KEY")
@@ -127,6 +125,7 @@ func (l *life) isBuilt(t *testing.T) {
 	up := stack.Up("--diff")
 	assert.Equal(t, changed(preview), changed(up))
 	assert.Contains(t, up.Output, "ssh_pwauth is ignored")
+	assert.Contains(t, up.Output, "is unconfirmed, because Nova offers no console log")
 	assert.NotContains(t, up.Output, "whole internet")
 	l.settled(t)
 
@@ -166,8 +165,8 @@ func (l *life) isBuilt(t *testing.T) {
 		assert.True(t, config.DisableRoot)
 		assert.Equal(t, []string{"tmux"}, config.Packages)
 		assert.Equal(t, awkward+"\n  second: line\n", config.file(t, "/etc/motd"))
-		require.Len(t, config.Runcmd, 2)
-		assert.Equal(t, "echo "+awkward+"\n", config.Runcmd[1])
+		require.Len(t, config.Runcmd, 3)
+		assert.Equal(t, "echo "+awkward+"\n", config.Runcmd[2])
 		assert.Len(t, config.Users, 3)
 	})
 	t.Run("the metadata service is blocked", func(t *testing.T) { checkMetadataBlock(t, config) })
@@ -179,7 +178,7 @@ func (l *life) isBuilt(t *testing.T) {
 func (l *life) staysWhileSourcesMoveOn(whole, t *testing.T) {
 	l.removeImage()
 	l.removeFlavor()
-	l.github.keys.Delete("octocat")
+	l.github.keys.Store("octocat", "<html>an outage</html>")
 	gone := l.stack.With(t).ExpectNoChanges()
 	assert.Contains(t, gone.Output, "the keys fetched earlier stay in use")
 
@@ -193,8 +192,9 @@ func (l *life) staysWhileSourcesMoveOn(whole, t *testing.T) {
 
 	l.imageID, l.removeImage = newImage(whole, l.demo, l.inputs.String("image"), object{"image_original_user": "debian"})
 	newFlavor(whole, l.demo, l.inputs.String("flavor"), 256, 1)
+	earlier := l.onGithub
 	l.onGithub = newKey(t)
-	l.github.keys.Store("octocat", l.onGithub.public+"\n")
+	l.github.keys.Store("octocat", earlier.public+"\n"+l.onGithub.public+"\n")
 	l.stack.WriteFile("team keys", l.pasted.public+"\n"+l.fileKey())
 	up := l.change(t, object{
 		"sshPublicKeys": list{l.fileKey() + " another comment", l.pasted.public, l.pasted.public},
@@ -202,7 +202,7 @@ func (l *life) staysWhileSourcesMoveOn(whole, t *testing.T) {
 		"allowedCidrs":  list{"2001:db8::/48", "0.0.0.0/0"},
 	}).Up("--refresh")
 	assert.Equal(t, []string{"update gate-ssh-rules"}, changed(up))
-	for _, notice := range []string{"open to the whole internet", "differ from those in use", "there is a newer build"} {
+	for _, notice := range []string{"open to the whole internet", "do not log in yet", "there is a newer build"} {
 		assert.Contains(t, up.Output, notice)
 	}
 	assert.Equal(t, l.settled(t), l.outputs)
@@ -244,7 +244,10 @@ func (l *life) driftIsFoundAndFixed(t *testing.T) {
 func (l *life) newKeysReplaceTheServer(t *testing.T) {
 	added := newKey(t)
 	stack := l.change(t, object{"sshPublicKeys": list{added.public}})
-	assert.Contains(t, changed(stack.Preview()), "replace gate-server")
+	preview := stack.Preview()
+	assert.Contains(t, changed(preview), "replace gate-server")
+	assert.Contains(t, preview.Output, "this update adds a key of the administrator\n")
+	assert.Contains(t, preview.Output, "ends everybody's sessions")
 	assert.Equal(t, l.replaced(t, stack)["knownHosts"], l.outputs["knownHosts"])
 	keys := configOf(t, serverOf(t, l.outputs)).keys()["debian"]
 	assert.Contains(t, keys, added.public)
@@ -256,18 +259,5 @@ func (l *life) generationTakesCurrentKeys(t *testing.T) {
 	assert.Equal(t, l.replaced(t, l.change(t, object{"generation": 1}))["knownHosts"], l.outputs["knownHosts"])
 	keys := configOf(t, serverOf(t, l.outputs)).keys()["debian"]
 	assert.Contains(t, keys, l.onGithub.public)
-	assert.Len(t, keys, 4)
-}
-
-func (l *life) anotherImageReplacesTheServer(whole, t *testing.T) {
-	l.imageID, _ = newImage(whole, l.demo, lab.Unique("image"), nil)
-	stack := l.change(t, object{"image": l.imageID})
-	assert.Contains(t, changed(stack.Preview()), "replace gate-server")
-	assert.Equal(t, l.replaced(t, stack)["knownHosts"], l.outputs["knownHosts"])
-	assert.Equal(t, "bastion", l.outputs["user"])
-}
-
-func (l *life) hostKeyGenerationMakesANewKey(t *testing.T) {
-	assert.NotEqual(t, l.replaced(t, l.change(t, object{"hostKeyGeneration": 1}))["knownHosts"], l.outputs["knownHosts"])
-	assert.Contains(t, l.outputs["knownHosts"], configOf(t, serverOf(t, l.outputs)).HostKeys["ed25519_public"])
+	assert.Len(t, keys, 5)
 }

@@ -110,7 +110,7 @@ func TestABastionIsResizedAfterItsFlavorWasDeleted(t *testing.T) {
 	removeFlavor()
 	stack.Must("refresh")
 	stack.Program(write(with(inputs, object{"flavor": larger})))
-	assert.Equal(t, []string{"create gate.eu-server-flavor", "update gate.eu-flavor"}, changed(stack.Up()))
+	assert.Equal(t, []string{"update gate.eu-flavor", "update gate.eu-server-flavor"}, changed(stack.Up()))
 	after := onlyServer(t, cloud)
 	assert.Equal(t, list{before["id"], "ACTIVE", 256}, list{after["id"], after["status"], after.Object("flavor").Int("ram")})
 	stack.Preview("--expect-no-changes")

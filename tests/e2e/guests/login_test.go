@@ -29,7 +29,6 @@ outputs:
 	stack.Up()
 	outputs := stack.Outputs()
 	server, alias := outputs.String("serverId"), outputs.String("sshAlias")
-	guests.AwaitBoot(t, cloud, server, 1)
 
 	ssh := guests.NewClient(t, outputs.String("sshConfig"), outputs.String("knownHosts"), key)
 	assert.Contains(t, ssh.Must("-G", alias), "\nstricthostkeychecking true\n")

@@ -40,3 +40,18 @@ func TestABastionAfterAKill(t *testing.T) {
 	stack.Destroy()
 	assert.ElementsMatch(t, before, cloud.Contents(t))
 }
+
+func TestDestroyStraightAfterAKillLeavesNothing(t *testing.T) {
+	g := newGate(t)
+	before, victim := g.cloud.Contents(t), &seriesrig.Victim{Stack: g.set(nil).Stack}
+	for _, write := range []string{"/floatingips$", "/routers$", "/add_router_interface$", "/ports$", "/servers$"} {
+		g.proxy.Inject(faultproxy.Fault{
+			Match: faultproxy.Match{Writes: true, Path: write}, Applied: true, Stall: true, Do: func(faultproxy.Request) { victim.Signal(os.Kill) },
+		})
+		require.Error(t, victim.Run("up", "--parallel", "1"))
+		require.Zero(t, g.proxy.Pending())
+		victim.Recover()
+		assert.Contains(t, g.Destroy().Output, "which an earlier run had created", write)
+		require.ElementsMatch(t, before, g.cloud.Contents(t), write)
+	}
+}

@@ -38,16 +38,22 @@ func newFlavor(t *testing.T, ram int) string {
 }
 
 func create(t *testing.T, as *lab.Cloud, kind string, fields lab.Object) string {
-	id := lab.Do(t, as.Network, "POST", kind+"s", lab.Object{kind: fields}).Object(kind).String("id")
-	t.Cleanup(func() { lab.Do(t, as.Network, "DELETE", kind+"s/"+id, nil) })
+	path := strings.ReplaceAll(kind, "_", "-") + "s"
+	id := lab.Do(t, as.Network, "POST", path, lab.Object{kind: fields}).Object(kind).String("id")
+	t.Cleanup(func() { lab.Do(t, as.Network, "DELETE", path+"/"+id, nil) })
 	return id
+}
+
+func newImage(t *testing.T, cloud *lab.Cloud, name string) string {
+	image := lab.Do(t, cloud.Image, "POST", "images", lab.Object{"name": name, "disk_format": "raw", "container_format": "bare"}).String("id")
+	t.Cleanup(func() { lab.Do(t, cloud.Image, "DELETE", "images/"+image, nil) })
+	lab.Do(t, cloud.Image, "PUT", "images/"+image+"/file", bytes.NewReader(make([]byte, 4096)))
+	return image
 }
 
 func projectWithImage(t *testing.T) *lab.Cloud {
 	cloud := lab.NewProject(t)
-	image := lab.Do(t, cloud.Image, "POST", "images", lab.Object{"name": "linux", "disk_format": "raw", "container_format": "bare"}).String("id")
-	t.Cleanup(func() { lab.Do(t, cloud.Image, "DELETE", "images/"+image, nil) })
-	lab.Do(t, cloud.Image, "PUT", "images/"+image+"/file", bytes.NewReader(make([]byte, 4096)))
+	newImage(t, cloud, "linux")
 	return cloud
 }
 

@@ -36,17 +36,14 @@ type Decision[T any] struct {
 	// UsedBy is the ID of the server that a new decision replaces, if it exists. A decision is saved before the run
 	// has come that far; until that server has gone, going back to its key brings its value back.
 	UsedBy string
-	// Earlier, if set, receives the value that the latest change under UsedBy has superseded, if there is one.
-	Earlier *T
 	// Options are the child's.
 	Options []pulumi.ResourceOption
 }
 
 type memoryState struct {
 	pulumi.CustomResourceState
-	Key          pulumi.StringOutput `pulumi:"key"`
-	Value        pulumi.StringOutput `pulumi:"value"`
-	EarlierValue pulumi.StringOutput `pulumi:"earlierValue"`
+	Key   pulumi.StringOutput `pulumi:"key"`
+	Value pulumi.StringOutput `pulumi:"value"`
 }
 
 // Once returns what was decided under the key: in an earlier run, or else now. The result is absent if neither.
@@ -121,11 +118,6 @@ func once[T any](c *component.Context, decision Decision[T]) (decided input.Valu
 		return input.Value[T]{}, nil
 	case text == "", !offered && (storedKey.Value != key.V || decision.Renew):
 		return fresh, nil
-	}
-	if decision.Earlier != nil {
-		earlier, _ := internals.UnsafeAwaitOutput(c.Context.Context(), memory.EarlierValue) // it fails only with the others
-		text, _ := earlier.Value.(string)
-		_ = json.Unmarshal([]byte(text), decision.Earlier) // there may be none
 	}
 	return decided, json.Unmarshal([]byte(text), &decided.V)
 }

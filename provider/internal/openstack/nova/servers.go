@@ -59,7 +59,7 @@ func (c *Client) SetServerMetadata(ctx context.Context, id, key, value string) e
 	return openstack.Wrapf(err, "setting the metadata %s of server %s", key, id)
 }
 
-// ConsoleLog returns the last lines of a server's console. Nova returns 501 if the compute driver keeps none.
+// ConsoleLog returns the last lines of a server's console, or all for 0. Nova returns 501 if the compute driver keeps none.
 func (c *Client) ConsoleLog(ctx context.Context, id string, lines int) (string, error) {
 	options := servers.ShowConsoleOutputOpts{Length: lines}
 	log, err := servers.ShowConsoleOutput(retry.Repeatable(ctx), c.at(""), id, options).Extract()

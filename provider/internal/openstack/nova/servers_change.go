@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -39,15 +38,14 @@ func (c *Client) DeleteServer(ctx context.Context, id string) error {
 	return openstack.Wrapf(err, "deleting server %s", id)
 }
 
-// ServerFlavor returns the ID of a server's flavor, and whether that flavor can still be seen.
-func (c *Client) ServerFlavor(ctx context.Context, serverID string) (flavorID string, exists bool, err error) {
+// ServerFlavor returns the ID of a server's flavor, which may have been deleted.
+func (c *Client) ServerFlavor(ctx context.Context, serverID string) (string, error) {
 	server, err := servers.Get(ctx, c.at(""), serverID).Extract()
 	if err != nil {
-		return "", false, openstack.Wrapf(err, "reading server %s", serverID)
+		return "", openstack.Wrapf(err, "reading server %s", serverID)
 	}
-	flavorID, _ = server.Flavor["id"].(string)
-	err = flavors.Get(ctx, c.at(""), flavorID).Err
-	return flavorID, err == nil, openstack.Wrapf(openstack.IgnoreNotFound(err), "reading the server's flavor")
+	flavorID, _ := server.Flavor["id"].(string)
+	return flavorID, nil
 }
 
 // ResizeServer gives a server the flavor, and confirms that. It takes up a resize that an earlier run has left.
