@@ -1,5 +1,3 @@
-import json
-
 import pulumi
 import pulumi_openstack as openstack
 
@@ -17,9 +15,7 @@ openstack.compute.Instance(
     flavor_name=config.require("flavor"),
     image_name=config.require("image"),
     networks=[{"port": port.id}],
-    user_data=network.require_output("authorizedKeys").apply(
-        lambda keys: "#cloud-config\n" + json.dumps({"ssh_authorized_keys": keys})
-    ),
+    user_data=network.require_output("targetUserData"),
     # A change in the team, or a new build of the image, must not wipe this server.
     opts=pulumi.ResourceOptions(
         ignore_changes=["userData", "imageName"], delete_before_replace=True
