@@ -49,6 +49,9 @@ func (p *plan) check(problems *problem.List) {
 		problems.Addf("replaceEncryptionKey", "needs the new key in `encryptionKey`")
 	}
 	heatconf.CheckOverrides("config", p.Config.V, problems)
+	if p.ServiceUser.Known() {
+		heatconf.CheckUsers("config", p.Config.V, p.ServiceUser.V, problems)
+	}
 	if size := len(heatconf.Settings{Overrides: p.Config.V}.Render()); size > kube.MaxDataBytes {
 		problems.Addf("config", "makes a heat.conf of %d bytes, but a Secret holds at most %d; shorten it", size, kube.MaxDataBytes)
 	}

@@ -43,6 +43,11 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, "mysql+pymysql://openstack_heat:p@galera.openstack.svc/openstack_heat", address.V)
 }
 
+func TestConfigMayRepeatTheServiceUser(t *testing.T) {
+	_, err := checked(inputsWith(t, `{"config": {"trustee": {"username": "heat"}}}`))
+	assert.NoError(t, err)
+}
+
 func TestUnknownInputsPassAPreview(t *testing.T) {
 	inputs, unknown := inputsWith(t, `{"ingress": {}}`), property.New(property.Computed)
 	for _, name := range []string{"namespace", "imageTag", "databaseUrl", "transportUrl", "config", "encryptionKey", "authUrl"} {

@@ -179,21 +179,32 @@ func CheckOverrides(place string, overrides Sections, problems *problem.List) {
 	}
 }
 
+// CheckUsers reports the sections that would sign in as another user with the service user's password.
+func CheckUsers(place string, overrides Sections, serviceUser string, problems *problem.List) {
+	for _, section := range slices.Sorted(maps.Keys(overrides)) {
+		user := overrides[section]["username"]
+		_, hasPassword := overrides[section]["password"]
+		if signsIn(sectionName(section)) && !hasPassword && user != "" && !strings.EqualFold(user, serviceUser) {
+			problems.Addf(fmt.Sprintf(`%s[%q]["username"]`, place, section), "would sign in with the password of Heat's service user; "+
+				"set `serviceUser` to rename that user, or add the `password` of this one")
+		}
+	}
+}
+
+func signsIn(section string) bool {
+	_, hasPassword := Settings{}.defaults()[section]["password"]
+	return hasPassword
+}
+
 // checkSignIn reports credentials that Keystone would refuse.
 func checkSignIn(place, section string, options map[string]string, problems *problem.List) {
-	if _, signsIn := (Settings{}).defaults()[section]["password"]; !signsIn {
+	if !signsIn(section) {
 		return
 	}
 	_, hasPassword := options["password"]
 	if hasPassword && options["username"] == "" && options["user_id"] == "" {
 		problems.Addf(place+`["password"]`, "is not the password of Heat's service user; "+
 			"change `passwordGeneration` to rotate that, or set the `username` that this one belongs to")
-	}
-	for _, option := range []string{"username", "user_id"} {
-		if options[option] != "" && !hasPassword {
-			problems.Addf(fmt.Sprintf("%s[%q]", place, option), "would sign in with the password of Heat's service user; "+
-				"set `serviceUser` to rename that user, or add the `password` of this one")
-		}
 	}
 	for _, option := range []string{"project_name", "project_id", "domain_name", "domain_id", "system_scope"} {
 		if section == "trustee" && options[option] != "" {
