@@ -122,7 +122,7 @@ func upgradeOrc(t *testing.T, release string) {
 	cloud, source := lab.NewProject(t, "admin"), imagesource.New(t)
 	disk := imagesource.Convert(t, "qcow2", imagesource.Raw("orc", 128<<20))
 	u := example(t, release, cloud, "orc")
-	u.Must("config", "set-all", "--plaintext", "manifest="+lab.Path(".lab/tools/orc-manager/install.yaml"),
+	u.Must("config", "set-all", "--plaintext", "manifest="+lab.Path(".lab/tools/orc-manager/install-v2.4.0.yaml"),
 		"--plaintext", "imageUrl="+source.Put("/disk.img", disk), "--plaintext", "imageChecksum=sha256:"+imagesource.SHA256(disk))
 	u.Up()
 
