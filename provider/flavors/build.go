@@ -2,6 +2,7 @@ package flavors
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -18,7 +19,7 @@ func build(c *component.Context, p *plan, outputs *FlavorCatalog) error {
 		return err
 	}
 	if p.args.Orc.Set {
-		return buildOrc(c, p, outputs)
+		return buildOrc(p, outputs)
 	}
 	return buildStock(c, p, claims, outputs)
 }
@@ -30,6 +31,8 @@ type claimsChild struct {
 	scope         string
 	held, leaving map[string]Claim
 	projectIDs    map[string]string
+	carried       map[string]FlavorDetails
+	hidden        []string
 }
 
 // registerClaims waits for the decision, since it settles the other children's names and options.
@@ -40,14 +43,16 @@ func registerClaims(c *component.Context, p *plan) (claimsChild, error) {
 		Held       pulumi.StringMapMapOutput `pulumi:"held"`
 		Leaving    pulumi.StringMapMapOutput `pulumi:"leaving"`
 		ProjectIDs pulumi.StringMapOutput    `pulumi:"projectIds"`
+		Carried    pulumi.MapOutput          `pulumi:"carried"`
+		Hidden     pulumi.StringArrayOutput  `pulumi:"hidden"`
 	}
 	err := component.Register(c, &FlavorClaims{}, c.Child("claims"), func(a *claimsArgs) component.Inputs {
 		inputs := component.Inputs{
-			&a.Region: p.cloud.region, &a.Scope: p.cloud.scope, &a.Stack: catalog.StackName(c),
-			&a.Orc: p.args.Orc.Set, &a.Retain: p.retain(), &a.Protected: c.Protected(),
+			&a.Stack: catalog.StackName(c), &a.Orc: p.args.Orc.Set, &a.Retain: p.retain(), &a.Protected: c.Protected(),
 			&a.Adopt: permitted(p.args.Adopt), &a.AllowInUse: permitted(p.args.AllowInUse),
 		}
 		// ORC objects need no decision.
+		inputs[&a.Region], inputs[&a.Scope] = "", ""
 		if !p.args.Orc.Set {
 			maps.Copy(inputs, p.claims(a))
 		}
@@ -64,6 +69,12 @@ func registerClaims(c *component.Context, p *plan) (claimsChild, error) {
 		claims.held, claims.leaving = asClaims(all[1]), asClaims(all[2])
 		claims.projectIDs, _ = all[3].(map[string]string)
 	}
+	// Each is usually absent, which a preview takes for unknown. They fail only with the others.
+	carried, _ := internals.UnsafeAwaitOutput(c.Context.Context(), child.Carried)
+	hidden, _ := internals.UnsafeAwaitOutput(c.Context.Context(), child.Hidden)
+	encoded, _ := json.Marshal(carried.Value)
+	_ = json.Unmarshal(encoded, &claims.carried)
+	claims.hidden, _ = hidden.Value.([]string)
 	claims.scope = cmp.Or(claims.scope, p.cloud.scope, "unknown")
 	return claims, err
 }
@@ -81,13 +92,17 @@ func asClaims(output any) map[string]Claim {
 func (p *plan) claims(a *claimsArgs) component.Inputs {
 	wanted, found := map[string]input.Value[Claim]{}, map[string]input.Value[Claim]{}
 	projects, dropped, access := map[string]any{}, map[string][]string{}, map[string][]input.Value[string]{}
-	details, adopted := map[string]any{}, map[string]bool{}
+	details, adopted, undeclared := map[string]any{}, map[string]bool{}, map[string]FlavorDetails{}
+	namesAreKnown := true
 	for _, e := range p.entries {
 		shape := e.shape()
 		wanted[e.Name] = input.Derive(Claim{ID: e.ID.V, Shape: shape.V}, shape)
 		live, exists := p.cloud.found[e.Name]
 		if exists {
 			found[e.Name] = input.Value[Claim]{V: claimOf(live), Meta: input.Meta{Set: true, Secret: shape.Secret}}
+		}
+		if carried, found := p.undeclared(e); found {
+			undeclared[e.Name] = carried
 		}
 		if p.needsAdopted(e) {
 			adopted[e.Name] = true
@@ -99,19 +114,25 @@ func (p *plan) claims(a *claimsArgs) component.Inputs {
 			// A project keeps its dependencies to its own FlavorAccess.
 			id.Deps = nil
 			access[e.Name] = append(access[e.Name], id)
-			if project := e.Projects[i]; project.Known() && !project.Secret {
-				projects[project.V] = id
+			if project := e.Projects[i]; !project.Secret {
+				projects[project.V], namesAreKnown = id, namesAreKnown && project.Known()
 			}
 		}
 		if ids := p.droppedProjects(e); len(ids) > 0 {
 			dropped[e.Name] = ids
 		}
 	}
-	return component.Inputs{
+	inputs := component.Inputs{
+		&a.Region: p.cloud.region, &a.Scope: p.cloud.scope, &a.NamesRegion: input.NonZero(p.args.Region.Set),
+		&a.Partial: input.NonZero(p.cloud.partial), &a.Undeclared: unlessEmpty(undeclared),
 		&a.Flavors: unlessEmpty(wanted), &a.Found: unlessEmpty(found), &a.Projects: unlessEmpty(projects),
 		&a.Access: unlessEmpty(access), &a.Dropped: unlessEmpty(dropped),
 		&a.Details: unlessEmpty(details), &a.Adopted: unlessEmpty(adopted),
 	}
+	if !namesAreKnown {
+		inputs[&a.Projects] = input.Unknown[map[string]string]()
+	}
+	return inputs
 }
 
 // unlessEmpty is needed because infer copies an empty map from the inputs into the state, which it then cannot read.

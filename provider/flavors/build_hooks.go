@@ -3,6 +3,7 @@ package flavors
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
@@ -53,6 +54,7 @@ func (b *stockBuilder) creationHooks(e entry, id string) (pulumi.ResourceOption,
 	switch {
 	case s.oldID != "":
 		s.next.projects = b.p.knownProjects(e)
+		s.next = s.next.with(b.claims.carried[e.Name])
 		hooks.BeforeCreate, removeErr = b.hook("replace:"+name, s.removeOld)
 		hooks.OnError, failureErr = b.onFailedCreation("restore:"+name, func(ctx context.Context, _ bool) (bool, error) {
 			return false, s.salvage(ctx, errors.New(e.Name+": replacing the flavor failed; fix the cause and run `pulumi up` again"))
@@ -75,4 +77,13 @@ func (b *stockBuilder) regrantHook(child, flavorID, project string) (pulumi.Reso
 		return b.p.cloud.client.RevokeFlavor(ctx, flavorID, project)
 	})
 	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: revoke}), err
+}
+
+// keepHook is for the flavors that stay. The engine refuses to replace them, but in a preview it only warns.
+func (b *stockBuilder) keepHook() (pulumi.ResourceOption, error) {
+	refuse, err := b.c.RegisterResourceHook(b.c.Child("keep"), func(args *pulumi.ResourceHookArgs) error {
+		return fmt.Errorf("%s may not be replaced this way, which would skip the check for servers; "+
+			"run without --replace and --target. A change of its size, isPublic or id replaces it", args.Name)
+	}, &pulumi.ResourceHookOptions{OnDryRun: true})
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{refuse}}), err
 }

@@ -3,23 +3,18 @@ package flavors
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc/orcspec"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 )
 
-func buildOrc(c *component.Context, p *plan, outputs *FlavorCatalog) error {
-	backend, err := orc.NewBackend(c, &p.args.Args)
-	if err != nil {
-		return err
-	}
+func buildOrc(p *plan, outputs *FlavorCatalog) (err error) {
+	backend := p.backend
 	backend.AllowInUse = p.args.AllowInUse
 	ids := pulumi.StringMap{}
 	for _, e := range p.entries {
 		resource := e.orcResource()
 		resource.Deps = p.dependencies
-		ids[e.Name], err = backend.Flavor(e.Name, resource)
+		ids[e.Name], err = backend.Flavor(e.Name, resource, e.flavor().ExtraSpecs)
 		if err != nil {
 			return err
 		}
@@ -35,6 +30,9 @@ func (e entry) orcResource() input.Value[orcspec.Resource] {
 		if size.value.V != 0 || size.name == "disk" {
 			resource[size.name] = size.value.V
 		}
+	}
+	if e.ID.V != "" {
+		resource["id"] = e.ID.V
 	}
 	if e.Description.V != "" {
 		resource["description"] = e.Description.V

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/compute"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -21,32 +22,44 @@ type stockBuilder struct {
 	claims claimsChild
 	// children are what FlavorSpecs waits for.
 	children []pulumi.Resource
+	// keep returns the option of every flavor that stays.
+	keep func() (pulumi.ResourceOption, error)
 }
 
 func buildStock(c *component.Context, p *plan, claims claimsChild, outputs *FlavorCatalog) error {
 	b := stockBuilder{c: c, p: p, claims: claims, children: []pulumi.Resource{claims.resource}}
+	b.keep = sync.OnceValues(b.keepHook)
 	ids, details := pulumi.StringMap{}, map[string]any{}
+	var hidden []string
 	for _, e := range p.entries {
 		register, adopted := b.registerFlavor, p.needsAdopted(e)
 		if adopted {
 			register = b.registerAdopted
 		}
+		if !adopted && p.cloud.partial && slices.Contains(claims.hidden, e.Name) {
+			// The refresh has dropped its children, and a preview must not offer to create what may well exist.
+			hidden, ids[e.Name] = append(hidden, e.Name), pulumi.String(claims.held[e.Name].ID)
+			details[e.Name] = e.details(ids[e.Name], e.ID.Set, b.projectsOf(e))
+			continue
+		}
 		id, created, err := register(e)
 		if err != nil {
 			return err
 		}
-		projects, err := b.registerAccess(e, created)
-		if err != nil {
+		if err := b.registerAccess(e, created); err != nil {
 			return err
 		}
-		ids[e.Name], details[e.Name] = id, e.details(id, adopted || e.ID.Set, projects)
+		ids[e.Name], details[e.Name] = id, e.details(id, adopted || e.ID.Set, b.projectsOf(e))
+	}
+	if len(hidden) > 0 {
+		c.Warnf("these private flavors were not checked for drift, because Nova shows them only to administrators: %s", problem.Choice(hidden))
 	}
 
 	var specs pulumi.CustomResourceState
 	err := component.Register(c, &FlavorSpecs{}, c.Child("specs"), func(a *specsState) component.Inputs {
 		return component.Inputs{
 			&a.Flavors: details, &a.Region: p.cloud.region, &a.Scope: claims.scope,
-			&a.Retain: p.retain(), &a.AllowInUse: permitted(p.args.AllowInUse),
+			&a.Retain: p.retain(), &a.AllowInUse: permitted(p.args.AllowInUse), &a.Carried: unlessEmpty(claims.carried),
 		}
 	}, &specs, pulumi.DependsOn(b.children))
 	if err != nil {
@@ -121,7 +134,7 @@ func (b *stockBuilder) flavorOptions(e entry) []pulumi.ResourceOption {
 		// FlavorSpecs manages the description from here on: the stock resource fails to remove one.
 		ignored = append(ignored, "description")
 	}
-	if e.specs().Secret {
+	if e.hasSecretSpec() {
 		secret = append(secret, "extraSpecs")
 	} else if kept {
 		// An import saves the specs that it finds among the inputs, and a refresh would report our later changes as drift.
@@ -147,13 +160,16 @@ func (b *stockBuilder) registerFlavor(e entry) (picked, created pulumi.StringInp
 		}
 		options = append(options, pulumi.DependsOn([]pulumi.Resource{released}))
 	}
+	var hooks pulumi.ResourceOption
 	if b.kept(e) == "" {
-		hooks, err := b.creationHooks(e, id.V)
-		if err != nil {
-			return nil, nil, err
-		}
-		options = append(options, hooks)
+		hooks, err = b.creationHooks(e, id.V)
+	} else {
+		hooks, err = b.keep()
 	}
+	if err != nil {
+		return nil, nil, err
+	}
+	options = append(options, hooks)
 	flavor, err := compute.NewFlavor(b.c.Context, b.childName(e), &compute.FlavorArgs{
 		Region:      input.StringPtr(b.p.args.Region),
 		Name:        pulumi.String(e.Name),
@@ -187,68 +203,86 @@ func (b *stockBuilder) registerAdopted(e entry) (picked, created pulumi.StringIn
 func (b *stockBuilder) adoptedChild(e entry, id string) (pulumi.Resource, error) {
 	child := &pulumi.CustomResourceState{}
 	b.children = append(b.children, child)
+	keep, err := b.keep()
+	if err != nil {
+		return nil, err
+	}
 	// The import makes the engine refuse `up --replace`, which would delete the flavor.
-	options := append(b.commonOptions(), pulumi.Import(pulumi.ID(adoptedID)), pulumi.DependsOn([]pulumi.Resource{b.claims.resource}))
+	options := append(b.commonOptions(), keep, pulumi.Import(pulumi.ID(adoptedID)), pulumi.DependsOn([]pulumi.Resource{b.claims.resource}))
 	return child, component.Register(b.c, &AdoptedFlavor{}, b.childName(e), func(a *adoptedState) component.Inputs {
 		return component.Inputs{&a.Name: e.Name, &a.FlavorID: id, &a.Region: b.p.cloud.region}
 	}, child, options...)
 }
 
-// registerAccess registers a child for each project, and returns the projects' IDs.
-func (b *stockBuilder) registerAccess(e entry, flavorID pulumi.StringInput) ([]input.Value[string], error) {
-	byKey := map[string]input.Value[string]{}
+// projectsOf returns the IDs of an entry's projects, each once. A preview may not know some.
+func (b *stockBuilder) projectsOf(e entry) (ids []input.Value[string]) {
 	for i, id := range b.p.projectsOf(e) {
 		id.V = cmp.Or(id.V, b.claims.projectIDs[e.Projects[i].V])
 		id.Unknown = id.V == ""
-		// Only a preview lacks the ID, and it saves nothing under the placeholder.
-		byKey[cmp.Or(id.V, fmt.Sprintf("unknown-project-%d", i+1))] = id
+		if id.Unknown || !slices.ContainsFunc(ids, func(other input.Value[string]) bool { return other.V == id.V }) {
+			ids = append(ids, id)
+		}
 	}
-	var ids []input.Value[string]
+	return ids
+}
+
+// accessKeys returns an entry's projects by the end of their children's names. That is the project's ID, unless it
+// comes from another resource: a saved plan needs the name before that resource exists. A child keeps its name.
+func (b *stockBuilder) accessKeys(e entry) map[string]input.Value[string] {
+	saved := b.p.records[e.Name].access
+	byKey, taken := map[string]input.Value[string]{}, slices.Collect(maps.Values(saved))
+	for _, id := range b.projectsOf(e) {
+		key := saved[id.V]
+		if key == "" && len(id.Deps) == 0 {
+			key = id.V
+		}
+		for number := 1; key == ""; number++ {
+			if free := fmt.Sprintf("project-%d", number); !slices.Contains(taken, free) {
+				key, taken = free, append(taken, free)
+			}
+		}
+		byKey[key] = id
+	}
+	return byKey
+}
+
+// registerAccess registers a child for each project.
+func (b *stockBuilder) registerAccess(e entry, flavorID pulumi.StringInput) error {
+	byKey, others := b.accessKeys(e), without(b.p.cloud.access[e.Name], b.p.records[e.Name].projects())
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		name, options := b.childName(e)+"/"+key, b.commonOptions()
-		if b.kept(e) != "" && slices.Contains(b.p.cloud.access[e.Name], key) {
-			options = append(options, pulumi.Import(pulumi.ID(b.kept(e)+"/"+key)))
+		name, options, project := b.childName(e)+"/"+key, b.commonOptions(), byKey[key]
+		if b.kept(e) != "" && slices.Contains(b.p.cloud.access[e.Name], project.V) {
+			options = append(options, pulumi.Import(pulumi.ID(b.kept(e)+"/"+project.V)))
 		} else if _, exists := b.p.cloud.found[e.Name]; exists {
-			hook, err := b.regrantHook(name, b.claims.held[e.Name].ID, key)
+			hook, err := b.regrantHook(name, b.claims.held[e.Name].ID, project.V)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			options = append(options, hook)
 		}
 		access, err := compute.NewFlavorAccess(b.c.Context, name, &compute.FlavorAccessArgs{
-			Region: input.StringPtr(b.p.args.Region), FlavorId: flavorID, TenantId: input.String(byKey[key]),
+			Region: input.StringPtr(b.p.args.Region), FlavorId: flavorID, TenantId: input.String(project),
 		}, options...)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		b.children = append(b.children, access)
-		ids = append(ids, byKey[key])
+		b.children, others = append(b.children, access), without(others, []string{project.V})
 	}
-	others := without(b.p.cloud.access[e.Name], slices.Concat(slices.Collect(maps.Keys(byKey)), b.p.records[e.Name].projects))
-	if len(others) > 0 {
+	if len(others) > 0 && !b.p.mayReplace(e) {
 		b.c.Warnf("%s: these projects may use the flavor too, and are left alone because this stack did not grant that: %s. "+
 			"Add them to projects, or revoke it with `openstack flavor unset --project`", e.Name, problem.Choice(others))
 	}
-	return ids, nil
+	return nil
 }
 
-// details returns the inputs of a [FlavorDetails]. The specs and the projects are secret or unknown as a whole,
-// because at the depth of their elements infer moves those marks to another element.
+// details returns the inputs of a [FlavorDetails].
 func (e entry) details(id pulumi.StringInput, keepsID bool, projects []input.Value[string]) map[string]any {
-	details := map[string]any{"id": id, "description": e.Description}
-	if specs := e.specs(); specs.Unknown || len(specs.V) > 0 {
-		details["extraSpecs"] = specs
-	}
+	details := map[string]any{"id": id, "description": e.Description, "extraSpecs": e.allSpecs()}
 	if keepsID {
 		details["shape"] = e.shape()
 	}
-	var ids []string
-	var origins []input.Origin
-	for _, project := range projects {
-		ids, origins = append(ids, project.V), append(origins, project)
-	}
-	if len(ids) > 0 {
-		details["projects"] = input.Derive(ids, origins...)
+	if len(projects) > 0 {
+		details["projects"] = slices.SortedFunc(slices.Values(projects), func(a, b input.Value[string]) int { return cmp.Compare(a.V, b.V) })
 	}
 	return details
 }

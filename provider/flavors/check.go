@@ -14,7 +14,6 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc/orcspec"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/scs"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 )
 
 const (
@@ -179,16 +178,15 @@ var (
 		"orc", "adopt", "onDelete", "allowInUse", "standard", "scsNames", "flavors",
 		"osismFiles", "only", "exclude", "includeRecommended", "maxRam",
 	}
-	orcEntryInputs = []string{"name", "vcpus", "ram", "disk", "swap", "ephemeral", "description", "isPublic"}
+	orcEntryInputs = []string{"name", "vcpus", "ram", "disk", "swap", "ephemeral", "description", "isPublic", "id"}
 )
 
-// checkForOrc refuses what the user asked for and ORC has no field for, and warns of what only an SCS name implies.
+// checkForOrc refuses what the user asked for and ORC has no field for.
 func (p *plan) checkForOrc() {
 	p.fillBlanks(nil)
 	for _, name := range catalog.InputsOtherThan(p.args, orcInputs...) {
 		orcspec.Unsupported(name, name, p.problems)
 	}
-	var withoutSpecs []string
 	for _, e := range p.entries {
 		// The catalog's own extraSpecs have been reported once already.
 		own := e.FlavorDefinition
@@ -201,12 +199,5 @@ func (p *plan) checkForOrc() {
 			orcspec.Unsupported(e.at(name), name, p.problems)
 		}
 		orcspec.CheckName(e.place, e.Name, p.problems)
-		if len(e.scsSpecs.V) > 0 {
-			withoutSpecs = append(withoutSpecs, e.Name)
-		}
-	}
-	if len(withoutSpecs) > 0 {
-		p.warnf("", "ORC cannot set extra specs, so these flavors will lack the scs:* specs that SCS-0103 requires: %s",
-			problem.Choice(withoutSpecs))
 	}
 }

@@ -53,6 +53,8 @@ type claimsArgs struct {
 	Dropped map[string][]string `pulumi:"dropped,optional"`
 	// Details are given for the flavors that keep their ID when they are replaced.
 	Details map[string]FlavorDetails `pulumi:"details,optional"`
+	// Undeclared is what others gave to the flavors that may be replaced.
+	Undeclared map[string]FlavorDetails `pulumi:"undeclared,optional"`
 	// Adopted are the flavors that have no stock resource.
 	Adopted map[string]bool `pulumi:"adopted,optional"`
 	// Scope identifies the cloud and region. It is empty while a preview cannot know them.
@@ -62,6 +64,10 @@ type claimsArgs struct {
 	Adopt      bool   `pulumi:"adopt,optional"`
 	AllowInUse bool   `pulumi:"allowInUse,optional"`
 	Protected  bool   `pulumi:"protected,optional"`
+	// NamesRegion is set if the program gives the region. Only then does another region mean a move.
+	NamesRegion bool `pulumi:"namesRegion,optional"`
+	// Partial is set in a preview by a user from whom Nova may hide private flavors.
+	Partial bool `pulumi:"partial,optional"`
 }
 
 type claimsState struct {
@@ -81,6 +87,10 @@ type claimsState struct {
 	Revoked map[string][]string `pulumi:"revoked,optional"`
 	// ProjectIDs are kept for previews with credentials that cannot look them up.
 	ProjectIDs map[string]string `pulumi:"projectIds,optional"`
+	// Carried is what each flavor inherits from the one that it replaced.
+	Carried map[string]FlavorDetails `pulumi:"carried,optional"`
+	// Hidden are private flavors that a refresh could not see, so that it dropped their stock resources.
+	Hidden []string `pulumi:"hidden,optional"`
 }
 
 // WireDependencies lets the component read the decision in a preview.
@@ -122,8 +132,9 @@ func (*FlavorClaims) Diff(_ context.Context, request infer.DiffRequest[claimsArg
 		revokes := len(without(decision.state.Revoked[name], old.Revoked[name])) > 0
 		// A state without Granted is no reason for an update: Dropped serves until the next one.
 		grants := len(old.Granted) > 0 && !slices.Equal(old.Granted[name], decision.state.Granted[name])
-		note(revokes || grants, p.Update, "access", name)
+		note(revokes || grants || decision.awaitsProject(name, request.Inputs), p.Update, "access", name)
 	}
+	note(len(old.Hidden) > 0 && !request.Inputs.Partial, p.Update, "partial")
 	note(!maps.Equal(old.ProjectIDs, decision.state.ProjectIDs), p.Update, "projects")
 	note(old.Region != decision.state.Region, p.Update, "region")
 	note(old.HeldScope != decision.state.HeldScope, p.Update, "scope")
@@ -138,6 +149,11 @@ func (*FlavorClaims) Update(
 	ctx context.Context, request infer.UpdateRequest[claimsArgs, claimsState],
 ) (infer.UpdateResponse[claimsState], error) {
 	args, decision := request.Inputs, decide(request.State, request.Inputs)
+	if old := request.State; old.HeldScope != decision.state.HeldScope && !old.Orc && decision.problems.Len() == 0 {
+		// The flavors of the earlier region are about to be deleted, with these credentials.
+		_, err := old.list(ctx, args)
+		decision.problems.Add("", err)
+	}
 	if !args.AllowInUse {
 		replacement.checkUnused(ctx, args.Region, decision.replaced, request.DryRun, &decision.problems)
 	}
@@ -145,14 +161,11 @@ func (*FlavorClaims) Update(
 		return infer.UpdateResponse[claimsState]{}, err
 	}
 	if request.DryRun {
-		for _, name := range slices.Sorted(maps.Keys(decision.remade)) {
-			if decision.replaced[name] != "" {
-				p.GetLogger(ctx).Warningf("%s: the flavor will be deleted and created again, because Nova cannot change it in place", name)
-			}
-		}
+		decision.announce(p.GetLogger(ctx))
 	} else if err := decision.carryOut(ctx, args); err != nil {
-		// The next run finds out from the cloud how far this one got, except for who was granted access.
+		// The next run finds out from the cloud how far this one got, except for who was granted access and what is carried over.
 		state := request.State
+		state.Carried = decision.state.Carried
 		state.Granted = maps.Clone(decision.state.Granted)
 		for name, projects := range request.State.Granted {
 			state.Granted[name] = union(projects, state.Granted[name])
@@ -160,6 +173,18 @@ func (*FlavorClaims) Update(
 		return infer.UpdateResponse[claimsState]{Output: state}, component.Unfinished(err)
 	}
 	return infer.UpdateResponse[claimsState]{Output: decision.state}, nil
+}
+
+// announce says what the engine's own preview does not show.
+func (d decision) announce(log p.Logger) {
+	for _, name := range slices.Sorted(maps.Keys(d.replaced)) {
+		if _, remade := d.remade[name]; remade {
+			log.Warningf("%s: the flavor will be deleted and created again, because Nova cannot change it in place", name)
+		}
+		if carried, exists := d.state.Carried[name]; exists {
+			log.Warningf("%s: the new flavor keeps what the old one has and the catalog does not declare: %s", name, carried.summary())
+		}
+	}
 }
 
 // carryOut revokes access, and replaces the flavors that the engine cannot.
@@ -183,9 +208,10 @@ func (d decision) carryOut(ctx context.Context, args claimsArgs) error {
 		}
 		ctx, cancel := uncancelled(ctx)
 		defer cancel()
-		next := wholeFlavor{parseShape(d.remade[name].Shape), args.Access[name]}
+		next := wholeFlavor{Flavor: parseShape(d.remade[name].Shape), projects: args.Access[name]}
 		next.Name, next.ID = name, d.remade[name].ID
 		next.Description, next.ExtraSpecs = args.Details[name].Description, args.Details[name].ExtraSpecs
+		next = next.with(d.state.Carried[name])
 		if d.replaced[name] == "" {
 			return nil, next.complete(ctx, client)
 		}
@@ -206,14 +232,30 @@ func (*FlavorClaims) Read(
 	if request.State.Orc {
 		return response, nil
 	}
-	_, existing, err := listFlavors(ctx, request.State.Region)
+	existing, err := request.State.list(ctx, request.Inputs)
 	if err != nil {
 		return response, err
 	}
 	found := map[string]Claim{}
-	for _, flavor := range existing {
+	for _, flavor := range existing.byID {
 		found[flavor.Name] = claimOf(flavor)
 	}
 	response.State = request.State.refreshed(found)
+	if existing.partial {
+		response.State.Hidden = request.State.hiddenFrom(found)
+	}
 	return response, nil
+}
+
+// list returns the flavors of the catalog's cloud, and fails if the credentials lead to another.
+func (s claimsState) list(ctx context.Context, args claimsArgs) (listing, error) {
+	existing, err := listFlavors(ctx, s.Region)
+	if err != nil {
+		return existing, err
+	}
+	ids := map[string]bool{}
+	for name, claim := range withEntries(s.Leaving, s.Held) {
+		ids[claim.ID] = args.Flavors[name].ID != ""
+	}
+	return existing, existing.checkCloud(s.HeldScope, ids)
 }

@@ -24,6 +24,11 @@ type decision struct {
 func decide(old claimsState, args claimsArgs) decision {
 	d := decision{replaced: map[string]string{}, remade: map[string]Claim{}}
 	if !old.sameCloud(args) {
+		if moves := args.NamesRegion && args.Region != old.Region; len(old.Held) > 0 && !moves {
+			d.state = old
+			d.problems.Add("", anotherCloud(old.HeldScope, args.Scope))
+			return d
+		}
 		old = claimsState{HeldScope: args.Scope}
 	}
 	d.state = claimsState{
@@ -81,6 +86,10 @@ func decide(old claimsState, args claimsArgs) decision {
 				"delete the ID, and would delete the new flavor. Run `pulumi up --refresh`, which settles that")
 		}
 		d.decideAccess(name, old, args)
+		d.decideCarried(name, old, args)
+		if args.Partial && slices.Contains(old.Hidden, name) && d.state.Held[name] == before {
+			d.state.Hidden = append(d.state.Hidden, name)
+		}
 	}
 	if len(taken) > 0 {
 		d.problems.Addf("", "the cloud already has flavors that this catalog did not create: %s. "+
@@ -109,6 +118,12 @@ func (d *decision) decideAccess(name string, old claimsState, args claimsArgs) {
 	if _, exists := args.Found[name]; exists && len(revoked) > 0 {
 		d.state.Revoked[name] = revoked
 	}
+}
+
+// awaitsProject tells whether one of a flavor's projects is still to be created, and not only hidden from this user.
+func (d *decision) awaitsProject(name string, args claimsArgs) bool {
+	unresolved := len(args.Projects) == 0 || slices.Contains(slices.Collect(maps.Values(d.state.ProjectIDs)), "")
+	return unresolved && slices.Contains(args.Access[name], "")
 }
 
 func union(a, b []string) []string {
@@ -141,11 +156,22 @@ func (s claimsState) sameCloud(args claimsArgs) bool {
 		return false
 	}
 	for name, live := range args.Found {
-		if live.ID == s.Held[name].ID || live == s.Leaving[name] {
+		ours := live.ID == s.Held[name].ID || live == s.Leaving[name]
+		if ours && identifiesCloud(live.ID, args.Flavors[name].ID != "") {
 			return true
 		}
 	}
 	return false
+}
+
+// hiddenFrom returns the private flavors that are not among those found.
+func (s claimsState) hiddenFrom(found map[string]Claim) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.Held)) {
+		if _, visible := found[name]; !visible && !parseShape(s.Held[name].Shape).IsPublic {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // refreshed never forgets a held flavor: one that is missing may only be hidden from a read-only user.

@@ -110,22 +110,51 @@ func TestStacksPickDifferentIDs(t *testing.T) {
 	assert.NotEqual(t, id("staging"), id("production"))
 }
 
-func TestChildrenKeepTheirNamesWhileTheCloudIsTheSame(t *testing.T) {
-	ours := Claim{"1", "small"}
-	old := claimsState{ClaimsPolicy: ClaimsPolicy{Region: "west"}, HeldScope: "west-1", Held: one(ours)}
+func TestACatalogStaysInItsCloud(t *testing.T) {
+	ours, fixed := Claim{"0e6f9c6e-6f0c-4b8e-9d55-0c1f0e1d2a3b", "small"}, Claim{"1", "small"}
+	const refused = ""
 	for title, test := range map[string]struct {
-		region, scope string
-		found         Claim
-		want          string
+		region, scope, wantedID string
+		namesRegion             bool
+		held, found             Claim
+		want                    string
 	}{
-		"unknown in a preview":             {"", "", Claim{}, "west-1"},
-		"service registered again":         {"west", "west-2", ours, "west-1"},
-		"another cloud":                    {"west", "west-2", Claim{}, "west-2"},
-		"another region with the same IDs": {"east", "east-1", ours, "east-1"},
+		"unknown in a preview":               {held: ours, want: "west-1"},
+		"service registered again":           {region: "west", scope: "west-2", held: ours, found: ours, want: "west-1"},
+		"another cloud":                      {region: "west", scope: "west-2", namesRegion: true, held: ours, want: refused},
+		"another cloud with the same IDs":    {region: "west", scope: "west-2", held: fixed, found: fixed, want: refused},
+		"another cloud with a fixed UUID":    {region: "west", scope: "west-2", wantedID: ours.ID, held: ours, found: ours, want: refused},
+		"another region in the shell":        {region: "east", scope: "east-1", held: ours, want: refused},
+		"another region in the program":      {region: "east", scope: "east-1", namesRegion: true, held: ours, want: "east-1"},
+		"another cloud for an empty catalog": {region: "west", scope: "west-2", want: "west-2"},
 	} {
-		args := claimsArgs{ClaimsPolicy: ClaimsPolicy{Region: test.region}, Scope: test.scope, Flavors: one(ours), Found: one(test.found)}
-		assert.Equal(t, test.want, decide(old, args).state.HeldScope, title)
+		old := claimsState{ClaimsPolicy: ClaimsPolicy{Region: "west"}, HeldScope: "west-1", Held: one(test.held)}
+		d := decide(old, claimsArgs{
+			ClaimsPolicy: ClaimsPolicy{Region: test.region}, Scope: test.scope, NamesRegion: test.namesRegion,
+			Flavors: one(Claim{test.wantedID, "small"}), Found: one(test.found),
+		})
+		if test.want == refused {
+			assert.ErrorContains(t, d.problems.Err(), "the credentials now lead to "+test.scope, title)
+		} else {
+			assert.NoError(t, d.problems.Err(), title)
+			assert.Equal(t, test.want, d.state.HeldScope, title)
+		}
 	}
+}
+
+func TestWhatIsCarriedOverLastsAsLongAsItsFlavor(t *testing.T) {
+	ours := one(Claim{"ours", "small"})
+	args := claimsArgs{
+		Flavors: one(Claim{Shape: "large"}), Found: ours,
+		Undeclared: map[string]FlavorDetails{"f": {Projects: []string{"revoked", "theirs"}}},
+	}
+	resized := decide(claimsState{Held: ours, Granted: map[string][]string{"f": {"revoked"}}}, args).state
+	assert.Equal(t, []string{"theirs"}, resized.Carried["f"].Projects)
+
+	args.Found, args.Undeclared = nil, nil
+	assert.Equal(t, resized.Carried, decide(resized, args).state.Carried, "after a kill between the deletion and the creation")
+	args.Flavors = one(Claim{Shape: "huge"})
+	assert.Empty(t, decide(resized, args).state.Carried)
 }
 
 func TestARetainedFlavorIsNoLongerOurs(t *testing.T) {

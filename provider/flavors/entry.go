@@ -3,6 +3,7 @@ package flavors
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -83,14 +84,9 @@ func (d *FlavorDefinition) sizes() []size {
 // allSpecs returns the extra specs that the flavor is to have.
 func (e entry) allSpecs() extraSpecs { return overlay(e.scsSpecs, e.ExtraSpecs) }
 
-// specs returns allSpecs as one value, which is secret or unknown if any of them is.
-func (e entry) specs() input.Value[map[string]string] {
+func (e entry) hasSecretSpec() bool {
 	all := e.allSpecs()
-	origins := []input.Origin{all}
-	for _, value := range all.V {
-		origins = append(origins, value)
-	}
-	return input.Derive(e.flavor().ExtraSpecs, origins...)
+	return all.Secret || slices.ContainsFunc(slices.Collect(maps.Values(all.V)), func(value input.Value[string]) bool { return value.Secret })
 }
 
 // overlay returns both sets of specs, with those of top winning. The result is absent if it is empty, and secret

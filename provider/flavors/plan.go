@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
@@ -18,8 +19,10 @@ type plan struct {
 	entries []entry
 	// dependencies are the resources that all flavors wait for.
 	dependencies []pulumi.Resource
-	// cloud is empty with orc.
+	// cloud is empty with orc, unless flavors have extra specs.
 	cloud cloud
+	// backend is set with orc.
+	backend *orc.Backend
 	// records are by the flavor's name.
 	records map[string]recorded
 
@@ -35,6 +38,7 @@ func makePlan(c *component.Context, args *Args) *plan {
 	if args.Orc.Set {
 		entries.Backend = catalog.OrcBackend
 		p.checkForOrc()
+		p.planOrc(c)
 	} else {
 		p.lookAtCloud(c)
 	}

@@ -3,7 +3,6 @@ package flavors
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,28 +42,12 @@ func (p *plan) lookAtCloud(c *component.Context) {
 		return
 	}
 	p.fillBlanks(existing)
-	p.cloud = cloud{client: client, region: session.Region, scope: scopeOf(session), found: p.match(existing)}
-	if p.checkRole(c, session, client) {
+	p.cloud = cloud{client: client, region: session.Region, scope: nova.Scope(session), found: p.match(existing)}
+	if p.checkRole(c, session, client) && !p.args.Orc.Set {
 		p.cloud.projectIDs = p.findProjects(c, session)
 		p.cloud.access = p.listAccess(ctx, client)
 		p.askAboutSpecs(ctx, existing)
 	}
-}
-
-// scopeOf names the Nova within which flavor names are unique. It stays the same under another project, user,
-// endpoint type or URL.
-func scopeOf(session *openstack.Session) string {
-	region, service := session.Region, ""
-	for _, entry := range session.Token.Catalog {
-		for _, endpoint := range entry.Endpoints {
-			inRegion := region == "" || region == endpoint.Region || region == endpoint.RegionID
-			if entry.Type == "compute" && service == "" && inRegion {
-				region, service = cmp.Or(endpoint.RegionID, endpoint.Region), entry.ID
-			}
-		}
-	}
-	digest := sha256.Sum256([]byte(cmp.Or(service, session.Login.Auth.IdentityEndpoint)))
-	return fmt.Sprintf("%s-%x", region, digest[:3])
 }
 
 // match returns the flavors that have the catalog's names, and reports others whose name or ID conflicts.
@@ -196,11 +179,11 @@ func (p *plan) askAboutSpecs(ctx context.Context, existing []nova.Flavor) {
 	}
 }
 
-// listAccess asks only about flavors that have projects and are going to stay.
+// listAccess asks only about private flavors that have projects or are going to be replaced.
 func (p *plan) listAccess(ctx context.Context, client *nova.Client) map[string][]string {
 	ids := map[string]string{}
 	for _, e := range p.entries {
-		if live, exists := p.cloud.found[e.Name]; exists && len(e.Projects) > 0 && shapeOf(live) == e.shape().V {
+		if live, exists := p.cloud.found[e.Name]; exists && !live.IsPublic && (len(e.Projects) > 0 || p.mayReplace(e)) {
 			ids[e.Name] = live.ID
 		}
 	}

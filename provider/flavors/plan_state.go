@@ -1,6 +1,7 @@
 package flavors
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,12 +13,17 @@ type recorded struct {
 	// stockID and adoptedID are the IDs in the stock child and in the AdoptedFlavor.
 	stockID, adoptedID string
 	hasAdopted         bool
-	projects           []string
+	// access has the end of the name of each project's child, by the project's ID.
+	access map[string]string
+	// declared is what FlavorSpecs last set on the flavor that the cloud has.
+	declared FlavorDetails
 }
+
+func (r recorded) projects() []string { return slices.Sorted(maps.Keys(r.access)) }
 
 // readRecords finds the children of each flavor that the state has.
 func (p *plan) readRecords(state catalog.State) map[string]recorded {
-	type outputs struct{ Name, FlavorID string }
+	type outputs struct{ Name, FlavorID, TenantID string }
 	byChild := map[string]recorded{}
 	for child, flavor := range catalog.OutputsOf[outputs](state, "openstack:compute/flavor:Flavor") {
 		byChild[child.Name()] = recorded{stockID: flavor.FlavorID}
@@ -25,11 +31,10 @@ func (p *plan) readRecords(state catalog.State) map[string]recorded {
 	for child, flavor := range catalog.OutputsOf[outputs](state, "openstackx:index:AdoptedFlavor") {
 		byChild[child.Name()] = recorded{stockID: byChild[child.Name()].stockID, adoptedID: flavor.FlavorID, hasAdopted: true}
 	}
-	for child := range catalog.OutputsOf[outputs](state, "openstack:compute/flavorAccess:FlavorAccess") {
+	for child, access := range catalog.OutputsOf[outputs](state, "openstack:compute/flavorAccess:FlavorAccess") {
 		if at := strings.LastIndex(child.Name(), "/"); at >= 0 {
 			record := byChild[child.Name()[:at]]
-			record.projects = append(record.projects, child.Name()[at+1:])
-			slices.Sort(record.projects)
+			record.access = withEntries(record.access, map[string]string{access.TenantID: child.Name()[at+1:]})
 			byChild[child.Name()[:at]] = record
 		}
 	}
@@ -45,6 +50,14 @@ func (p *plan) readRecords(state catalog.State) map[string]recorded {
 		sameFlavor := exists && strings.HasPrefix(scope, region) && (live.ID == record.stockID || live.ID == record.adoptedID)
 		if scope == p.cloud.scope || sameFlavor && !hasCurrent {
 			records[name] = record
+		}
+	}
+	for _, specs := range catalog.OutputsOf[struct{ Flavors map[string]FlavorDetails }](state, "openstackx:index:FlavorSpecs") {
+		for name, declared := range specs.Flavors {
+			if record := records[name]; declared.ID == p.cloud.found[name].ID {
+				record.declared = declared
+				records[name] = record
+			}
 		}
 	}
 	return records
@@ -70,7 +83,7 @@ func (p *plan) needsAdopted(e entry) bool {
 
 // droppedProjects have a child in the state, and are no longer among the entry's projects.
 func (p *plan) droppedProjects(e entry) []string {
-	return without(p.records[e.Name].projects, p.knownProjects(e))
+	return without(p.records[e.Name].projects(), p.knownProjects(e))
 }
 
 func without(all, removed []string) []string {

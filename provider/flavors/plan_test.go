@@ -201,7 +201,6 @@ func TestMistakes(t *testing.T) {
 		{toOrc + "extraSpecs: {a: b}, " + two("a", "b", ""), "", "extraSpecs: the orc back end does not support extraSpecs"},
 		{toOrc + "extraSpecs: UNKNOWN, " + two("a", "b", ""), "", "extraSpecs: the orc back end does not support extraSpecs"},
 		{toOrc + listed("a", "extraSpecs: {a: b}"), "", "flavors[0].extraSpecs: the orc back end does not support"},
-		{toOrc + listed("a", "id: '7'"), "", "flavors[0].id: the orc back end does not support id"},
 		{toOrc + listed("a", "isPublic: false, projects: [p]"), "", "flavors[0].projects: the orc back end does not support"},
 		{toOrc + listed("a,b", ""), "", "flavors[0]: the orc back end does not support a comma"},
 		{toOrc + "flavors: [{name: a, vcpus: 1, ram: 2147483648}]", "", "ram must be from 0 to 2147483647"},

@@ -22,6 +22,8 @@ func uncancelled(ctx context.Context) (context.Context, context.CancelFunc) {
 type wholeFlavor struct {
 	nova.Flavor
 	projects []string
+	// carriedDescription is set after the creation, since the stock resource creates only what is declared.
+	carriedDescription string
 }
 
 // create makes the flavor unless it exists, and completes it.
@@ -43,6 +45,9 @@ func (f wholeFlavor) complete(ctx context.Context, client *nova.Client) error {
 		return err
 	}
 	var errs []error
+	if f.carriedDescription != "" {
+		errs = append(errs, client.SetFlavorDescription(ctx, f.ID, f.carriedDescription))
+	}
 	for _, project := range f.projects {
 		errs = append(errs, client.GrantFlavor(ctx, f.ID, project))
 	}

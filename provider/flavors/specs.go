@@ -39,6 +39,21 @@ type specsState struct {
 	Scope      string                   `pulumi:"scope,optional" provider:"replaceOnChanges"`
 	Retain     bool                     `pulumi:"retain,optional"`
 	AllowInUse bool                     `pulumi:"allowInUse,optional"`
+	// Carried is set once on each flavor, and is not the catalog's afterwards.
+	Carried map[string]FlavorDetails `pulumi:"carried,optional"`
+}
+
+// list returns the flavors of the catalog's cloud, and fails if the credentials lead to another.
+func (s specsState) list(ctx context.Context) (listing, error) {
+	existing, err := listFlavors(ctx, s.Region)
+	if err != nil {
+		return existing, err
+	}
+	ids := map[string]bool{}
+	for _, flavor := range s.Flavors {
+		ids[flavor.ID] = flavor.Shape != ""
+	}
+	return existing, existing.checkCloud(s.Scope, ids)
 }
 
 // Create gives new and adopted flavors their details.
@@ -63,9 +78,14 @@ func (*FlavorSpecs) Update(
 	return response, err
 }
 
-// Delete changes nothing, but fails while servers use a flavor that would be deleted next.
+// Delete changes nothing. It fails in another cloud, and while servers use a flavor that would be deleted next.
 func (*FlavorSpecs) Delete(ctx context.Context, request infer.DeleteRequest[specsState]) (infer.DeleteResponse, error) {
 	old := request.State
+	if !old.Retain {
+		if _, err := old.list(ctx); err != nil {
+			return infer.DeleteResponse{}, err
+		}
+	}
 	err := checkRemovals(ctx, old, specsState{Retain: old.Retain, AllowInUse: old.AllowInUse}, false)
 	if err != nil {
 		err = fmt.Errorf("%w\nIf the catalog was only renamed, deploy it under its old name again, then rename it with an alias", err)
@@ -77,14 +97,16 @@ func (*FlavorSpecs) Delete(ctx context.Context, request infer.DeleteRequest[spec
 func (*FlavorSpecs) Read(
 	ctx context.Context, request infer.ReadRequest[specsState, specsState],
 ) (infer.ReadResponse[specsState, specsState], error) {
-	_, existing, err := listFlavors(ctx, request.State.Region)
+	existing, err := request.State.list(ctx)
 	if err != nil {
 		return infer.ReadResponse[specsState, specsState]{}, err
 	}
 	state := request.State
 	state.Flavors = maps.Clone(state.Flavors)
 	for name, declared := range state.Flavors {
-		state.Flavors[name] = declared.withValuesOf(existing[declared.ID])
+		if live, visible := existing.byID[declared.ID]; visible || !existing.partial {
+			state.Flavors[name] = declared.withValuesOf(live)
+		}
 	}
 	return infer.ReadResponse[specsState, specsState]{ID: request.ID, Inputs: state, State: state}, nil
 }
@@ -125,11 +147,11 @@ func checkRemovals(ctx context.Context, old, next specsState, preview bool) erro
 		problems.Add("onDelete", catalog.RemovedTooEarly(catalog.Flavor, names))
 	case !next.AllowInUse:
 		// A run that failed elsewhere may have replaced a flavor without getting as far as this resource.
-		_, existing, err := listFlavors(ctx, old.Region)
+		existing, err := listFlavors(ctx, old.Region)
 		if err != nil {
 			return err
 		}
-		for _, live := range existing {
+		for _, live := range existing.byID {
 			if _, leaves := removed[live.Name]; leaves {
 				removed[live.Name] = live.ID
 			}
@@ -141,15 +163,21 @@ func checkRemovals(ctx context.Context, old, next specsState, preview bool) erro
 
 // apply changes every flavor that it can. After a failure, the state still lists what remains to be removed.
 func apply(ctx context.Context, old, next specsState) (specsState, error) {
-	client, existing, listErr := listFlavors(ctx, next.Region)
+	existing, listErr := listFlavors(ctx, next.Region)
 	results := inParallel(next.Flavors, func(name string) (any, error) {
 		before, want := old.Flavors[name], next.Flavors[name]
-		live, exists := existing[want.ID]
+		live, exists := existing.byID[want.ID]
 		switch {
 		case listErr != nil:
 			return nil, listErr
 		case exists:
-			return nil, editsFor(before, want, live).apply(ctx, client, want.ID)
+			if carried := next.Carried[name]; !reflect.DeepEqual(carried, old.Carried[name]) {
+				inheritance := wholeFlavor{Flavor: nova.Flavor{ID: want.ID, Description: want.Description}}.with(carried)
+				if err := inheritance.complete(ctx, existing.client); err != nil {
+					return nil, fmt.Errorf("carrying over what the replaced flavor had: %w", err)
+				}
+			}
+			return nil, editsFor(before, want, live).apply(ctx, existing.client, want.ID)
 		case reflect.DeepEqual(before, want):
 			return nil, nil // for a refresh to find
 		}
@@ -157,30 +185,17 @@ func apply(ctx context.Context, old, next specsState) (specsState, error) {
 	})
 
 	state := next
-	state.Flavors = maps.Clone(next.Flavors)
+	state.Flavors, state.Carried = maps.Clone(next.Flavors), maps.Clone(next.Carried)
 	var problems problem.List
 	problems.Add("", listErr)
 	for _, edited := range results {
 		if edited.err != nil {
 			state.Flavors[edited.key] = unfinished(old.Flavors[edited.key], next.Flavors[edited.key])
+			delete(state.Carried, edited.key)
 		}
 		if listErr == nil {
 			problems.Add(edited.key, edited.err)
 		}
 	}
 	return state, component.Unfinished(problems.Err())
-}
-
-// listFlavors returns the cloud's flavors by ID.
-func listFlavors(ctx context.Context, region string) (*nova.Client, map[string]nova.Flavor, error) {
-	client, err := nova.Connect(ctx, region)
-	if err != nil {
-		return nil, nil, err
-	}
-	all, err := client.Flavors(ctx)
-	byID := make(map[string]nova.Flavor, len(all))
-	for _, flavor := range all {
-		byID[flavor.ID] = flavor
-	}
-	return client, byID, err
 }

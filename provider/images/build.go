@@ -33,9 +33,9 @@ func (p *plan) buildOrc(c *component.Context, current currentImages) (objectName
 	if err != nil {
 		return nil, err
 	}
-	objects.AllowInUse = p.args.AllowInUse
+	objects.AllowInUse, objects.AllowUnverified = p.args.AllowInUse, p.args.AllowUnverified
 	for _, e := range p.entries {
-		id, err := objects.Image(e.Name, e.orcResource)
+		id, err := objects.Image(e.Name, e.orcResource, e.orcProperties)
 		if err != nil {
 			return nil, err
 		}

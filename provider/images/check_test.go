@@ -2,6 +2,8 @@ package images
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -170,7 +172,7 @@ func TestOrcMustExpressADefinitionsHardwareButNotItsDescription(t *testing.T) {
 	const older = `      - {version: "1.9"`
 	e := entriesOf(t, inputs, older, "#")["Rolling"]
 	resource, dropped := e.orcSpec(e.Versions[0], "qcow2", transfer.Digest{}).Resource("", &problem.List{})
-	assert.Equal(t, []string{"hw_watchdog_action", "image_description", "image_name", "image_original_user"}, dropped)
+	assert.Equal(t, []string{"hw_watchdog_action", "image_description", "image_name", "image_original_user"}, slices.Sorted(maps.Keys(dropped)))
 	assert.Equal(t, map[string]any{
 		"minMemoryMB": 512, "hardware": map[string]any{"diskBus": "scsi"}, "operatingSystem": map[string]any{"distro": "debian", "version": "2"},
 	}, resource["properties"])

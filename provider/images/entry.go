@@ -54,6 +54,8 @@ type entry struct {
 	md5         string
 	projectIDs  []string
 	orcResource input.Value[orcspec.Resource]
+	// orcProperties are those that ORC has no field for.
+	orcProperties map[string]string
 }
 
 // A version is one build of an entry, whose texts may be unknown or secret.

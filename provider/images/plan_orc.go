@@ -2,7 +2,6 @@ package images
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc/orcspec"
@@ -13,7 +12,7 @@ import (
 
 // orcSpec describes a version to ORC, which supports few properties. It must support all that the program gives.
 // Of a definition file's it must only support those that decide which hardware a server gets, because every such
-// file also has SCS's descriptive ones and a watchdog action.
+// file also has SCS's descriptive ones and a watchdog action. Those are set through Glance.
 func (e entry) orcSpec(v version, format string, digest transfer.Digest) orcspec.Image {
 	asked, derived := e.Properties.V, map[string]string{}
 	if e.fromFile {
@@ -33,7 +32,6 @@ func (e entry) orcSpec(v version, format string, digest transfer.Digest) orcspec
 
 func (p *plan) planOrc(c *component.Context) {
 	p.inspectFormats(c)
-	var dropped []string
 	for i := range p.entries {
 		e := &p.entries[i]
 		v := e.Versions[0]
@@ -43,14 +41,7 @@ func (p *plan) planOrc(c *component.Context) {
 		e.orcResource = input.Derive(orcspec.Resource(nil),
 			e.format, v.digest(), v.URL, e.visibilityOf(v), e.Protected, e.MinDisk, e.MinRAM, e.allTags(), e.Properties)
 		if e.orcResource.Known() {
-			var keys []string
-			e.orcResource.V, keys = e.orcSpec(v, e.format.V, v.digest().V).Resource(e.place, c.Problems)
-			dropped = append(dropped, keys...)
+			e.orcResource.V, e.orcProperties = e.orcSpec(v, e.format.V, v.digest().V).Resource(e.place, c.Problems)
 		}
-	}
-	if len(dropped) > 0 {
-		slices.Sort(dropped)
-		c.Warnf("the orc back end does not support these properties from osismFiles, "+
-			"so the images will lack them and fail SCS-0102: %s", strings.Join(slices.Compact(dropped), ", "))
 	}
 }

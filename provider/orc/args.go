@@ -4,6 +4,7 @@ import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 	"github.com/openstackx/pulumi-openstackx/provider/orc/installer"
 )
 
@@ -17,8 +18,10 @@ type Args struct {
 	ManifestSha256  input.Value[string]   `pulumi:"manifestSha256,optional"`
 	ControllerImage input.Value[string]   `pulumi:"controllerImage,optional"`
 	Proxy           input.Value[OrcProxy] `pulumi:"proxy,optional"`
+	kube.Scheduling
 
 	Namespace            input.Value[string]          `pulumi:"namespace,optional"`
+	SecretName           string                       `pulumi:"secretName,optional"`
 	CloudName            input.Value[string]          `pulumi:"cloudName,optional"`
 	CloudsYaml           input.Value[string]          `pulumi:"cloudsYaml,optional" provider:"secret"`
 	Roles                []string                     `pulumi:"roles,optional"`
@@ -34,15 +37,19 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Install, "Install the controller. A cluster can have only one. "+
 		"Set this to `false` to add only credentials, for another namespace or cloud.")
 	n.SetDefault(&a.Install, true)
-	n.Describe(&a.Version, "The ORC release to install. Default: `"+installer.DefaultVersion+"`. Any other version needs `manifestSha256`.")
+	n.Describe(&a.Version, "The ORC release to install. Default: `"+installer.DefaultVersion+"`. "+
+		"One that is not built in ("+installer.BuiltIn()+") needs `manifestSha256`.")
 	n.Describe(&a.Manifest, "The path or URL of an install.yaml, to use instead of the release's. It must be known at preview.")
-	n.Describe(&a.ManifestSha256, "The manifest's SHA-256. Required for a URL, unless it serves the default release's file.")
+	n.Describe(&a.ManifestSha256, "The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.")
 	n.Describe(&a.ControllerImage, "The controller's container image, to use instead of the manifest's.")
-	n.Describe(&a.Proxy, "The proxy through which the controller downloads images and reaches OpenStack.")
+	n.Describe(&a.Proxy, "The proxy through which the controller downloads images and reaches OpenStack. "+
+		"URLs with a password reach it through a Secret.")
 
 	n.Describe(&a.Namespace, "The namespace of the credentials and of the objects that use them. "+
 		"It is created if it is missing, and is then never deleted.")
 	n.SetDefault(&a.Namespace, "orc-system")
+	n.Describe(&a.SecretName, "The name of the Secret with the credentials, such as `openstack-clouds` for hand-written objects. "+
+		"Default: the component's name and a random suffix.")
 	n.Describe(&a.CloudName, "The cloud's name in the Secret, and the entry to take from a `cloudsYaml` that has several. "+
 		"Default: `"+defaultCloudName+"`.")
 	n.Describe(&a.CloudsYaml, "The text of a clouds.yaml. Default: a new application credential of the stack's own OpenStack user, "+

@@ -1,10 +1,6 @@
 package orc
 
 import (
-	"crypto/rand"
-	"encoding/hex"
-	"slices"
-
 	"github.com/pulumi/pulumi-openstack/sdk/v4/go/openstack/identity"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -12,21 +8,14 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/component/remember"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
-	"github.com/openstackx/pulumi-openstackx/provider/orc/installer"
 )
 
 // build chains the children so that a destroy deletes them in the only order that works: the catalogs' objects,
 // the Secret, the application credential, the controller, and last its CRDs.
 func build(c *component.Context, p *plan, outputs *OrcBootstrap) error {
-	settings, err := kube.SettingsOf(c)
-	if err != nil {
-		return err
-	}
 	var installed []pulumi.Resource
 	if p.installer != nil {
-		installation, err := install(c, settings, p.installer)
+		installation, err := install(c, p)
 		if err != nil {
 			return err
 		}
@@ -38,10 +27,6 @@ func build(c *component.Context, p *plan, outputs *OrcBootstrap) error {
 		return err
 	}
 
-	instance := rememberInstance(c)
-	if err := c.Problems.Err(); err != nil {
-		return err
-	}
 	// Only the file is secret, though a given cloudsYaml makes all of p.cloud so.
 	caCert := input.Derive(p.cloud.V.CACert, p.cloud)
 	caCert.Secret = false
@@ -51,8 +36,8 @@ func build(c *component.Context, p *plan, outputs *OrcBootstrap) error {
 	}
 	err = component.Register(c, OrcCredentials{}, c.Child("credentials"), func(a *CredentialsArgs) component.Inputs {
 		inputs := component.Inputs{
-			&a.Instance: instance, &a.Connection: settings, &a.Owner: orc.Owner(c), &a.Namespace: p.Namespace,
-			&a.CloudName: cloudName, &a.CloudsYaml: pulumi.ToSecret(file), &a.CACert: caCert,
+			&a.Instance: p.instance, &a.Connection: p.settings, &a.Owner: orc.Owner(c), &a.Namespace: p.Namespace,
+			&a.CloudName: cloudName, &a.CloudsYaml: pulumi.ToSecret(file), &a.CACert: caCert, &a.FixedName: input.NonZero(p.SecretName),
 		}
 		if !p.CloudsYaml.Set && p.stockCredential == "" {
 			inputs[&a.Description], inputs[&a.Roles] = p.description, p.Roles
@@ -67,50 +52,6 @@ func build(c *component.Context, p *plan, outputs *OrcBootstrap) error {
 			return catalog.OrcCredentialsRef{Namespace: parts[0].(string), SecretName: parts[1].(string), CloudName: parts[2].(string)}
 		}).(credentialsRefOutput)
 	return nil
-}
-
-// rememberInstance returns a random text that is in the stack's state before anything is created with it.
-func rememberInstance(c *component.Context) input.Value[string] {
-	random := make([]byte, 16)
-	_, _ = rand.Read(random) // it never fails
-	return remember.Once(c, remember.Decision[string]{
-		Name: "instance", Key: input.Of(remember.Key{}), Fresh: input.Of(hex.EncodeToString(random)), Random: true,
-	})
-}
-
-// install returns a resource that is created once the controller is available.
-func install(c *component.Context, settings kube.Settings, manifest *installer.Installer) (pulumi.Resource, error) {
-	// An object that a killed run applied under a random name would have two owners, and every later change would
-	// conflict. An earlier installation keeps the names that it has, for the same reason.
-	manager := kube.ObjectName("openstackx", orc.Owner(c))
-	for child := range catalog.OutputsOf[struct{}](catalog.ReadState(c), "openstackx:index:OrcInstallation") {
-		if child.Name() == c.Child("installation") {
-			manager = ""
-		}
-	}
-	decision := remember.Decision[string]{Name: "field-manager", Key: input.Of(remember.Key{}), Fresh: input.Of(manager)}
-	if manager := remember.Once(c, decision).V; manager != "" {
-		manifest.SetFieldManager(manager)
-	}
-	if err := c.Problems.Err(); err != nil {
-		return nil, err
-	}
-	var earlier []pulumi.Resource
-	for _, stage := range manifest.Stages {
-		after := pulumi.DependsOn(slices.Clone(earlier))
-		for _, entry := range stage {
-			child, err := kube.RegisterManifest(c, c.Child(entry.Key), entry.Object, after)
-			if err != nil {
-				return nil, err
-			}
-			earlier = append(earlier, child)
-		}
-	}
-	installation := &pulumi.CustomResourceState{}
-	err := component.Register(c, OrcInstallation{}, c.Child("installation"), func(a *InstallationArgs) component.Inputs {
-		return component.Inputs{&a.Connection: settings, &a.Resources: manifest.Resources}
-	}, installation, pulumi.DependsOn(earlier))
-	return installation, err
 }
 
 // cloudsFile returns the clouds.yaml for ORC.

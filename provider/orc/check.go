@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
@@ -14,12 +15,16 @@ import (
 // check reports the mistakes that show without the cloud or the manifest.
 func (a *Args) check(problems *problem.List) {
 	kube.CheckNamespace(a.Namespace, problems)
+	if a.SecretName != "" {
+		kube.CheckNames(problems, input.Derive(a.SecretName, input.Meta{Path: "secretName"}))
+	}
+	kube.CheckScheduling(a.Scheduling, problems)
 	if a.CloudName.Known() && (a.CloudName.V == "" || len(a.CloudName.V) > 256) {
 		problems.Addf("cloudName", "must have 1 to 256 characters")
 	}
 	image := a.ControllerImage
 	if image.Known() && (image.V == "" || strings.ContainsAny(image.V, " \t\r\n") || fetch.IsURL(image.V)) {
-		problems.Addf("controllerImage", "%q is not a valid container image reference; use the form registry.example.org/orc:v2.4.0", image)
+		problems.Addf("controllerImage", "%q is not a valid container image reference; use the form registry.example.org/orc:v2.6.0", image)
 	}
 	checkProxy("proxy.http", a.Proxy.V.HTTP, problems)
 	checkProxy("proxy.https", a.Proxy.V.HTTPS, problems)
@@ -38,6 +43,7 @@ func (a *Args) check(problems *problem.List) {
 		refuse("has no effect with `install: false`", map[string]bool{
 			"version": a.Version != "", "manifest": a.Manifest.Set, "manifestSha256": a.ManifestSha256.Set,
 			"controllerImage": a.ControllerImage.Set, "proxy": a.Proxy.Set,
+			"nodeSelector": a.NodeSelector.Set, "tolerations": a.Tolerations.Set,
 		})
 	}
 	if a.CloudsYaml.Set {

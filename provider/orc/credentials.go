@@ -3,7 +3,9 @@ package orc
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"path"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -32,8 +34,10 @@ var (
 type CredentialsArgs struct {
 	kube.Connection
 	// Owner goes into a new Secret's name. A later change has no effect.
-	Owner      string `pulumi:"owner"`
-	Namespace  string `pulumi:"namespace"`
+	Owner     string `pulumi:"owner"`
+	Namespace string `pulumi:"namespace"`
+	// FixedName is the Secret's name, if the program gives one.
+	FixedName  string `pulumi:"fixedName,optional"`
 	CloudName  string `pulumi:"cloudName"`
 	CloudsYaml string `pulumi:"cloudsYaml" provider:"secret"`
 	CACert     string `pulumi:"caCert,optional"`
@@ -50,6 +54,8 @@ type credentialsState struct {
 	Credential
 	SecretName string `pulumi:"secretName"`
 	ClusterID  string `pulumi:"clusterId"`
+	// Holder is random. It keeps a replaced resource from deleting the Secret of a successor with the same name.
+	Holder string `pulumi:"holder,optional"`
 }
 
 // revoked is the description of an application credential that Keystone no longer accepts.
@@ -59,9 +65,27 @@ func (s credentialsState) ref() catalog.OrcCredentialsRef {
 	return catalog.OrcCredentialsRef{Namespace: s.Namespace, SecretName: s.SecretName, CloudName: s.CloudName}
 }
 
+// credentialPrefix starts the names of the application credentials of one of the instance's Secrets.
+func (s credentialsState) credentialPrefix(ref catalog.OrcCredentialsRef) string {
+	return orc.UniqueName(ref, s.Instance) + "-"
+}
+
+// checkOwn fails for someone else's Secret under the name that the program gives.
+func (s credentialsState) checkOwn(secret *orc.Credentials) error {
+	if secret == nil || s.FixedName == "" || s.Instance != "" && secret.Instance == s.Instance {
+		return nil
+	}
+	return fmt.Errorf("the namespace %s already has a Secret named %s, which this component did not create; "+
+		"choose another secretName, or delete that Secret. If the component was renamed, give it an alias", s.Namespace, s.FixedName)
+}
+
 // put brings the Secret and the application credential from the state before to s. Whether or not that works, it
 // revokes every application credential of the Secret that is not in it.
 func (s *credentialsState) put(ctx context.Context, controller *orc.Controller, before credentialsState) (err error) {
+	existing, err := controller.GetCredentials(ctx, s.ref())
+	if err := cmp.Or(err, s.checkOwn(existing)); err != nil {
+		return err
+	}
 	var keystone *issuer
 	if s.Description != "" || before.UserID != "" {
 		keystone, err = newIssuer(ctx)
@@ -73,7 +97,7 @@ func (s *credentialsState) put(ctx context.Context, controller *orc.Controller, 
 			return err
 		}
 	}
-	content := orc.Credentials{CloudsYaml: s.fill(s.CloudsYaml), CACert: s.CACert, Instance: s.Instance}
+	content := orc.Credentials{CloudsYaml: s.fill(s.CloudsYaml), CACert: s.CACert, Instance: s.Instance, Holder: s.Holder}
 	if err := controller.PutCredentials(ctx, s.ref(), content); err != nil {
 		return err
 	}
@@ -102,7 +126,7 @@ func (s credentialsState) revokeUnused(ctx context.Context, controller *orc.Cont
 	if err != nil {
 		return err
 	}
-	return keystone.revoke(ctx, s.SecretName, earlierUserID, cmp.Or(secret, &orc.Credentials{}).CloudsYaml)
+	return keystone.revoke(ctx, s.credentialPrefix(s.ref()), earlierUserID, cmp.Or(secret, &orc.Credentials{}).CloudsYaml)
 }
 
 // removeStrays removes the Secrets of runs that were killed, with their application credentials.
@@ -110,7 +134,7 @@ func (s credentialsState) removeStrays(ctx context.Context, controller *orc.Cont
 	strays, err := controller.StrayCredentials(ctx, s.ref(), s.Instance)
 	for _, stray := range strays {
 		if err == nil && keystone != nil {
-			err = keystone.revoke(ctx, stray.SecretName, "", "")
+			err = keystone.revoke(ctx, s.credentialPrefix(stray), "", "")
 		}
 		if err == nil {
 			err = controller.RemoveCredentials(ctx, stray)
@@ -125,6 +149,12 @@ func (s credentialsState) remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	switch {
+	case s.checkOwn(secret) != nil:
+		secret = nil
+	case secret != nil && secret.Holder != "" && secret.Holder != s.Holder:
+		return nil
+	}
 	var keystone *issuer
 	if s.UserID != "" {
 		keystone, err = newIssuer(ctx)
@@ -136,7 +166,7 @@ func (s credentialsState) remove(ctx context.Context) error {
 		err = controller.RemoveCredentials(ctx, s.ref())
 	}
 	if err == nil && keystone != nil {
-		err = keystone.revoke(ctx, s.SecretName, s.UserID, "")
+		err = keystone.revoke(ctx, s.credentialPrefix(s.ref()), s.UserID, "")
 	}
 	return err
 }
@@ -159,12 +189,15 @@ func (OrcCredentials) WireDependencies(f infer.FieldSelector, args *CredentialsA
 	f.OutputField(&state.Secret).AlwaysSecret()
 }
 
-// Diff replaces only for another namespace. The old Secret goes last, after the catalogs have left it.
+// Diff replaces only for another namespace or name. The old Secret goes last, after the catalogs have left it.
 func (OrcCredentials) Diff(_ context.Context, request infer.DiffRequest[CredentialsArgs, credentialsState]) (infer.DiffResponse, error) {
 	before, after := request.State, request.Inputs
 	changes := kube.Changes{}
 	changes.Connection(before.Connection, after.Connection)
 	changes.Compare("namespace", before.Namespace, after.Namespace, p.UpdateReplace)
+	if after.FixedName != before.SecretName {
+		changes.Compare("fixedName", before.FixedName, after.FixedName, p.UpdateReplace)
+	}
 	changes.Compare("cloudName", before.CloudName, after.CloudName, p.Update)
 	changes.Compare("cloudsYaml", before.CloudsYaml, after.CloudsYaml, p.Update)
 	changes.Compare("caCert", before.CACert, after.CACert, p.Update)
@@ -176,7 +209,8 @@ func (OrcCredentials) Diff(_ context.Context, request infer.DiffRequest[Credenti
 func (OrcCredentials) Create(
 	ctx context.Context, request infer.CreateRequest[CredentialsArgs],
 ) (infer.CreateResponse[credentialsState], error) {
-	state := credentialsState{CredentialsArgs: request.Inputs, SecretName: orc.NewSecretName(request.Inputs.Owner)}
+	state := credentialsState{CredentialsArgs: request.Inputs, Holder: rand.Text()}
+	state.SecretName = cmp.Or(state.FixedName, orc.NewSecretName(state.Owner))
 	if request.DryRun {
 		return infer.CreateResponse[credentialsState]{Output: state}, nil
 	}
@@ -186,7 +220,14 @@ func (OrcCredentials) Create(
 	}
 	state.ClusterID = clusterID
 	controller := orc.NewController(ctx, client)
-	err = controller.ReserveCredentials(ctx, state.ref(), state.Instance)
+	existing, err := controller.GetCredentials(ctx, state.ref())
+	if err := cmp.Or(err, state.checkOwn(existing)); err != nil {
+		return infer.CreateResponse[credentialsState]{}, err
+	}
+	// A Secret with a fixed name may be in use, and keeps its credentials until the new ones work.
+	if existing == nil || existing.CloudsYaml == "" {
+		err = controller.ReserveCredentials(ctx, state.ref(), state.Instance, state.Holder)
+	}
 	if err == nil {
 		err = state.put(ctx, controller, credentialsState{})
 	}

@@ -50,7 +50,7 @@ func (i *issuer) issue(ctx context.Context, s credentialsState) (Credential, err
 	issued := Credential{UserID: i.userID}
 	// Each attempt has its own name, so one whose response was lost is revoked like any other stray.
 	err := retry.Default.Do(ctx, func() (err error) {
-		name := s.SecretName + "-" + strings.ToLower(rand.Text()[:6])
+		name := s.credentialPrefix(s.ref()) + strings.ToLower(rand.Text()[:6])
 		issued.ID, issued.Secret, err = i.CreateCredential(ctx, i.userID, name, s.Description, s.Roles)
 		return err
 	})
@@ -81,8 +81,8 @@ func (i *issuer) checkRevocable(ctx context.Context, c Credential) error {
 	return err
 }
 
-// revoke revokes a Secret's credentials, of this user and of earlierUserID, except one that the file inUse has.
-func (i *issuer) revoke(ctx context.Context, secretName, earlierUserID, inUse string) error {
+// revoke revokes the credentials with a prefix, of this user and of earlierUserID, except one that the file inUse has.
+func (i *issuer) revoke(ctx context.Context, prefix, earlierUserID, inUse string) error {
 	var failures []error
 	for _, user := range slices.Compact([]string{i.userID, earlierUserID}) {
 		if user == "" {
@@ -94,7 +94,7 @@ func (i *issuer) revoke(ctx context.Context, secretName, earlierUserID, inUse st
 			failures = append(failures, err)
 		}
 		for _, found := range listed {
-			if strings.HasPrefix(found.Name, secretName+"-") && !strings.Contains(inUse, found.ID) {
+			if strings.HasPrefix(found.Name, prefix) && !strings.Contains(inUse, found.ID) {
 				failures = append(failures, i.DeleteCredential(ctx, user, found.ID))
 			}
 		}

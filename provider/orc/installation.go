@@ -2,7 +2,6 @@ package orc
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 
@@ -28,6 +27,8 @@ type InstallationArgs struct {
 	kube.Connection
 	// Resources are those of the installer's CRDs, each as group/version/plural.
 	Resources []string `pulumi:"resources"`
+	// Version is empty if the manifest does not tell. infer reserves the name "version".
+	Version string `pulumi:"release,optional"`
 }
 
 type installationState struct {
@@ -49,10 +50,11 @@ func (OrcInstallation) Diff(
 	changes := kube.Changes{}
 	changes.Connection(request.State.Connection, request.Inputs.Connection)
 	changes.Compare("resources", request.State.Resources, request.Inputs.Resources, p.Update)
+	changes.Compare("release", request.State.Version, request.Inputs.Version, p.Update)
 	return changes.Response(false), nil
 }
 
-// Create checks that the connection leads to the cluster that the installer was applied to.
+// Create records the cluster.
 func (OrcInstallation) Create(
 	ctx context.Context, request infer.CreateRequest[InstallationArgs],
 ) (infer.CreateResponse[installationState], error) {
@@ -60,32 +62,12 @@ func (OrcInstallation) Create(
 	if request.DryRun {
 		return response, nil
 	}
-	client, clusterID, err := request.Inputs.Open(ctx)
-	if err != nil {
-		return response, err
-	}
+	_, clusterID, err := request.Inputs.Open(ctx)
 	response.Output.ClusterID = clusterID
-	return response, checkCRDsExist(ctx, client, request.Inputs.Resources)
+	return response, err
 }
 
-func checkCRDsExist(ctx context.Context, client *kube.Client, resources []string) error {
-	for _, collection := range collections(resources) {
-		ref := kube.Ref{
-			APIVersion: "apiextensions.k8s.io/v1", Resource: "customresourcedefinitions",
-			Name: collection.Resource + "." + path.Dir(collection.APIVersion),
-		}
-		found, err := kube.Get[struct{}](ctx, client, ref)
-		if err != nil {
-			return err
-		}
-		if found == nil {
-			return fmt.Errorf("the cluster does not have the CRD %s; the Kubernetes provider must apply to a cluster, not render YAML", ref.Name)
-		}
-	}
-	return nil
-}
-
-// Update refuses a manifest that drops the CRD of objects that exist.
+// Update comes before the deletion of the CRDs that a manifest has dropped, and refuses that while they have objects.
 func (OrcInstallation) Update(
 	ctx context.Context, request infer.UpdateRequest[InstallationArgs, installationState],
 ) (infer.UpdateResponse[installationState], error) {
@@ -98,12 +80,15 @@ func (OrcInstallation) Update(
 		return response, err
 	}
 	response.Output.ClusterID = clusterID
-	dropped := slices.DeleteFunc(collections(request.State.Resources), func(before kube.Ref) bool {
-		return slices.ContainsFunc(collections(request.Inputs.Resources), func(after kube.Ref) bool {
-			return after.Resource == before.Resource && path.Dir(after.APIVersion) == path.Dir(before.APIVersion)
+	return response, orc.NewController(ctx, client).CheckNoObjects(ctx, dropped(request.State.Resources, request.Inputs.Resources))
+}
+
+func dropped(before, after []string) []kube.Ref {
+	return slices.DeleteFunc(collections(before), func(old kube.Ref) bool {
+		return slices.ContainsFunc(collections(after), func(next kube.Ref) bool {
+			return next.Resource == old.Resource && path.Dir(next.APIVersion) == path.Dir(old.APIVersion)
 		})
 	})
-	return response, orc.NewController(ctx, client).CheckNoObjects(ctx, dropped)
 }
 
 // Delete fails while anyone has objects or credentials for ORC.

@@ -7,16 +7,32 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/cacert"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
 	"github.com/openstackx/pulumi-openstackx/provider/orc/cloudsyaml"
 	"github.com/openstackx/pulumi-openstackx/provider/orc/installer"
 )
+
+// savedChild has the outputs that the plan reads, of any of the children.
+type savedChild struct {
+	Description any `pulumi:"description"`
+	Namespace   any `pulumi:"namespace"`
+	SecretName  any `pulumi:"secretName"`
+	FixedName   any `pulumi:"fixedName"`
+	Resources   any `pulumi:"resources"`
+	Version     any `pulumi:"release"`
+	Value       any `pulumi:"value"`
+}
+
+// own returns what the state has of a child that is one of this package's resources.
+func (p *plan) own(c *component.Context, resource, name string) (savedChild, bool) {
+	saved, exists := p.saved[component.ChildKey{Type: "openstackx:index:" + resource, Name: c.Child(name)}]
+	return saved, exists
+}
 
 // A plan is a checked OrcBootstrap.
 type plan struct {
@@ -31,13 +47,24 @@ type plan struct {
 	stockCredential string
 	// keystoneRegion is set if the stock provider's own region has no identity endpoint.
 	keystoneRegion string
+
+	settings kube.Settings
+	saved    map[component.ChildKey]savedChild
+	// instance is random, and in the stack's state before anything is created with it.
+	instance input.Value[string]
+	// foreignNamespaces are those of the installer that exist without this component.
+	foreignNamespaces []string
 }
 
 func makePlan(c *component.Context, args *Args) *plan {
 	args.check(c.Problems)
 	p := &plan{Args: args}
+	var settingsErr, stateErr error
+	p.settings, settingsErr = kube.SettingsOf(c)
+	p.saved, stateErr = component.SavedChildren[savedChild](c)
+	c.Problems.Add("", cmp.Or(settingsErr, stateErr))
 	if args.Install {
-		p.installer = planInstaller(c, args)
+		p.planInstaller(c)
 	}
 	if args.CloudsYaml.Set {
 		p.cloud = givenCloud(args, c.Problems)
@@ -45,32 +72,10 @@ func makePlan(c *component.Context, args *Args) *plan {
 		p.useOwnCloud(c)
 	}
 	p.cloud = seenFromCluster(p.cloud, args, c.Problems)
+	if settingsErr == nil && stateErr == nil {
+		p.planCluster(c)
+	}
 	return p
-}
-
-func planInstaller(c *component.Context, args *Args) *installer.Installer {
-	for _, value := range []input.Value[string]{args.Manifest, args.ManifestSha256} {
-		if value.Unknown {
-			c.Problems.Addf(value.Path, "must be known at preview, because it decides which resources exist; give a plain value")
-			return nil
-		}
-	}
-	request := installer.Request{Version: args.Version, Manifest: args.Manifest.V, ManifestSha256: args.ManifestSha256.V}
-	loaded := installer.Load(c.Context.Context(), request, fetch.ReadBytes, c.Problems)
-	if loaded == nil {
-		return nil
-	}
-	if args.ControllerImage.Set {
-		loaded.SetImage(args.ControllerImage)
-	}
-	if proxy := args.Proxy; proxy.Set {
-		for _, variable := range installer.ProxyVariables(proxy.V.HTTP, proxy.V.HTTPS, proxy.V.NoProxy) {
-			value := input.Derive(variable.Value, proxy)
-			value.Secret = value.Secret || strings.Contains(variable.Value, "@")
-			loaded.SetVariable(variable.Name, value)
-		}
-	}
-	return loaded
 }
 
 func givenCloud(args *Args, problems *problem.List) input.Value[cloudsyaml.Cloud] {
@@ -124,14 +129,9 @@ func (p *plan) useOwnCloud(c *component.Context) {
 
 // planCredential tells whether this run has to create an application credential.
 func (p *plan) planCredential(c *component.Context) bool {
-	state := catalog.ReadState(c)
 	deployedAs := func(token, name string, description input.Value[string]) bool {
-		for child, saved := range catalog.OutputsOf[struct{ Description string }](state, token) {
-			if child.Name() == name && (saved.Description == description.V || description.Unknown) {
-				return true
-			}
-		}
-		return false
+		saved, exists := p.saved[component.ChildKey{Type: token, Name: name}]
+		return exists && (saved.Description == description.V || description.Unknown)
 	}
 	p.Roles = slices.Compact(slices.Sorted(slices.Values(p.Roles)))
 	p.description = input.Convert(p.CredentialGeneration.Or(0), func(generation int) string {

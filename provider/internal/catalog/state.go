@@ -40,6 +40,8 @@ type savedOutputs struct {
 	Held        any `pulumi:"held"`
 	Leaving     any `pulumi:"leaving"`
 	Retain      any `pulumi:"retain"`
+	Flavors     any `pulumi:"flavors"`
+	TenantID    any `pulumi:"tenantId"`
 }
 
 // StackName returns the stack's fully qualified name.

@@ -104,9 +104,13 @@ func (b *Builder) AddManifest(name string, object map[string]any, options ...pul
 	}
 	key := component.ChildKey{Type: typeOf(object), Name: b.Context.Child(name)}
 	option, err := b.survey.whenItExists(key, object)
-	var child pulumi.Resource
-	if err == nil {
-		child, err = RegisterManifest(b.Context, key.Name, object, append(options, option)...)
+	args := kubernetes.UntypedArgs{}
+	for field, value := range input.Encode(object).(pulumi.Map) {
+		args[field] = value
+	}
+	child := &pulumi.CustomResourceState{}
+	if c := b.Context; err == nil {
+		err = c.RegisterResource(key.Type, key.Name, args, child, utilities.PkgResourceDefaultOpts(append(options, option, c.Parent()))...)
 	}
 	b.children, b.Err = append(b.children, child), err
 	return child
@@ -118,17 +122,4 @@ func typeOf(object map[string]any) string {
 		apiVersion = "core/" + apiVersion
 	}
 	return "kubernetes:" + apiVersion + ":" + text(object["kind"])
-}
-
-// RegisterManifest is [Builder.AddManifest] without a look at what exists.
-func RegisterManifest(
-	c *component.Context, name string, object map[string]any, options ...pulumi.ResourceOption,
-) (pulumi.Resource, error) {
-	args := kubernetes.UntypedArgs{}
-	for field, value := range input.Encode(object).(pulumi.Map) {
-		args[field] = value
-	}
-	child := &pulumi.CustomResourceState{}
-	options = utilities.PkgResourceDefaultOpts(append(options, c.Parent()))
-	return child, c.RegisterResource(typeOf(object), name, args, child, options...)
 }

@@ -2,7 +2,6 @@ package installer
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -30,6 +29,9 @@ type Entry struct {
 	Object Object
 }
 
+// Name is the object's name in the cluster.
+func (e Entry) Name() string { return textAt(e.Object, "metadata", "name") }
+
 // An Installer is a manifest's objects.
 type Installer struct {
 	// Stages are applied one after the other: namespaces and CRDs, then the rest, then the controller.
@@ -37,7 +39,12 @@ type Installer struct {
 	// Resources are what its CRDs define, such as openstack.k-orc.cloud/v1alpha1/flavors.
 	Resources []string
 
-	controller Object // the container
+	// Version is the release in the tag of the controller's image, if that names one.
+	Version string
+	// Namespace is the controller's.
+	Namespace string
+
+	pod, controller Object // the pod's spec, and its container
 }
 
 // Parse returns nil after reporting why the text is not ORC's installer.
@@ -96,43 +103,57 @@ func (i *Installer) add(kind string, entry Entry) {
 		stage = 2
 		for _, container := range objectsAt(object, "spec", "template", "spec", "containers") {
 			if container["name"] == controllerContainer {
-				i.controller = container
+				i.pod, i.controller = at(object, "spec", "template", "spec").(Object), container
+				i.Version, i.Namespace = VersionOf(textAt(container, "image")), textAt(object, "metadata", "namespace")
 			}
 		}
 	}
 	i.Stages[stage] = append(i.Stages[stage], entry)
 }
 
-// SetFieldManager names who applies the objects, in place of the Kubernetes provider's random name.
-func (i *Installer) SetFieldManager(name string) {
+// Annotate gives every object an annotation.
+func (i *Installer) Annotate(key, value string) {
 	for _, entry := range slices.Concat(i.Stages[:]...) {
-		annotate(entry.Object, "pulumi.com/patchFieldManager", name)
+		annotate(entry.Object, key, value)
 	}
 }
+
+// VersionOf returns the release that an image's tag names, or "".
+func VersionOf(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	return versionPattern.FindString(image[strings.LastIndex(image, ":")+1:])
+}
+
+// Find returns the object of a kind and name, or nil.
+func (i *Installer) Find(kind, name string) Object {
+	for _, entry := range slices.Concat(i.Stages[:]...) {
+		if entry.Object["kind"] == kind && entry.Name() == name {
+			return entry.Object
+		}
+	}
+	return nil
+}
+
+// SetPodField replaces a field of the spec of the controller's pod.
+func (i *Installer) SetPodField(name string, value any) { i.pod[name] = value }
 
 // SetImage replaces the controller's image.
 func (i *Installer) SetImage(image any) { i.controller["image"] = image }
 
-// SetVariable sets one of the controller's environment variables.
+// SetVariable sets one of the controller's environment variables. Kubernetes expands $(NAME) in the value.
 func (i *Installer) SetVariable(name string, value any) {
-	variables, _ := i.controller["env"].([]any)
-	variables = slices.DeleteFunc(variables, func(variable any) bool { return at(variable, "name") == name })
-	i.controller["env"] = append(variables, Object{"name": name, "value": value})
+	i.setVariable(Object{"name": name, "value": value})
 }
 
-// A Variable is an environment variable of the controller.
-type Variable struct{ Name, Value string }
+// SetSecretVariable takes a variable from the key of the same name in a Secret.
+func (i *Installer) SetSecretVariable(name string, secretName any) {
+	i.setVariable(Object{"name": name, "valueFrom": Object{"secretKeyRef": Object{"name": secretName, "key": name}}})
+}
 
-// ProxyVariables gives the same variables whatever is empty, so that a preview can set them without knowing their values.
-func ProxyVariables(http, https, noProxy string) []Variable {
-	// Kubernetes would expand $(NAME) in the user's text.
-	literal := strings.NewReplacer("$", "$$").Replace
-	direct := strings.FieldsFunc(literal(noProxy), func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) })
-	return []Variable{
-		{"HTTP_PROXY", literal(http)},
-		{"HTTPS_PROXY", literal(cmp.Or(https, http))},
-		{"NO_PROXY", strings.Join(append(direct, "$(KUBERNETES_SERVICE_HOST)", ".svc", ".cluster.local"), ",")},
-	}
+func (i *Installer) setVariable(variable Object) {
+	variables, _ := i.controller["env"].([]any)
+	variables = slices.DeleteFunc(variables, func(other any) bool { return at(other, "name") == variable["name"] })
+	i.controller["env"] = append(variables, variable)
 }
 
 func annotate(object Object, key, value string) {

@@ -47,9 +47,9 @@ func TestNothingFromAURLIsTakenWithoutItsDigest(t *testing.T) {
 		Request
 		want string
 	}{
-		{Request{}, "not that of ORC v2.4.0"},
-		{Request{Manifest: mirror}, "not that of ORC v2.4.0"},
-		{Request{Version: "2.5.0"}, "manifestSha256: is required for any version other than v2.4.0"},
+		{Request{}, "not that of ORC v2.6.0"},
+		{Request{Manifest: mirror, Version: "2.5.0"}, "not that of ORC v2.5.0"},
+		{Request{Version: "2.3.0"}, "manifestSha256: is required for any version other than v2.4.0, v2.5.0, v2.6.0"},
 		{Request{Manifest: "install.yaml", ManifestSha256: wrong}, "has the SHA-256 " + right},
 		{Request{Version: "latest"}, "is not an ORC release number"},
 		{Request{Version: "v2.4.0/../../x"}, "is not an ORC release number"},
@@ -69,8 +69,31 @@ func TestNothingFromAURLIsTakenWithoutItsDigest(t *testing.T) {
 
 func TestTheDefaultIsTheReleasesURL(t *testing.T) {
 	_, asked, err := load(Request{}, "")
-	assert.Equal(t, "https://github.com/k-orc/openstack-resource-controller/releases/download/v2.4.0/install.yaml", asked)
+	assert.Equal(t, "https://github.com/k-orc/openstack-resource-controller/releases/download/v2.6.0/install.yaml", asked)
 	assert.ErrorContains(t, err, "set `manifest` to a copy")
+}
+
+func TestABuiltInReleaseIsKnownByItsDigest(t *testing.T) {
+	releases["v0.0.1"] = digest([]byte(sample))
+	t.Cleanup(func() { delete(releases, "v0.0.1") })
+	const mirror = "https://mirror.example.org/install.yaml"
+	for _, request := range []Request{{Manifest: mirror}, {Version: "v0.0.1"}, {ManifestSha256: digest([]byte(sample))}} {
+		_, asked, err := load(request, sample)
+		assert.NoError(t, err, request)
+		assert.Regexp(t, "mirror|/v0.0.1/", asked)
+	}
+	for _, request := range []Request{{}, {Manifest: mirror, Version: "v2.6.0"}, {Manifest: "install.yaml", Version: "v2.6.0"}} {
+		_, _, err := load(request, sample)
+		assert.ErrorContains(t, err, "is the installer of ORC v0.0.1, not of v2.6.0")
+	}
+}
+
+func TestTheVersionInAnImagesTag(t *testing.T) {
+	for image, want := range map[string]string{
+		"quay.io/orc:v2.6.0": "v2.6.0", "host:5000/orc:v2.4.0@sha256:ab": "v2.4.0", "host:5000/orc": "", "orc:latest": "", "": "",
+	} {
+		assert.Equal(t, want, VersionOf(image), image)
+	}
 }
 
 func TestACheckoutWithOtherLineEndsHasTheSameDigest(t *testing.T) {
@@ -92,13 +115,11 @@ func TestCRDsComeFirstAndTheControllerLast(t *testing.T) {
 	assert.Equal(t, []string{"example.org/v1/flavors"}, installer.Resources)
 
 	installer.SetImage("mirror/orc:1")
-	for _, variable := range ProxyVariables("http://u:$(HOME)@proxy:3128", "", "a.example.org, 10.0.0.0/8") {
-		installer.SetVariable(variable.Name, variable.Value)
-	}
+	installer.SetSecretVariable("HTTP_PROXY", "proxy")
+	installer.SetVariable("NO_PROXY", "new")
 	assert.Equal(t, []Object{{"name": "sidecar"}, {"name": "manager", "image": "mirror/orc:1", "env": []any{
-		Object{"name": "HTTP_PROXY", "value": "http://u:$$(HOME)@proxy:3128"},
-		Object{"name": "HTTPS_PROXY", "value": "http://u:$$(HOME)@proxy:3128"},
-		Object{"name": "NO_PROXY", "value": "a.example.org,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local"},
+		Object{"name": "HTTP_PROXY", "valueFrom": Object{"secretKeyRef": Object{"name": "proxy", "key": "HTTP_PROXY"}}},
+		Object{"name": "NO_PROXY", "value": "new"},
 	}}}, objectsAt(installer.Stages[2][0].Object, "spec", "template", "spec", "containers"))
 }
 

@@ -9,6 +9,9 @@ inputs:
   controllerImage: !output registry.example.org/orc:v2.3.0
   proxy: {http: "http://proxy.example.org:3128", https: "http://user:pa$$@proxy.example.org:3128", noProxy: "cloud.example.org, 10.0.0.0/8"}
   namespace: !output images
+  nodeSelector: {pool: system}
+  tolerations: [{key: dedicated, operator: Exists}]
+  secretName: openstack-clouds
   cloudName: production
   roles: [reader, member]
   credentialGeneration: 2

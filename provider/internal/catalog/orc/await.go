@@ -26,7 +26,8 @@ var (
 	unauthorized   = regexp.MustCompile(`authentication err.*got 401 instead`)
 	permanentError = regexp.MustCompile(`got (400|401|403|404|413|415) instead|x509:|No suitable endpoint|auth option failed|` +
 		`Missing input for argument|You must provide|^Waiting for (Secret/|finalizer)|no credentials for cloud|does not contain key`)
-	urlPattern = regexp.MustCompile(`https?://[^\s"\]]+`)
+	quotesResponse = regexp.MustCompile(`got \d+ instead`)
+	urlPattern     = regexp.MustCompile(`https?://[^\s"\]]+`)
 )
 
 // oneLine makes one line of a message of ORC, without any URL's credentials.
@@ -69,6 +70,7 @@ func (c *Controller) await(ctx context.Context, o object, done func(*liveObject)
 		case live == nil:
 			return true, fmt.Errorf("%s was deleted while ORC worked on it", o.ref())
 		}
+		c.concealCredentials(ctx, o, live)
 		return false, c.checkProgress(ctx, o, live, &seen)
 	})
 	return live, err

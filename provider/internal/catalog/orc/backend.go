@@ -3,6 +3,8 @@
 package orc
 
 import (
+	"fmt"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
@@ -16,33 +18,47 @@ import (
 type Backend struct {
 	// AllowInUse lets entries be deleted without a look at what uses them.
 	AllowInUse input.Value[bool]
+	// AllowUnverified lets an image that has no checksum come over plain HTTP.
+	AllowUnverified input.Value[bool]
 
 	c           *component.Context
 	args        *catalog.Args
 	settings    kube.Settings
 	objectNames pulumi.StringMap
+	saved       map[component.ChildKey]savedObject
 }
 
-// NewBackend is for a catalog's build step.
+type savedObject struct {
+	Namespace  any `pulumi:"namespace"`
+	ObjectName any `pulumi:"objectName"`
+}
+
+// NewBackend checks that the kubeconfig leads to the catalog's cluster.
 func NewBackend(c *component.Context, args *catalog.Args) (*Backend, error) {
 	settings, err := kube.SettingsOf(c)
-	return &Backend{c: c, args: args, settings: settings, objectNames: pulumi.StringMap{}}, err
+	if err != nil {
+		return nil, err
+	}
+	saved, err := component.SavedChildren[savedObject](c)
+	return &Backend{c: c, args: args, settings: settings, objectNames: pulumi.StringMap{}, saved: saved}, err
 }
 
-// Flavor registers an entry, and returns its ID in Nova.
-func (b *Backend) Flavor(name string, resource input.Value[orcspec.Resource]) (pulumi.StringOutput, error) {
-	return b.register(catalog.Flavor, name, resource)
+// Flavor registers an entry, and returns its ID in Nova. The extra specs need OpenStack credentials.
+func (b *Backend) Flavor(name string, resource input.Value[orcspec.Resource], specs map[string]string) (pulumi.StringOutput, error) {
+	return b.register(catalog.Flavor, name, resource, specs)
 }
 
-// Image registers an entry, and returns its ID in Glance.
-func (b *Backend) Image(name string, resource input.Value[orcspec.Resource]) (pulumi.StringOutput, error) {
-	return b.register(catalog.Image, name, resource)
+// Image registers an entry, and returns its ID in Glance. The properties are set if the stack's credentials allow it.
+func (b *Backend) Image(name string, resource input.Value[orcspec.Resource], properties map[string]string) (pulumi.StringOutput, error) {
+	return b.register(catalog.Image, name, resource, properties)
 }
 
 // ObjectNames maps the entries registered so far to their objects' names in Kubernetes.
 func (b *Backend) ObjectNames() pulumi.StringMapOutput { return b.objectNames.ToStringMapOutput() }
 
-func (b *Backend) register(kind, name string, resource input.Value[orcspec.Resource]) (pulumi.StringOutput, error) {
+func (b *Backend) register(
+	kind, name string, resource input.Value[orcspec.Resource], extras map[string]string,
+) (pulumi.StringOutput, error) {
 	var child struct {
 		pulumi.CustomResourceState
 		OpenstackID pulumi.StringOutput `pulumi:"openstackId"`
@@ -50,16 +66,23 @@ func (b *Backend) register(kind, name string, resource input.Value[orcspec.Resou
 	}
 	ref := b.args.Orc
 	inputs := func(a *ObjectArgs) component.Inputs {
-		return component.Inputs{
+		inputs := component.Inputs{
 			&a.Connection: b.settings, &a.Kind: kind, &a.Owner: Owner(b.c), &a.Resource: resource,
 			&a.Namespace:  input.Derive(ref.V.Namespace, ref),
 			&a.SecretName: input.Derive(ref.V.SecretName, ref),
 			&a.CloudName:  input.Derive(ref.V.CloudName, ref),
 			&a.Adopt:      b.args.Adopt, &a.OnDelete: b.args.Deletion(), &a.AllowInUse: b.AllowInUse,
-			&a.KeptBy: input.NonZero(b.keptBy()),
+			&a.KeptBy: input.NonZero(b.keptBy()), &a.AllowUnverified: b.AllowUnverified,
 		}
+		if len(extras) > 0 {
+			inputs[&a.Extras] = extras
+		}
+		if saved, exists := b.saved[component.ChildKey{Type: "openstackx:index:OrcObject", Name: b.c.Child(name)}]; exists {
+			inputs[&a.DeployedAs] = fmt.Sprintf("%s/%s", saved.Namespace, saved.ObjectName)
+		}
+		return inputs
 	}
-	// For `up --replace`: a new object would take over the old one's image, and the old one would then delete it.
+	// For `up --replace` of an object that is gone: deleting it afterwards would delete the new one.
 	deleteFirst := pulumi.DeleteBeforeReplace(true)
 	err := component.Register(b.c, OrcObject{}, b.c.Child(name), inputs, &child, deleteFirst)
 	b.objectNames[name] = child.ObjectName

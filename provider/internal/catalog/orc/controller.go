@@ -22,7 +22,8 @@ const (
 	roleCredentials = "credentials"
 	roleCheck       = "check"
 	// instanceLabel tells an OrcBootstrap's Secrets from those of a renamed stack that once had its name.
-	instanceLabel = "openstackx/instance"
+	instanceLabel    = "openstackx/instance"
+	holderAnnotation = "openstackx/holder"
 )
 
 // A Controller is the ORC of one cluster, reached through the Kubernetes API. What it needs to know of the cloud, it
@@ -58,7 +59,9 @@ type object struct {
 	// Resource is spec.resource.
 	Resource map[string]any
 	// Retain leaves it in OpenStack when the object goes.
-	Retain bool
+	Retain          bool
+	AllowUnverified bool
+	Seen            Sighting
 }
 
 func (o object) ref() kube.Ref {

@@ -154,3 +154,13 @@ func TestAnImageWhoseUpdateFailedIsNotTakenForDone(t *testing.T) {
 	require.ErrorContains(t, err, "ORC reports: no")
 	assert.Empty(t, cluster.deleted)
 }
+
+func TestAQuotedResponseHasNoPassword(t *testing.T) {
+	const echo = `authentication err: Expected HTTP response code [201], but got 502 instead: you sent {"password":"hunter\u003c2\u003e"}`
+	controller, cluster := start(t, progressing("True", "TransientError", echo), nil)
+	cluster.objects["b"] = fields{"data": map[string][]byte{cloudsKey: []byte("clouds: {c: {auth: {password: hunter<2>}}}")}}
+	controller.status = func(line string) { assert.NotContains(t, line, "hunter") }
+	_, err := controller.add(t.Context(), small, false)
+	require.ErrorContains(t, err, "got 502 instead")
+	assert.NotContains(t, err.Error(), "hunter")
+}

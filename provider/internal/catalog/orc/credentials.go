@@ -4,16 +4,21 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
+	"go.yaml.in/yaml/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
 )
 
@@ -28,6 +33,8 @@ type Credentials struct {
 	CloudsYaml, CACert string
 	// Instance labels it as one OrcBootstrap's.
 	Instance string
+	// Holder tells the resource that wrote it from one that is being replaced under the same name.
+	Holder string
 }
 
 type secret struct {
@@ -40,10 +47,23 @@ func NewSecretName(owner string) string {
 	return kube.ObjectName(path.Base(owner), owner) + "-" + strings.ToLower(rand.Text()[:6])
 }
 
+var generatedName = regexp.MustCompile(`[0-9a-f]{12}-[a-z2-7]{6}$`)
+
+// UniqueName returns a name that stands for one OrcBootstrap's Secret in any cluster.
+func UniqueName(ref catalog.OrcCredentialsRef, instance string) string {
+	if generatedName.MatchString(ref.SecretName) {
+		return ref.SecretName
+	}
+	return kube.ObjectName(ref.SecretName, ref.Namespace, instance)
+}
+
 // trialName is that of the copy with which new credentials are tried. It has no random part, so that a run finds
 // what a killed one left.
 func trialName(secretName string) string {
-	return secretName[:max(0, strings.LastIndex(secretName, "-"))] + checkSuffix
+	if generatedName.MatchString(secretName) {
+		return secretName[:strings.LastIndex(secretName, "-")] + checkSuffix
+	}
+	return kube.ObjectName(secretName) + checkSuffix
 }
 
 func secretRef(namespace, name string) kube.Ref {
@@ -56,15 +76,43 @@ func (c *Controller) GetCredentials(ctx context.Context, ref catalog.OrcCredenti
 	if found == nil {
 		return nil, err
 	}
-	return &Credentials{CloudsYaml: string(found.Data[cloudsKey]), CACert: string(found.Data[caCertKey])}, nil
+	return &Credentials{
+		CloudsYaml: string(found.Data[cloudsKey]), CACert: string(found.Data[caCertKey]),
+		Instance: found.Metadata.Labels[instanceLabel], Holder: found.Metadata.Annotations[holderAnnotation],
+	}, nil
+}
+
+// concealCredentials takes the passwords of an object's Secret out of what ORC reports. It quotes whole responses,
+// and a gateway's error page may quote the request.
+func (c *Controller) concealCredentials(ctx context.Context, o object, live *liveObject) {
+	var secrets fetch.Secrets
+	load := sync.OnceFunc(func() {
+		found, _ := c.GetCredentials(ctx, o.Credentials) // a catalog's user may not be allowed to read it
+		var file struct {
+			Clouds map[string]struct{ Auth map[string]any }
+		}
+		_ = yaml.Unmarshal([]byte(cmp.Or(found, &Credentials{}).CloudsYaml), &file) // ORC has sent nothing of a broken one
+		for _, key := range []string{"password", "application_credential_secret", "token"} {
+			value, _ := file.Clouds[o.Credentials.CloudName].Auth[key].(string)
+			inJSON, _ := json.Marshal(value)
+			secrets.Add(value)
+			secrets.Add(string(inJSON[1 : len(inJSON)-1]))
+		}
+	})
+	for i, condition := range live.Status.Conditions {
+		if quotesResponse.MatchString(condition.Message) {
+			load()
+			live.Status.Conditions[i].Message = secrets.Conceal(condition.Message)
+		}
+	}
 }
 
 // ReserveCredentials creates the Secret empty. If the run is killed later, [Controller.StrayCredentials] finds its name.
-func (c *Controller) ReserveCredentials(ctx context.Context, ref catalog.OrcCredentialsRef, instance string) error {
+func (c *Controller) ReserveCredentials(ctx context.Context, ref catalog.OrcCredentialsRef, instance, holder string) error {
 	if err := c.client.EnsureNamespace(ctx, ref.Namespace); err != nil {
 		return err
 	}
-	return c.applySecret(ctx, secretRef(ref.Namespace, ref.SecretName), Credentials{Instance: instance}, roleCheck)
+	return c.applySecret(ctx, secretRef(ref.Namespace, ref.SecretName), Credentials{Instance: instance, Holder: holder}, roleCheck)
 }
 
 // StrayCredentials returns the instance's other Secrets in ref's namespace that no object uses.
@@ -128,6 +176,9 @@ func (c *Controller) applySecret(ctx context.Context, ref kube.Ref, credentials 
 		labels[instanceLabel] = credentials.Instance
 	}
 	metadata := fields{"name": ref.Name, "labels": labels}
+	if credentials.Holder != "" {
+		metadata["annotations"] = fields{holderAnnotation: credentials.Holder}
+	}
 	return c.client.Apply(ctx, ref, fields{"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
 }
 

@@ -65,8 +65,18 @@ func (c *Controller) ensure(ctx context.Context, o object, adopt bool, ownID str
 	return c.create(ctx, o, adopt, ownID)
 }
 
+// forget deletes the object of a flavor or image that has left the cloud, since ORC would never create that again.
+// Should it exist after all, it stays, and the next object takes it over.
+func (c *Controller) forget(ctx context.Context, o object, id string) error {
+	if exists, _ := c.exists(ctx, o, id); exists { // an error leaves the safe way
+		return nil
+	}
+	return c.remove(ctx, o, true, nil)
+}
+
 func (c *Controller) create(ctx context.Context, o object, adopt bool, ownID string) (outcome, error) {
-	existingID, err := c.checkName(ctx, o, adopt, ownID)
+	existing, err := c.checkName(ctx, o, adopt, ownID)
+	existingID := existing.id
 	if err == nil && existingID == "" {
 		err = c.verifySource(ctx, o)
 	}
@@ -81,7 +91,13 @@ func (c *Controller) create(ctx context.Context, o object, adopt bool, ownID str
 		first.Retain, first.Resource = true, maps.Clone(o.Resource)
 		delete(first.Resource, "tags")
 	}
+	if existing.otherVisibility {
+		first.Resource["visibility"] = existing.resource["visibility"]
+	}
 	result, err := c.converge(ctx, first, existingID)
+	if id, given := o.Resource["id"]; given && err == nil && id != result.ID {
+		err = orcError{fmt.Sprintf("the %s has the ID %s, not %s; give that as its id, or choose another name", o, result.ID, id)}
+	}
 	switch {
 	case errors.As(err, &orcError{}):
 		// Leave nothing half created. If even that fails, the caller keeps the object in its state.

@@ -1,14 +1,11 @@
 package orc
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/nova"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/usage"
 )
@@ -24,8 +21,10 @@ func (c *Controller) checkDeletable(ctx context.Context, o object, id string, al
 		return err
 	}
 	err := checkUnused(ctx, o, id)
-	if errors.Is(err, errNotVisible) && c.isGone(ctx, o, id) {
-		return nil
+	if errors.Is(err, errNotVisible) {
+		if exists, askErr := c.exists(ctx, o, id); askErr == nil && !exists {
+			return nil
+		}
 	}
 	return err
 }
@@ -41,15 +40,7 @@ func checkUnprotected(o object) error {
 // this asks with the stack's own credentials.
 func checkUnused(ctx context.Context, o object, id string) error {
 	const alternatives = "or deploy `onDelete: retain` or `allowInUse: true` on its own first"
-	findUse := useOfFlavor
-	if o.Kind == catalog.Image {
-		findUse = useOfImage
-	}
-	var use string
-	session, err := openstack.Connect(ctx, "")
-	if err == nil {
-		use, err = findUse(ctx, session, o, id)
-	}
+	use, err := findUse(ctx, o, id)
 	switch {
 	case err != nil:
 		return fmt.Errorf("cannot delete the %s, because %w: the check failed (%w). Fix that, %s", o, errUndetermined, err, alternatives)
@@ -59,31 +50,26 @@ func checkUnused(ctx context.Context, o object, id string) error {
 	return nil
 }
 
-func useOfFlavor(ctx context.Context, session *openstack.Session, o object, id string) (string, error) {
-	client, err := nova.For(session)
+func findUse(ctx context.Context, o object, id string) (string, error) {
+	v, err := o.lookInCloud(ctx, id)
+	switch {
+	case err != nil:
+		return "", err
+	case !v.visible && o.Resource["id"] != nil && o.Seen.happened() && o.wouldSee(v.session):
+		// It is gone. ORC can confirm that only for a UUID.
+		return "", nil
+	case !v.visible:
+		return "", errNotVisible
+	case o.Kind == catalog.Image:
+		return usage.For(v.session).OfImage(ctx, v.image)
+	}
+	client, err := nova.For(v.session)
 	if err != nil {
 		return "", err
-	}
-	// An ID such as "1" may be another flavor's in another cloud.
-	name, err := client.FlavorName(ctx, id)
-	if name != o.cloudName() {
-		return "", cmp.Or(err, errNotVisible)
 	}
 	servers, err := client.ServersWithFlavor(ctx, id)
 	if servers == "" {
 		return "", err
 	}
 	return "it is in use by " + servers, nil
-}
-
-func useOfImage(ctx context.Context, session *openstack.Session, _ object, id string) (string, error) {
-	client, err := glance.New(session)
-	if err != nil {
-		return "", err
-	}
-	image, found, err := client.Get(ctx, id)
-	if err != nil || !found {
-		return "", cmp.Or(err, errNotVisible)
-	}
-	return usage.For(session).OfImage(ctx, image)
 }

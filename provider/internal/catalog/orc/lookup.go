@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
@@ -19,6 +20,8 @@ type match struct {
 	// id is empty if there are several, or if only the name is known to be taken.
 	id       string
 	resource map[string]any
+	// otherVisibility is set for images that ORC would pass over, and so create one more of the name.
+	otherVisibility bool
 }
 
 // withCheck calls use with a short-lived object beside o, and deletes that afterwards.
@@ -59,15 +62,15 @@ func (c *Controller) lookUp(ctx context.Context, o object, filter fields) (match
 	if err != nil {
 		return match{}, err
 	}
-	return match{!live.reports(none), live.Status.ID, live.Status.Resource}, nil
+	return match{exists: !live.reports(none), id: live.Status.ID, resource: live.Status.Resource}, nil
 }
 
-// isGone is true only if ORC says that OpenStack has nothing of o's kind with that ID.
-func (c *Controller) isGone(ctx context.Context, o object, id string) bool {
+// exists asks whether OpenStack has something of o's kind with that ID. ORC answers only for a UUID.
+func (c *Controller) exists(ctx context.Context, o object, id string) (bool, error) {
 	const gone = "does not exist in OpenStack"
 	spec := fields{"managementPolicy": "unmanaged", "import": fields{"id": id}}
 	live, err := c.check(ctx, o, spec, func(live *liveObject) bool { return live.Status.Resource != nil || live.reports(gone) })
-	return err == nil && live.reports(gone)
+	return err == nil && !live.reports(gone), err
 }
 
 // privateFlavorExists covers what lookUp cannot see. ORC lists private flavors only to take one over, so this has
@@ -82,44 +85,57 @@ func (c *Controller) privateFlavorExists(ctx context.Context, o object) (bool, e
 	return err == nil && live.reports(taken), err
 }
 
-// checkName returns the ID of what ORC will take over for o, if anything, and fails if it must not.
-// ownID is the ID that this entry had before.
-func (c *Controller) checkName(ctx context.Context, o object, adopt bool, ownID string) (string, error) {
-	filter := fields{"name": o.cloudName()}
-	mayTake := adopt || ownID != ""
-	if o.Kind == catalog.Image && mayTake {
-		// This is what ORC looks for. It keeps another project's public image out of it.
-		filter["visibility"] = o.Resource["visibility"]
-	}
-	found, err := c.lookUp(ctx, o, filter)
+// lookUpName finds what has o's name. For an image that may be taken over, it prefers what ORC would take.
+func (c *Controller) lookUpName(ctx context.Context, o object, mayTake bool) (found match, err error) {
+	name, visibility := o.cloudName(), o.Resource["visibility"]
+	filters := []fields{{"name": name}}
 	switch {
-	case err != nil || found.exists || mayTake:
-	case o.Resource["visibility"] == "community":
-		found, err = c.lookUp(ctx, o, fields{"name": o.cloudName(), "visibility": "community"})
-	case o.Resource["isPublic"] == false:
+	case o.Kind == catalog.Image && mayTake:
+		filters = slices.Insert(filters, 0, fields{"name": name, "visibility": visibility})
+	case visibility == "community":
+		// Glance lists other projects' only on request.
+		filters = append(filters, fields{"name": name, "visibility": visibility})
+	}
+	for _, filter := range filters {
+		if found, err = c.lookUp(ctx, o, filter); err != nil || found.exists {
+			found.otherVisibility = mayTake && visibility != nil && filter["visibility"] == nil
+			return found, err
+		}
+	}
+	if !mayTake && o.Resource["isPublic"] == false {
 		found.exists, err = c.privateFlavorExists(ctx, o)
 	}
+	return found, err
+}
 
+// checkName returns what ORC will take over for o, if anything, and fails if it must not.
+// ownID is the ID that this entry had before.
+func (c *Controller) checkName(ctx context.Context, o object, adopt bool, ownID string) (match, error) {
+	found, err := c.lookUpName(ctx, o, adopt || ownID != "")
 	switch {
 	case err != nil || !found.exists:
-		return "", err
+		return match{}, err
 	case found.id != "" && found.id == ownID:
-		return ownID, nil
+		return found, nil
+	case found.otherVisibility && ownID != "":
+		// Another project has published an image under the name since.
+		return match{}, nil
 	case !adopt:
-		return "", fmt.Errorf("the cloud already has the %s, which ORC could take over and later delete; "+
+		return match{}, fmt.Errorf("the cloud already has the %s, which ORC could take over and later delete; "+
 			"set `adopt: true` to allow that, or choose another name", o)
 	case found.id == "":
-		return "", fmt.Errorf("cannot adopt the %s: there are several of that name; rename all but one", o)
+		return match{}, fmt.Errorf("cannot adopt the %s: there are several of that name; rename all but one", o)
 	}
-	if differences := o.differencesFrom(found.resource); len(differences) > 0 {
-		return "", fmt.Errorf("cannot adopt the %s (%s): %s; change the definition to match it, or choose another name",
+	if differences := o.differencesFrom(found); len(differences) > 0 {
+		return match{}, fmt.Errorf("cannot adopt the %s (%s): %s; change the definition to match it, or choose another name",
 			o, found.id, strings.Join(differences, ", "))
 	}
-	return found.id, nil
+	return found, c.verifyAdopted(ctx, o, found)
 }
 
 // differencesFrom compares o with the status of what exists, as far as ORC reports it and cannot change it.
-func (o object) differencesFrom(existing map[string]any) (differences []string) {
+func (o object) differencesFrom(found match) (differences []string) {
+	existing := found.resource
 	compare := func(what string, has, wanted any) {
 		if fmt.Sprint(has) != fmt.Sprint(wanted) {
 			differences = append(differences, fmt.Sprintf("its %s is %v, not %v", what, has, wanted))
@@ -132,15 +148,17 @@ func (o object) differencesFrom(existing map[string]any) (differences []string) 
 			compare(key, int(has), int(wanted))
 		}
 		compare("isPublic", existing["isPublic"] == true, o.Resource["isPublic"] == true)
+		if id, given := o.Resource["id"]; given {
+			compare("id", found.id, id)
+		}
 		if description, given := o.Resource["description"]; given {
 			compare("description", cmp.Or[any](existing["description"], "empty"), description)
 		}
 		return differences
 	}
-	download := dig(o.Resource, "content", "download")
-	wanted, has := dig(download, "hash"), dig(existing, "hash")
-	if wanted != nil && download["decompress"] == nil && has["algorithm"] == wanted["algorithm"] {
-		compare("checksum", has["value"], wanted["value"])
+	compare("visibility", existing["visibility"], o.Resource["visibility"])
+	if has := digestIn(dig(existing, "hash")); o.isComparableWith(has) {
+		compare("checksum", has.Hex, dig(o.Resource, "content", "download", "hash")["value"])
 	}
 	return differences
 }

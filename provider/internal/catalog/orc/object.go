@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -19,6 +20,7 @@ import (
 type OrcObject struct{}
 
 var (
+	_ infer.CustomCheck[ObjectArgs]                       = OrcObject{}
 	_ infer.CustomDiff[ObjectArgs, objectState]           = OrcObject{}
 	_ infer.CustomUpdate[ObjectArgs, objectState]         = OrcObject{}
 	_ infer.CustomRead[ObjectArgs, objectState]           = OrcObject{}
@@ -42,6 +44,11 @@ type ObjectArgs struct {
 	AllowInUse bool             `pulumi:"allowInUse,optional"`
 	// KeptBy names a resource option that forbids a deletion. The engine cannot enforce it inside an update.
 	KeptBy string `pulumi:"keptBy,optional"`
+	// Extras are a flavor's extra specs, or the properties of an image that ORC has no field for.
+	Extras          map[string]string `pulumi:"extras,optional"`
+	AllowUnverified bool              `pulumi:"allowUnverified,optional"`
+	// DeployedAs is NAMESPACE/NAME of the object that the state has. Check consumes it.
+	DeployedAs *string `pulumi:"deployedAs,optional"`
 }
 
 type objectState struct {
@@ -49,11 +56,15 @@ type objectState struct {
 	ObjectName  string `pulumi:"objectName"`
 	OpenstackID string `pulumi:"openstackId"`
 	ClusterID   string `pulumi:"clusterId"`
+	Sighting
+	// Missing is set by a refresh if the flavor or image has left the cloud.
+	Missing bool `pulumi:"missing,optional"`
 }
 
 func (s objectState) object() object {
 	return object{
 		Kind: s.Kind, Name: s.ObjectName, Resource: s.Resource, Retain: s.OnDelete != catalog.Delete,
+		AllowUnverified: s.AllowUnverified, Seen: s.Sighting,
 		Credentials: catalog.OrcCredentialsRef{Namespace: s.Namespace, SecretName: s.SecretName, CloudName: s.CloudName},
 	}
 }
@@ -78,13 +89,14 @@ func (OrcObject) Diff(ctx context.Context, request infer.DiffRequest[ObjectArgs,
 	changes.Compare("adopt", before.Adopt, after.Adopt, p.Update)
 	changes.Compare("onDelete", before.OnDelete, after.OnDelete, p.Update)
 	changes.Compare("allowInUse", before.AllowInUse, after.AllowInUse, p.Update)
-	if len(after.Resource) == 0 {
-		// The preview does not know it yet.
+	changes.Compare("extras", maps.Equal(before.Extras, after.Extras), true, p.Update)
+	if len(after.Resource) == 0 || request.State.Missing {
+		// The preview does not know it yet, or it is to be created again.
 		changes.Compare("resource", true, false, p.Update)
 		return changes.Response(true), nil
 	}
 
-	changed, immutable := changedFields(before.Resource, after.Resource)
+	changed, immutable := changedFields(before.Resource, request.State.wanted(after.Resource))
 	for _, key := range changed {
 		changes.Compare("resource."+key, before.Resource[key], after.Resource[key], p.Update)
 	}
@@ -123,6 +135,9 @@ func (OrcObject) Create(ctx context.Context, request infer.CreateRequest[ObjectA
 	name, _ := request.Inputs.Resource["name"].(string)
 	state := objectState{ObjectArgs: request.Inputs, ObjectName: kube.ObjectName(name, request.Inputs.Owner)}
 	if request.DryRun {
+		if len(state.Extras) > 0 && !hasCredentials(ctx) {
+			state.warnOfExtras(ctx, errNoCredentials)
+		}
 		return infer.CreateResponse[objectState]{Output: state}, nil
 	}
 	client, clusterID, err := state.Open(ctx)
@@ -131,6 +146,9 @@ func (OrcObject) Create(ctx context.Context, request infer.CreateRequest[ObjectA
 	}
 	result, err := NewController(ctx, client).add(ctx, state.object(), state.Adopt)
 	state.ClusterID, state.OpenstackID = clusterID, result.ID
+	if err == nil {
+		err = state.complete(ctx, nil)
+	}
 	if result.Exists {
 		err = component.Unfinished(err)
 	}
@@ -143,11 +161,15 @@ func (OrcObject) Update(
 ) (infer.UpdateResponse[objectState], error) {
 	before, state := request.State, request.State
 	state.ObjectArgs = request.Inputs
+	state.Resource = before.wanted(state.Resource)
 	_, immutable := changedFields(before.Resource, state.Resource)
-	if request.DryRun && len(immutable) > 0 {
+	if request.DryRun && before.Missing {
+		state.OpenstackID = ""
+		p.GetLogger(ctx).Warningf("the %s was deleted outside Pulumi, and will be created again", before.object())
+	} else if request.DryRun && len(immutable) > 0 {
 		state.OpenstackID = ""
 		if len(state.Resource) > 0 {
-			p.GetLogger(ctx).Warningf("ORC cannot change the %s of the %s, so it will be deleted and replaced, with a new ID. "+
+			p.GetLogger(ctx).Warningf("ORC cannot change the %s of the %s, so it will be deleted and replaced. "+
 				"The new one is tried first, and the name will be missing for a moment", problem.Choice(immutable), before.object())
 		}
 	}
@@ -160,12 +182,27 @@ func (OrcObject) Update(
 	}
 	state.ClusterID = clusterID
 	controller := NewController(ctx, client)
-	if len(immutable) > 0 {
+	if len(immutable) > 0 && !before.Missing {
 		state, err = replace(ctx, controller, before, state)
 		return infer.UpdateResponse[objectState]{Output: state}, err
 	}
+	if before.Missing {
+		if err := controller.forget(ctx, before.object(), before.OpenstackID); err != nil {
+			return infer.UpdateResponse[objectState]{}, err
+		}
+	}
 	result, err := controller.ensure(ctx, state.object(), state.Adopt, before.OpenstackID)
-	state.OpenstackID = result.ID
+	if err != nil && before.Missing && !result.Exists {
+		return infer.UpdateResponse[objectState]{}, err
+	}
+	if before.Missing {
+		// The stack's credentials may only have lost sight of it.
+		state.Sighting = Sighting{}
+	}
+	state.OpenstackID, state.Missing = result.ID, false
+	if err == nil && before.Missing {
+		err = controller.markFinished(ctx, state.object())
+	}
 	switch {
 	case kube.DifferentClusters(clusterID, before.ClusterID):
 		if err == nil {
@@ -178,6 +215,9 @@ func (OrcObject) Update(
 	default:
 		// The object may have the new spec, so the next run must update it even if the inputs go back.
 		err = component.Unfinished(err)
+	}
+	if err == nil {
+		err = component.Unfinished(state.complete(ctx, before.Extras))
 	}
 	return infer.UpdateResponse[objectState]{Output: state}, err
 }
@@ -207,6 +247,10 @@ func replace(ctx context.Context, controller *Controller, before, after objectSt
 	if err == nil {
 		err = controller.markFinished(ctx, r.next)
 	}
+	if id != "" {
+		// The old flavor too, if it was put back.
+		err = errors.Join(err, after.complete(ctx, nil))
+	}
 	return after, component.Unfinished(err)
 }
 
@@ -222,7 +266,7 @@ func removeFromOldCluster(ctx context.Context, state objectState, successor map[
 	}
 }
 
-// Read sees changes to the object. ORC itself does not watch the cloud for any.
+// Read sees changes to the object and, with OpenStack credentials, in the cloud.
 func (OrcObject) Read(
 	ctx context.Context, request infer.ReadRequest[ObjectArgs, objectState],
 ) (response infer.ReadResponse[ObjectArgs, objectState], err error) {
@@ -243,6 +287,10 @@ func (OrcObject) Read(
 	if live.retains() {
 		state.OnDelete = catalog.Retain
 	}
+	if err := state.refresh(ctx); err != nil {
+		return response, err
+	}
+	state.Missing = state.Missing || live.reports("has been deleted from OpenStack")
 	inputs := state.ObjectArgs
 	inputs.Owner = request.Inputs.Owner
 	return infer.ReadResponse[ObjectArgs, objectState]{ID: request.ID, Inputs: inputs, State: state}, nil

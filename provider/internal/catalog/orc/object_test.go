@@ -59,3 +59,19 @@ func TestAProtectedImageIsNotReplaced(t *testing.T) {
 	kept.KeptBy = "retainOnDelete"
 	assert.ErrorContains(t, diff(kept), "the option `retainOnDelete` forbids replacing it")
 }
+
+func TestNamingTheIDThatAFlavorHasIsNoChange(t *testing.T) {
+	flavor := func(id string) ObjectArgs {
+		args := ObjectArgs{Kind: "Flavor", OnDelete: catalog.Delete, AllowInUse: true, Resource: map[string]any{"name": "a"}}
+		if id != "" {
+			args.Resource["id"] = id
+		}
+		return args
+	}
+	for change, want := range map[[2]string]bool{{"", "7"}: false, {"7", ""}: false, {"", "8"}: true, {"7", "8"}: true} {
+		state := objectState{ObjectArgs: flavor(change[0]), OpenstackID: "7"}
+		diff, err := OrcObject{}.Diff(t.Context(), infer.DiffRequest[ObjectArgs, objectState]{State: state, Inputs: flavor(change[1])})
+		assert.NoError(t, err)
+		assert.Equal(t, want, diff.HasChanges, change)
+	}
+}

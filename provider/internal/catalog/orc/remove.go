@@ -23,7 +23,8 @@ func (c *Controller) remove(ctx context.Context, o object, retain bool, mayDelet
 	}
 	if live.Status.ID == "" {
 		// ORC would delete whatever it finds under the name, which is not ours if it failed to create it.
-		return c.patchAndDelete(ctx, o, live, fields{"managedOptions": managedOptions(retain || live.failed())})
+		refused := live.failed() || permanentError.MatchString(live.condition("Progressing").Message)
+		return c.patchAndDelete(ctx, o, live, fields{"managedOptions": managedOptions(retain || refused)})
 	}
 	others, err := c.listEverywhere(ctx, o)
 	if err != nil {

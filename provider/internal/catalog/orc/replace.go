@@ -2,18 +2,12 @@ package orc
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"reflect"
 	"slices"
 
-	p "github.com/pulumi/pulumi-go-provider"
-
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/retry"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 )
 
 // changedFields returns the fields in which two versions of spec.resource differ, and those of them that ORC cannot change.
@@ -27,6 +21,16 @@ func changedFields(before, after fields) (all, immutable []string) {
 		}
 	}
 	return all, slices.DeleteFunc(slices.Clone(all), func(key string) bool { return slices.Contains(mutableFields, key) })
+}
+
+// wanted returns the spec.resource that the inputs ask for. Naming the ID that a flavor has, or no longer naming it,
+// is no change: ORC could not apply it to the object.
+func (s objectState) wanted(resource fields) fields {
+	_, immutable := changedFields(s.Resource, resource)
+	if slices.Equal(immutable, []string{"id"}) && !s.Missing && (resource["id"] == nil || resource["id"] == s.OpenstackID) {
+		return s.Resource
+	}
+	return resource
 }
 
 // A replacement exchanges a flavor or image for another of the same name. ORC first makes the new one under a trial
@@ -77,6 +81,7 @@ func (r *replacement) run(ctx context.Context) (id string, err error) {
 // replaceFlavor makes the flavor twice, since Nova renames none. If it fails the second time, the old one is put back.
 func (r *replacement) replaceFlavor(ctx context.Context, trial object) (string, error) {
 	trial.Resource["isPublic"] = false
+	delete(trial.Resource, "id") // the old flavor may have it
 	if _, err := r.to.check(ctx, trial, trial.managedSpec(), (*liveObject).settled); err != nil {
 		return r.oldID, err
 	}
@@ -127,23 +132,4 @@ func (r *replacement) replaceImage(ctx context.Context, trial object) (id string
 		return err
 	})
 	return id, err
-}
-
-// verifySource reads an image that has no checksum, since ORC would publish an error page or half a file.
-func (c *Controller) verifySource(ctx context.Context, o object) error {
-	content := dig(o.Resource, "content")
-	source, _ := dig(content, "download")["url"].(string)
-	format, _ := content["diskFormat"].(string)
-	if source == "" || dig(content, "download", "hash") != nil {
-		return nil
-	}
-	_, err := transfer.Verify(ctx, transfer.Request{
-		Source: source, Format: transfer.Format(format),
-		Progress: func(progress transfer.Progress) { c.status("verifying: " + progress.String()) },
-	})
-	if ctx.Err() == nil && (errors.Is(err, retry.ErrStalled) || errors.As(err, new(net.Error))) {
-		p.GetLogger(ctx).Warningf("the %s has no checksum, and this machine cannot read its source, so nothing verifies it: %v", o, err)
-		return nil
-	}
-	return err
 }

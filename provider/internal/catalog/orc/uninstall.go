@@ -13,10 +13,29 @@ import (
 func (c *Controller) CheckNoObjects(ctx context.Context, collections []kube.Ref) error {
 	objects, err := c.remaining(ctx, collections, func(error) bool { return false }, func(*liveObject) bool { return true })
 	if err == nil && len(objects) > 0 {
-		err = fmt.Errorf("cannot delete ORC's CRDs, because the cluster still has %s; delete those objects and run this again",
-			problem.Choice(objects))
+		err = StillHas(objects)
 	}
 	return err
+}
+
+// Objects names the objects of the collections, and changes nothing.
+func (c *Controller) Objects(ctx context.Context, collections []kube.Ref) (names []string, err error) {
+	for _, collection := range collections {
+		objects, err := kube.List[liveObject](ctx, c.client, collection, roleLabel+"!="+roleCheck)
+		if err != nil {
+			return nil, err
+		}
+		for _, live := range objects {
+			names = append(names, live.String())
+		}
+	}
+	return names, nil
+}
+
+// StillHas is the refusal to delete the CRDs of these objects.
+func StillHas(objects []string) error {
+	return fmt.Errorf("cannot delete ORC's CRDs, because the cluster still has %s; delete those objects and run this again",
+		problem.Choice(objects))
 }
 
 // CheckNoCredentials fails while another OrcBootstrap relies on the controller.

@@ -4,6 +4,7 @@ package nova
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -50,6 +51,22 @@ func Connect(ctx context.Context, region string) (*Client, error) {
 		return nil, err
 	}
 	return For(session)
+}
+
+// Scope names the Nova within which flavor names are unique. It stays the same under another project, user,
+// endpoint type or URL. It is a stored format.
+func Scope(session *openstack.Session) string {
+	region, service := session.Region, ""
+	for _, entry := range session.Token.Catalog {
+		for _, endpoint := range entry.Endpoints {
+			inRegion := region == "" || region == endpoint.Region || region == endpoint.RegionID
+			if entry.Type == "compute" && service == "" && inRegion {
+				region, service = cmp.Or(endpoint.RegionID, endpoint.Region), entry.ID
+			}
+		}
+	}
+	digest := sha256.Sum256([]byte(cmp.Or(service, session.Login.Auth.IdentityEndpoint)))
+	return fmt.Sprintf("%s-%x", region, digest[:3])
 }
 
 func (c *Client) at(microversion string) *gophercloud.ServiceClient {

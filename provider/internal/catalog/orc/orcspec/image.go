@@ -36,8 +36,8 @@ var (
 	compressions   = map[string]string{"xz": "xz", "gzip": "gz", "bzip2": "bz2"}
 )
 
-// Resource reports at place where ORC is stricter than Glance, and returns the keys of the derived properties that it left out.
-func (i Image) Resource(place string, problems *problem.List) (resource Resource, dropped []string) {
+// Resource reports at place where ORC is stricter than Glance, and returns the derived properties that it left out.
+func (i Image) Resource(place string, problems *problem.List) (resource Resource, dropped map[string]string) {
 	oneOf := func(what, value string, allowed []string) string {
 		if !slices.Contains(allowed, value) {
 			problems.Addf(place, "ORC does not support the %s %q; it accepts %s", what, value, problem.Choice(allowed))
@@ -89,8 +89,8 @@ func (i Image) tags(place string, problems *problem.List) (tags []any) {
 	return tags
 }
 
-func (i Image) properties(place string, problems *problem.List) (properties Resource, dropped []string) {
-	properties = Resource{}
+func (i Image) properties(place string, problems *problem.List) (properties Resource, dropped map[string]string) {
+	properties, dropped = Resource{}, map[string]string{}
 	for field, minimum := range map[string]int{"minDiskGB": i.MinDisk, "minMemoryMB": i.MinRAM} {
 		if minimum > 0 { // ORC refuses a 0
 			properties[field] = minimum
@@ -98,7 +98,7 @@ func (i Image) properties(place string, problems *problem.List) (properties Reso
 	}
 	for _, key := range slices.Sorted(maps.Keys(i.Derived)) {
 		if _, asked := i.Properties[key]; !asked && !setProperty(properties, key, i.Derived[key]) {
-			dropped = append(dropped, key)
+			dropped[key] = i.Derived[key]
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(i.Properties)) {

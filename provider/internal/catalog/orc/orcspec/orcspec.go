@@ -1,4 +1,4 @@
-// Package orcspec has the limits of the OpenStack Resource Controller's v2.4.0 API, and turns an image into
+// Package orcspec has the limits of the OpenStack Resource Controller's API, v2.4 to v2.6, and turns an image into
 // the `spec.resource` of an ORC object.
 package orcspec
 

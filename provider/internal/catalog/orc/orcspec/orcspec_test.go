@@ -2,6 +2,8 @@ package orcspec
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +31,7 @@ func TestImageMapsWhatOrcHasAndDropsTheDerivedRest(t *testing.T) {
 		Derived: map[string]string{"os_distro": "debian", "os_version": "12", "image_source": "x", "hw_disk_bus": "sata"},
 	}.Resource("images[0]", &problems)
 	require.NoError(t, problems.Err())
-	assert.Equal(t, []string{"hw_disk_bus", "image_source"}, dropped)
+	assert.Equal(t, []string{"hw_disk_bus", "image_source"}, slices.Sorted(maps.Keys(dropped)))
 	assertResource(t, `{
 		"name": "Debian 12", "visibility": "private", "protected": false, "tags": ["a", "b"],
 		"content": {"diskFormat": "qcow2", "containerFormat": "bare", "download": {
