@@ -12,29 +12,30 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
 	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
+	"github.com/openstackx/pulumi-openstackx/tests/support/flavorrig"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 )
 
 func TestChangesAndDrift(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := flavorrig.NewSite(t)
 	team := lab.NewProject(t)
-	proxy := faultproxy.New(t, s.admin)
+	proxy := faultproxy.New(t, s.Admin)
 	program := func(odd, ram string) string {
-		return s.program(`flavors: [
+		return s.Program(`flavors: [
 			{name: PREFIX-odd, vcpus: 2, ram: 4123, disk: 50, swap: 512, ephemeral: 10, ` + odd + `},
 			{name: PREFIX-fixed, id: PREFIX 1, vcpus: 1, ram: ` + ram + `, isPublic: false, projects: [` + team.ProjectName + `], extraSpecs: {'x:a': b}},
-			` + small("plain") + `, extraSpecs: {'x:a': a, 'x:token': {'fn::secret': hush-hush}, 'x:y': b, 'x:z': c}}]`)
+			` + flavorrig.Small("plain") + `, extraSpecs: {'x:a': a, 'x:token': {'fn::secret': hush-hush}, 'x:y': b, 'x:z': c}}]`)
 	}
 	stack := cli.YAML(t, proxy.Cloud, program("description: first, extraSpecs: {'x:same': '1', 'x:changed': a, 'x:gone for good': a}", "128"))
 	output := stack.Up("--diff").Output
-	odd := s.flavors()["odd"]
+	odd := s.Flavors()["odd"]
 	assert.Equal(t, []any{2.0, 4123.0, 50.0, 512.0, 10.0, "first", true}, []any{
 		odd["vcpus"], odd["ram"], odd["disk"], odd["swap"], odd["OS-FLV-EXT-DATA:ephemeral"], odd["description"], odd["os-flavor-access:is_public"],
 	})
 
 	// Specs change in place, also after a refresh has seen somebody else's. A size change replaces.
-	s.setSpecs("odd", lab.Object{"x:theirs": "1"})
+	s.SetSpecs("odd", lab.Object{"x:theirs": "1"})
 	stack.Program(program("extraSpecs: {'x:same': '1', 'x:changed': b}", "256"))
 	proxy.Reset()
 	output += stack.Up("--refresh", "--diff").Output
@@ -43,23 +44,23 @@ func TestChangesAndDrift(t *testing.T) {
 		writes = append(writes, request.Method+" "+request.Body)
 	}
 	assert.Equal(t, []string{`POST {"extra_specs":{"x:changed":"b"}}`, "DELETE ", `PUT {"flavor":{"description":null}}`}, writes)
-	want := s.flavors()
+	want := s.Flavors()
 	assert.Equal(t, odd["id"], want["odd"]["id"])
 	assert.Equal(t, lab.Object{"x:same": "1", "x:changed": "b", "x:theirs": "1"}, want["odd"].Object("extra_specs"))
-	assert.Equal(t, []any{256.0, s.prefix + " 1", map[string]any{"x:a": "b"}}, []any{want["fixed"]["ram"], want["fixed"]["id"], want["fixed"]["extra_specs"]})
-	assert.Equal(t, []string{team.ProjectID}, s.projectsOf("fixed"))
+	assert.Equal(t, []any{256.0, s.Prefix + " 1", map[string]any{"x:a": "b"}}, []any{want["fixed"]["ram"], want["fixed"]["id"], want["fixed"]["extra_specs"]})
+	assert.Equal(t, []string{team.ProjectID}, s.ProjectsOf("fixed"))
 	stack.ExpectNoChanges()
 
-	s.setSpecs("odd", lab.Object{"x:changed": "by hand"})
-	s.do("DELETE", "flavors/"+odd.String("id")+"/os-extra_specs/x:same", nil)
-	s.do("DELETE", "flavors/"+s.id("plain"), nil)
-	s.do("DELETE", "flavors/"+s.id("fixed"), nil)
-	s.create("fixed", 512, lab.Object{"id": s.prefix + " 1", "os-flavor-access:is_public": false})
+	s.SetSpecs("odd", lab.Object{"x:changed": "by hand"})
+	s.Do("DELETE", "flavors/"+odd.String("id")+"/os-extra_specs/x:same", nil)
+	s.Do("DELETE", "flavors/"+s.ID("plain"), nil)
+	s.Do("DELETE", "flavors/"+s.ID("fixed"), nil)
+	s.Create("fixed", 512, lab.Object{"id": s.Prefix + " 1", "os-flavor-access:is_public": false})
 	refreshed := stack.Must("refresh", "--diff").Output
 	assert.Contains(t, refreshed, "by hand")
 	output += refreshed + stack.Up("--diff").Output
-	assert.Equal(t, want, s.flavors())
-	assert.Equal(t, []string{team.ProjectID}, s.projectsOf("fixed"))
+	assert.Equal(t, want, s.Flavors())
+	assert.Equal(t, []string{team.ProjectID}, s.ProjectsOf("fixed"))
 
 	assert.Equal(t, "hush-hush", want["plain"].Object("extra_specs")["x:token"])
 	assert.NotContains(t, output+stack.State(), "hush-hush")
@@ -67,19 +68,16 @@ func TestChangesAndDrift(t *testing.T) {
 
 func TestAReaderCanPreview(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := flavorrig.NewSite(t)
 	reader := lab.NewProject(t, "reader")
-	private := small("private") + ", isPublic: false, extraSpecs: {'x:a': b}, projects: [" + lab.NewProject(t).ProjectName + "]}"
-	stack := cli.YAML(t, s.admin, s.program("flavors: ["+small("a")+", extraSpecs: {'x:a': b}}, "+private+"]"))
+	private := flavorrig.Small("private") + ", isPublic: false, extraSpecs: {'x:a': b}, projects: [" + lab.NewProject(t).ProjectName + "]}"
+	stack := cli.YAML(t, s.Admin, s.Program("flavors: ["+flavorrig.Small("a")+", extraSpecs: {'x:a': b}}, "+private+"]"))
 	stack.Up()
 	stack.ExpectUpgradeFrom("testdata/released-state.json")
-	// Nova hides a private flavor from a reader, so a refresh would miss that one.
 	stack.As(reader).Preview("--expect-no-changes", "--diff")
-	for _, change := range stack.As(reader).Preview("--refresh").Changes {
-		assert.NotContains(t, change.Name, s.prefix+"-a@")
-	}
+	assert.Contains(t, stack.As(reader).ExpectNoChanges().Output, "not checked for drift, because Nova shows them only to administrators")
 
-	stack.Program(s.program("flavors: [{name: PREFIX-a, vcpus: 2, ram: 128}, " + private + "]"))
+	stack.Program(s.Program("flavors: [{name: PREFIX-a, vcpus: 2, ram: 128}, " + private + "]"))
 	result := stack.As(reader).Preview()
 	assert.Contains(t, result.Ops(":Flavor"), "replace")
 	assert.Contains(t, result.Output, "cannot tell whether servers use")
@@ -87,22 +85,22 @@ func TestAReaderCanPreview(t *testing.T) {
 
 func TestInputsMayBeOutputs(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := flavorrig.NewSite(t)
 	// The IDs of one catalog, unknown in the first preview, stand for a project and for an SCS name.
 	team, gib := lab.NewProject(t), 1000+rand.IntN(1_000_000)
 	name := fmt.Sprintf("SCS-1V-%d", gib)
 	const project, size = `'${source.ids["PREFIX-project"]}'`, `'${source.ids["PREFIX-size"]}'`
-	stack := cli.YAML(t, s.admin, s.expand("variables:\n  parsed: {'fn::invoke': {function: 'openstackx:parseFlavorName', arguments: {name: "+size+"}}}\nresources:\n")+
-		s.catalog("source", fmt.Sprintf("flavors: [%s, id: '%s'}, %s, id: %s}]", small("project"), team.ProjectID, small("size"), name))+
-		s.catalog("user", `flavors: [{name: PREFIX-a, vcpus: 1, ram: '${parsed.ram}', description: `+size+`, isPublic: false,
+	stack := cli.YAML(t, s.Admin, s.Expand("variables:\n  parsed: {'fn::invoke': {function: 'openstackx:parseFlavorName', arguments: {name: "+size+"}}}\nresources:\n")+
+		s.Catalog("source", fmt.Sprintf("flavors: [%s, id: '%s'}, %s, id: %s}]", flavorrig.Small("project"), team.ProjectID, flavorrig.Small("size"), name))+
+		s.Catalog("user", `flavors: [{name: PREFIX-a, vcpus: 1, ram: '${parsed.ram}', description: `+size+`, isPublic: false,
 			projects: [`+project+`], extraSpecs: {'x:size': `+size+`, 'hw:numa_nodes': 1, 'hw_rng:allowed': true}}]`))
 	preview := stack.Preview()
 	assert.Equal(t, []int{3, 1}, []int{len(preview.Ops(":Flavor")), len(preview.Ops(":FlavorAccess"))})
 	stack.Up()
-	flavor := s.flavors()["a"]
+	flavor := s.Flavors()["a"]
 	assert.Equal(t, []any{gib * 1024, name}, []any{flavor.Int("ram"), flavor["description"]})
 	assert.Equal(t, lab.Object{"x:size": name, "hw:numa_nodes": "1", "hw_rng:allowed": "true"}, flavor.Object("extra_specs"))
-	assert.Equal(t, []string{team.ProjectID}, s.projectsOf("a"))
+	assert.Equal(t, []string{team.ProjectID}, s.ProjectsOf("a"))
 }
 
 // bootServer starts a server in a project of its own, which an administrator does not see unless asking for all.
@@ -122,72 +120,72 @@ func bootServer(t *testing.T, flavorID string) {
 
 func TestAFlavorInUseIsKept(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	stack := cli.YAML(t, s.admin, s.program("flavors: ["+small("used")+"}, "+small("idle")+"}]"))
+	s := flavorrig.NewSite(t)
+	stack := cli.YAML(t, s.Admin, s.Program("flavors: ["+flavorrig.Small("used")+"}, "+flavorrig.Small("idle")+"}]"))
 	stack.Up()
-	before := s.flavors()
-	bootServer(t, s.id("used"))
+	before := s.Flavors()
+	bootServer(t, s.ID("used"))
 
 	const larger = "{name: PREFIX-used, vcpus: 1, ram: 256, disk: 1}"
-	stack.Program(s.program("flavors: [" + larger + ", " + small("idle") + "}]"))
-	assert.Contains(t, previewFails(stack), `cannot replace the flavor, because it is in use by server "tenants-server"`)
+	stack.Program(s.Program("flavors: [" + larger + ", " + flavorrig.Small("idle") + "}]"))
+	assert.Contains(t, flavorrig.PreviewFails(stack), `cannot replace the flavor, because it is in use by server "tenants-server"`)
 	for _, resource := range stack.Resources() {
-		if resource.String("id") == s.id("used") {
+		if resource.String("id") == s.ID("used") {
 			assert.Contains(t, stack.Fail("up", "--target", resource.String("urn")), "may not be replaced")
 		}
 	}
-	stack.Program(s.program("flavors: [" + small("idle") + "}]"))
-	assert.Contains(t, oneLine(stack.Fail("up", "--continue-on-error")), `cannot delete the flavor, because it is in use by server "tenants-server"`)
-	assert.Contains(t, oneLine(stack.Fail("destroy")), "cannot delete the flavor, because it is in use")
-	require.Equal(t, before, s.flavors())
+	stack.Program(s.Program("flavors: [" + flavorrig.Small("idle") + "}]"))
+	assert.Contains(t, flavorrig.OneLine(stack.Fail("up", "--continue-on-error")), `cannot delete the flavor, because it is in use by server "tenants-server"`)
+	assert.Contains(t, flavorrig.OneLine(stack.Fail("destroy")), "cannot delete the flavor, because it is in use")
+	require.Equal(t, before, s.Flavors())
 
 	// Renamed without an alias, the old catalog cannot know that its flavors stay. The old name is the way back.
-	both := "flavors: [" + small("used") + "}, " + small("idle") + "}]"
-	stack.Program("resources:\n" + s.catalog("renamed", "adopt: true, "+both))
-	assert.Contains(t, oneLine(stack.Fail("up")), "If the catalog was only renamed")
-	stack.Program(s.program(both))
+	both := "flavors: [" + flavorrig.Small("used") + "}, " + flavorrig.Small("idle") + "}]"
+	stack.Program("resources:\n" + s.Catalog("renamed", "adopt: true, "+both))
+	assert.Contains(t, flavorrig.OneLine(stack.Fail("up")), "If the catalog was only renamed")
+	stack.Program(s.Program(both))
 	stack.Up()
-	require.Equal(t, before, s.flavors())
+	require.Equal(t, before, s.Flavors())
 
-	stack.Program(s.program("allowInUse: true, flavors: [" + larger + "]"))
+	stack.Program(s.Program("allowInUse: true, flavors: [" + larger + "]"))
 	stack.Up()
-	assert.Equal(t, 256, s.flavors()["used"].Int("ram"))
-	assert.NotContains(t, s.flavors(), "idle")
+	assert.Equal(t, 256, s.Flavors()["used"].Int("ram"))
+	assert.NotContains(t, s.Flavors(), "idle")
 }
 
 func TestMovesAndRenamesDeleteNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	proxy := faultproxy.New(t, s.admin)
-	stays, moves := small("stays")+"}", small("moves")+", isPublic: false, projects: ["+s.admin.ProjectID+"]}"
-	stack := cli.YAML(t, proxy.Cloud, s.program("flavors: ["+stays+", "+moves+"]"))
+	s := flavorrig.NewSite(t)
+	proxy := faultproxy.New(t, s.Admin)
+	stays, moves := flavorrig.Small("stays")+"}", flavorrig.Small("moves")+", isPublic: false, projects: ["+s.Admin.ProjectID+"]}"
+	stack := cli.YAML(t, proxy.Cloud, s.Program("flavors: ["+stays+", "+moves+"]"))
 	stack.Up()
-	before := s.flavors()
+	before := s.Flavors()
 
-	stack.Program(s.program("onDelete: retain, flavors: [" + stays + "]"))
-	assert.Contains(t, previewFails(stack), "Deploy onDelete: retain while they are still in the catalog")
-	stack.Program(s.program("flavors: [" + stays + "], orc: {namespace: a, secretName: b, cloudName: c}"))
-	assert.Contains(t, previewFails(stack), "changing the back end from stock to orc would delete these flavors")
+	stack.Program(s.Program("onDelete: retain, flavors: [" + stays + "]"))
+	assert.Contains(t, flavorrig.PreviewFails(stack), "Deploy onDelete: retain while they are still in the catalog")
+	stack.Program(s.Program("flavors: [" + stays + "], orc: {namespace: a, secretName: b, cloudName: c}"))
+	assert.Contains(t, flavorrig.PreviewFails(stack), "changing the back end from stock to orc would delete these flavors")
 
-	stack.Program("resources:\n" + s.catalog("objects", "adopt: true, flavors: ["+stays+"], orc: {namespace: a, secretName: b, cloudName: c}"))
-	assert.Contains(t, previewFails(stack), "would delete them after their adoption: "+s.prefix+"-stays.")
+	stack.Program("resources:\n" + s.Catalog("objects", "adopt: true, flavors: ["+stays+"], orc: {namespace: a, secretName: b, cloudName: c}"))
+	assert.Contains(t, flavorrig.PreviewFails(stack), "would delete them after their adoption: "+s.Prefix+"-stays.")
 
-	second := s.catalog("second", "adopt: true, onDelete: delete, flavors: ["+moves+"]")
-	stack.Program("resources:\n" + s.catalog("catalog", "flavors: ["+stays+"]") + second)
+	second := s.Catalog("second", "adopt: true, onDelete: delete, flavors: ["+moves+"]")
+	stack.Program("resources:\n" + s.Catalog("catalog", "flavors: ["+stays+"]") + second)
 	stack.Up()
 
 	// The stack is renamed, one catalog with an alias, and the other without.
 	stack.Must("stack", "rename", stack.Name+"-renamed")
 	oldName := stack.Name
 	stack.Name += "-renamed"
-	stack.Program("resources:\n" + s.catalog("aliased", "flavors: ["+stays+"]") +
+	stack.Program("resources:\n" + s.Catalog("aliased", "flavors: ["+stays+"]") +
 		"    options: {aliases: ['urn:pulumi:" + stack.Name + "::test::openstackx:index:FlavorCatalog::catalog']}\n" +
-		s.catalog("third", "adopt: true, onDelete: delete, flavors: ["+moves+"]"))
+		s.Catalog("third", "adopt: true, onDelete: delete, flavors: ["+moves+"]"))
 	stack.Up()
-	assert.Equal(t, before, s.flavors())
+	assert.Equal(t, before, s.Flavors())
 	assert.Len(t, proxy.Requests(faultproxy.Match{Writes: true}), 3, "two flavors and one access were created, and nothing else")
 
 	stack.Destroy()
-	assert.Empty(t, s.flavors())
+	assert.Empty(t, s.Flavors())
 	stack.Must("stack", "rename", oldName)
 }

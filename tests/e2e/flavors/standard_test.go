@@ -1,3 +1,4 @@
+// Package flavors tests FlavorCatalog on the lab, through the pulumi CLI.
 package flavors
 
 import (
@@ -8,6 +9,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
 	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
+	"github.com/openstackx/pulumi-openstackx/tests/support/flavorrig"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 )
 
@@ -59,17 +61,17 @@ func TestTheExampleCreatesTheStandardFlavors(t *testing.T) {
 
 func TestAllMistakesComeAtOnce(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.create("other", 128, lab.Object{"id": s.prefix})
-	stack := cli.YAML(t, s.admin, s.program(`scsNames: [SCS-2V-4_z7], osismFiles: [empty.yml], flavors: [
+	s := flavorrig.NewSite(t)
+	s.Create("other", 128, lab.Object{"id": s.Prefix})
+	stack := cli.YAML(t, s.Admin, s.Program(`scsNames: [SCS-2V-4_z7], osismFiles: [empty.yml], flavors: [
 		{name: PREFIX-a, vcpus: 1, ram: 4},
 		{name: SCS-3V-8, ram: 4096},
-		`+small("b")+`, isPublic: false, projects: [no-such-project]},
-		`+small("c")+`, id: PREFIX},
-		`+small("OTHER")+`},
-		`+small("d")+`, description: "\U0001F680", extraSpecs: {'hw:cpu_polcy': shared, 'hw:numa_nodes': {'fn::secret': hush-hush}}}]`))
+		`+flavorrig.Small("b")+`, isPublic: false, projects: [no-such-project]},
+		`+flavorrig.Small("c")+`, id: PREFIX},
+		`+flavorrig.Small("OTHER")+`},
+		`+flavorrig.Small("d")+`, description: "\U0001F680", extraSpecs: {'hw:cpu_polcy': shared, 'hw:numa_nodes': {'fn::secret': hush-hush}}}]`))
 	stack.WriteFile("empty.yml", "mandatory: []\n")
-	output := oneLine(stack.Fail("up"))
+	output := flavorrig.OneLine(stack.Fail("up"))
 	for _, want := range []string{
 		"empty.yml: defines no flavor",
 		`scsNames[0]: "SCS-2V-4_z7" is not an SCS flavor name: at "7"`,
@@ -85,12 +87,12 @@ func TestAllMistakesComeAtOnce(t *testing.T) {
 		assert.Contains(t, output, want)
 	}
 	assert.NotContains(t, output, "hush-hush")
-	assert.Len(t, s.flavors(), 1)
+	assert.Len(t, s.Flavors(), 1)
 }
 
 func TestAMemberIsToldOfTheAdminRole(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	stack := cli.YAML(t, lab.Demo(t), s.program("flavors: ["+small("a")+"}]"))
-	assert.Contains(t, previewFails(stack), "managing flavors needs the admin role")
+	s := flavorrig.NewSite(t)
+	stack := cli.YAML(t, lab.Demo(t), s.Program("flavors: ["+flavorrig.Small("a")+"}]"))
+	assert.Contains(t, flavorrig.PreviewFails(stack), "managing flavors needs the admin role")
 }

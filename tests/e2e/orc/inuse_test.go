@@ -12,10 +12,11 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/support/orcrig"
 )
 
 func inUse(t *testing.T) {
-	cloud, source, namespace := lab.NewProject(t, "admin"), imagesource.New(t), newNamespace(t)
+	cloud, source, namespace := lab.NewProject(t, "admin"), imagesource.New(t), orcrig.NewNamespace(t)
 	name, lost := lab.Unique("used"), lab.Unique("lost")
 	program := func(options string, ram int, build string) string {
 		disk := imagesource.Image(t, "qcow2", build)
@@ -63,7 +64,7 @@ resources:
 	output := stack.Fail("destroy", "--continue-on-error")
 	assert.Contains(t, output, refusal("flavor"))
 	assert.Contains(t, output, refusal("image"))
-	assert.Len(t, inNamespace(t, namespace), 3, "the flavor that was deleted by hand holds nothing up")
+	assert.Len(t, orcrig.InNamespace(t, namespace), 3, "the flavor that was deleted by hand holds nothing up")
 	kept()
 
 	// A member of another project sees neither the image nor the server.
@@ -76,7 +77,7 @@ resources:
 	// allowInUse ignores Nova's servers, but not ORC's own, for which ORC would hold the deletion for ever.
 	stack.Program(program("allowInUse: true,", 1024, "a"))
 	stack.Up()
-	apply(t, fmt.Sprintf(`
+	orcrig.Apply(t, fmt.Sprintf(`
 apiVersion: openstack.k-orc.cloud/v1alpha1
 kind: Server
 metadata: {name: theirs, namespace: %s}
@@ -86,8 +87,8 @@ spec:
 `, namespace, outputs.Object("objects").String(name)))
 	assert.Contains(t, stack.Fail("destroy"), "is in use by the ORC object Server "+namespace+"/theirs")
 	lab.Do(t, cloud.Image, "GET", "images/"+image, nil)
-	kubectl(t, "delete", "servers.openstack.k-orc.cloud", "--namespace", namespace, "theirs")
+	orcrig.Kubectl(t, "delete", "servers.openstack.k-orc.cloud", "--namespace", namespace, "theirs")
 
 	stack.Destroy()
-	assert.Empty(t, slices.Concat(flavorsNamed(t, name), flavorsNamed(t, lost), imagesNamed(t, name)))
+	assert.Empty(t, slices.Concat(orcrig.FlavorsNamed(t, name), orcrig.FlavorsNamed(t, lost), orcrig.ImagesNamed(t, name)))
 }

@@ -2,6 +2,7 @@
 package orc
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,16 +15,18 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/support/orcrig"
 )
 
 // TestOrc follows examples/orc from an empty cluster to an empty cluster. A cluster has one ORC, so the other
 // scenarios run in between.
 func TestOrc(t *testing.T) {
 	lab.Exclusive(t, "orc")
+	orcrig.Kubectl(t, "delete", "namespace", "orc-system", "--ignore-not-found")
 	cloud, source := lab.NewProject(t, "admin"), imagesource.New(t)
 	disk := imagesource.Image(t, "qcow2", "cirros")
 	stack := cli.Copy(t, cloud, "examples/orc")
-	installer, err := os.ReadFile(manifest())
+	installer, err := os.ReadFile(orcrig.Manifest())
 	require.NoError(t, err)
 	stack.WriteFile("install.yaml", string(installer))
 	stack.Must("config", "set-all", "--plaintext", "manifest=install.yaml",
@@ -38,10 +41,10 @@ func TestOrc(t *testing.T) {
 		stack.Env = append(stack.Env, "PULUMI_EXPERIMENTAL=true")
 		preview := stack.Preview("--diff", "--save-plan", "plan.json")
 		printed.WriteString(preview.Output)
-		assert.Len(t, preview.Ops(":CustomResourceDefinition"), 19)
+		assert.Len(t, preview.Ops(":CustomResourceDefinition"), 24)
 		assert.Equal(t, []string{"create", "create"}, preview.Ops(":OrcObject"))
-		assert.NotContains(t, kubectl(t, "get", "crds,namespaces", "--output=name"), "orc-system")
-		assert.Empty(t, applicationCredentials(t, cloud))
+		assert.NotContains(t, orcrig.Kubectl(t, "get", "crds", "--output=name"), "k-orc")
+		assert.Empty(t, orcrig.ApplicationCredentials(t, cloud))
 	})
 
 	var outputs lab.Object
@@ -57,15 +60,15 @@ func TestOrc(t *testing.T) {
 			"os_hash_value": imagesource.SHA512(disk), "owner": cloud.ProjectID,
 		})
 
-		text, entry := secretOf(t, outputs.Object("credentialsRef"))
+		text, entry := orcrig.SecretOf(t, outputs.Object("credentialsRef"))
 		assert.NotContains(t, text, cloud.Password)
-		credentials := applicationCredentials(t, cloud)
+		credentials := orcrig.ApplicationCredentials(t, cloud)
 		require.Len(t, credentials, 1)
 		assert.Equal(t, credentials[0].String("id"), entry.Object("auth").String("application_credential_id"))
 		assert.Equal(t, false, credentials[0]["unrestricted"])
 		secrets = append(secrets, entry.Object("auth").String("application_credential_secret"))
-		assert.Len(t, inNamespace(t, "orc-system"), 3, "no check is left")
-		deployment := get(t, "deployment", "--namespace=orc-system", "orc-controller-manager", "--show-managed-fields")
+		assert.Len(t, orcrig.InNamespace(t, "orc-system"), 3, "no check is left")
+		deployment := orcrig.Get(t, "deployment", "--namespace=orc-system", "orc-controller-manager", "--show-managed-fields")
 		assert.Equal(t, "Apply", deployment.Object("metadata").Objects("managedFields")[0].String("operation"))
 		printed.WriteString(stack.State())
 	})
@@ -75,38 +78,46 @@ func TestOrc(t *testing.T) {
 		stack.ExpectUpgradeFrom("testdata/released-state.json")
 	})
 
-	step("a rotation keeps both IDs, and proxy and image reach the controller", func(t *testing.T, stack *cli.Stack) {
+	step("a rotation keeps both IDs, and proxy, image and scheduling reach the controller", func(t *testing.T, stack *cli.Stack) {
 		program, err := os.ReadFile(filepath.Join(stack.Dir, "Pulumi.yaml"))
 		require.NoError(t, err)
 		stack.WriteFile("Pulumi.yaml", strings.Replace(string(program), "      credentialGeneration: ${credentialGeneration}\n", `
       credentialGeneration: 2
-      controllerImage: mirror.example.org/openstack-resource-controller:v2.4.0
+      controllerImage: mirror.example.org/openstack-resource-controller:v2.6.0
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{key: dedicated, operator: Exists}]
       proxy: {http: "http://orc:proxy-password@127.0.0.1:9", noProxy: .example.org}
 `, 1))
-		old := applicationCredentials(t, cloud)[0].String("id")
+		old := orcrig.ApplicationCredentials(t, cloud)[0].String("id")
 		up := stack.Up("--diff")
 		printed.WriteString(up.Output)
 		assert.Empty(t, up.Ops(":OrcObject"))
 		assert.Equal(t, outputs, stack.Outputs())
 		assert.Equal(t, []string{"update"}, up.Ops(":OrcCredentials"))
 
-		credentials := applicationCredentials(t, cloud)
+		credentials := orcrig.ApplicationCredentials(t, cloud)
 		require.Len(t, credentials, 1)
 		assert.NotEqual(t, old, credentials[0].String("id"))
-		_, entry := secretOf(t, outputs.Object("credentialsRef"))
+		_, entry := orcrig.SecretOf(t, outputs.Object("credentialsRef"))
 		assert.Equal(t, credentials[0].String("id"), entry.Object("auth").String("application_credential_id"))
 		secrets = append(secrets, entry.Object("auth").String("application_credential_secret"))
 
-		pod := get(t, "deployment", "--namespace=orc-system", "orc-controller-manager").Object("spec").Object("template")
+		pod := orcrig.Get(t, "deployment", "--namespace=orc-system", "orc-controller-manager").Object("spec").Object("template")
 		container := pod.Object("spec").Objects("containers")[0]
-		assert.Equal(t, "mirror.example.org/openstack-resource-controller:v2.4.0", container.String("image"))
-		assert.Equal(t, []lab.Object{
-			{"name": "HTTP_PROXY", "value": "http://orc:proxy-password@127.0.0.1:9"},
-			{"name": "HTTPS_PROXY", "value": "http://orc:proxy-password@127.0.0.1:9"},
-			{"name": "NO_PROXY", "value": ".example.org,$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local"},
-		}, container.Objects("env"))
+		assert.Equal(t, "mirror.example.org/openstack-resource-controller:v2.6.0", container.String("image"))
+		assert.Equal(t, lab.Object{"kubernetes.io/os": "linux"}, pod.Object("spec").Object("nodeSelector"))
+		assert.Equal(t, []lab.Object{{"key": "dedicated", "operator": "Exists"}}, pod.Object("spec").Objects("tolerations"))
+		variables := container.Objects("env")
+		require.Len(t, variables, 3)
+		for _, variable := range variables[:2] {
+			from := variable.Object("valueFrom").Object("secretKeyRef")
+			data := orcrig.Get(t, "secret", "--namespace=orc-system", from.String("name")).Object("data")
+			assert.Equal(t, base64.StdEncoding.EncodeToString([]byte("http://orc:proxy-password@127.0.0.1:9")), data[from.String("key")])
+		}
+		assert.Equal(t, lab.Object{"name": "NO_PROXY", "value": ".example.org,$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local"}, variables[2])
+		printed.WriteString(orcrig.Kubectl(t, "get", "deployments,replicasets,pods", "--namespace=orc-system", "--output=yaml"))
 		printed.WriteString(stack.State())
-		printed.WriteString(kubectl(t, "logs", "--namespace=orc-system", "deployment/orc-controller-manager"))
+		printed.WriteString(orcrig.Kubectl(t, "logs", "--namespace=orc-system", "deployment/orc-controller-manager"))
 	})
 
 	t.Run("beside it", func(t *testing.T) {
@@ -119,30 +130,33 @@ func TestOrc(t *testing.T) {
 	})
 
 	step("destroy spares other people's objects", func(t *testing.T, stack *cli.Stack) {
-		ref, namespace := outputs.Object("credentialsRef"), newNamespace(t)
+		ref, namespace := outputs.Object("credentialsRef"), orcrig.NewNamespace(t)
 		const foreign = `
 apiVersion: openstack.k-orc.cloud/v1alpha1
 kind: Network
 metadata: {name: theirs, namespace: %s}
 spec: {managementPolicy: unmanaged, import: {filter: {name: PUBLICNET}}, cloudCredentialsRef: {secretName: %s, cloudName: openstack}}
 `
-		kubectl(t, "create", "namespace", namespace)
-		apply(t, fmt.Sprintf(foreign, namespace, "their-secret")+"---"+fmt.Sprintf(foreign, "orc-system", ref.String("secretName")))
+		orcrig.Kubectl(t, "create", "namespace", namespace)
+		orcrig.Apply(t, fmt.Sprintf(foreign, namespace, "their-secret")+"---"+fmt.Sprintf(foreign, "orc-system", ref.String("secretName")))
 
 		assert.Contains(t, stack.Fail("destroy"), "still used by Network orc-system/theirs")
-		assert.Len(t, applicationCredentials(t, cloud), 1)
-		kubectl(t, "delete", "networks.openstack.k-orc.cloud", "--namespace=orc-system", "theirs")
+		assert.Len(t, orcrig.ApplicationCredentials(t, cloud), 1)
+		orcrig.Kubectl(t, "delete", "networks.openstack.k-orc.cloud", "--namespace=orc-system", "theirs")
 
 		assert.Contains(t, stack.Fail("destroy"), "the cluster still has Network "+namespace+"/theirs")
-		assert.Equal(t, 1, get(t, "deployment", "--namespace=orc-system", "orc-controller-manager").Object("status").Int("availableReplicas"))
-		kubectl(t, "delete", "networks.openstack.k-orc.cloud", "--namespace", namespace, "theirs")
+		assert.Equal(t, 1, orcrig.Get(t, "deployment", "--namespace=orc-system", "orc-controller-manager").Object("status").Int("availableReplicas"))
+		orcrig.Kubectl(t, "delete", "networks.openstack.k-orc.cloud", "--namespace", namespace, "theirs")
 	})
 
-	step("destroy leaves nothing in either system", func(t *testing.T, stack *cli.Stack) {
+	step("destroy leaves only the namespace, with what others keep there", func(t *testing.T, stack *cli.Stack) {
+		orcrig.Kubectl(t, "create", "secret", "generic", "theirs", "--namespace=orc-system")
 		printed.WriteString(stack.Destroy().Output)
-		assert.NotRegexp(t, `k-orc|/orc-(system|manager|metrics)`, kubectl(t, "get", "crds,namespaces,clusterroles,clusterrolebindings", "--output=name"))
-		assert.Empty(t, applicationCredentials(t, cloud))
-		assert.Empty(t, flavorsNamed(t, "orc-example"))
+		assert.NotRegexp(t, `k-orc|/orc-(manager|metrics)`, orcrig.Kubectl(t, "get", "crds,clusterroles,clusterrolebindings", "--output=name"))
+		assert.Equal(t, "secret/theirs\n", orcrig.Kubectl(t, "get", "secrets,deployments,services", "--namespace=orc-system", "--output=name"))
+		orcrig.Kubectl(t, "delete", "secret", "theirs", "--namespace=orc-system")
+		assert.Empty(t, orcrig.ApplicationCredentials(t, cloud))
+		assert.Empty(t, orcrig.FlavorsNamed(t, "orc-example"))
 		assert.Empty(t, cloud.Contents(t))
 	})
 
@@ -161,10 +175,10 @@ resources:
   orc:
     type: openstackx:OrcBootstrap
     properties: {manifest: %q, manifestSha256: "%064d", namespace: Not_A_Name}
-`, manifest(), 0))
-	preview := withCredential(t, stack, cloud, "member").Try("preview")
+`, orcrig.Manifest(), 0))
+	preview := orcrig.WithCredential(t, stack, cloud, "member").Try("preview")
 	require.Error(t, preview.Err)
-	for _, want := range []string{"3 problems", "manifestSha256: ", "has the SHA-256 f27d8187", "pass `cloudsYaml`", `namespace: "Not_A_Name"`} {
+	for _, want := range []string{"3 problems", "manifestSha256: ", "has the SHA-256 affe57ec", "pass `cloudsYaml`", `namespace: "Not_A_Name"`} {
 		assert.Contains(t, preview.Output, want)
 	}
 	assert.Empty(t, preview.Ops(":Namespace"))
@@ -197,7 +211,8 @@ resources:
     type: openstackx:FlavorCatalog
     properties: {` + orc + `, scsNames: [SCS-2V-4-20s]}
 `)
-	assert.Regexp(t, `warning: .*ORC`, stack.Preview().Output)
+	stack.Env = append(stack.Env, "OS_CLOUD=")
+	assert.Contains(t, stack.Fail("preview"), "Give it an administrator's credentials for ORC's cloud, or leave out these flavors: SCS-2V-4-20s")
 }
 
 func TestAPreviewNeedsNoClusterThatTheStackHasYetToMake(t *testing.T) {
@@ -217,7 +232,7 @@ resources:
     type: openstackx:FlavorCatalog
     options: {providers: ["${cluster}"]}
     properties: {orc: "${orc.credentialsRef}", flavors: [{name: a, ram: 1024, vcpus: 1, disk: 1}]}
-`, manifest()))
+`, orcrig.Manifest()))
 	stack.Env = append(stack.Env, "KUBECONFIG="+os.DevNull)
 	preview := stack.Preview()
 	assert.Equal(t, []string{"create"}, preview.Ops(":Deployment"))

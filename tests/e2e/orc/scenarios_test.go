@@ -14,6 +14,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/support/orcrig"
 )
 
 // scenarios need an installed ORC, and bring credentials of their own.
@@ -21,14 +22,12 @@ var scenarios = map[string]func(*testing.T){
 	"a given cloudsYaml, and quick failures": givenCloudsYaml,
 	"names that are taken":                   takenNames,
 	"changes, under an explicit provider":    changes,
-	"a change of back end":                   changeOfBackEnd,
 	"what is in use":                         inUse,
-	"replacements that fail":                 failedReplacements,
 	"readers and colleagues":                 readers,
 }
 
 func givenCloudsYaml(t *testing.T) {
-	member, namespace, flavor := lab.NewProject(t), newNamespace(t), lab.Unique("refused")
+	member, namespace, flavor := lab.NewProject(t), orcrig.NewNamespace(t), lab.Unique("refused")
 	keystone := faultproxy.NewTLS(t, member)
 	source := imagesource.New(t)
 	url := source.Put("/disk.img", imagesource.Image(t, "qcow2", "a"))
@@ -55,7 +54,7 @@ resources:
 	setPassword(member.Password)
 	printed := stack.Up("--diff").Output
 	ref := stack.Outputs().Object("ref")
-	good, entry := secretOf(t, ref)
+	good, entry := orcrig.SecretOf(t, ref)
 	assert.Subset(t, entry, lab.Object{"endpoint_type": "internal", "region_name": "RegionOne"})
 	assert.NotContains(t, good, "other-password")
 	assert.NotEmpty(t, keystone.Requests(faultproxy.Match{Service: "compute"}), "ORC trusts caCert")
@@ -64,9 +63,9 @@ resources:
 	output := stack.Fail("up", "--diff")
 	printed += output
 	assert.Contains(t, output, "Keystone refused ORC's credentials")
-	kept, _ := secretOf(t, ref)
+	kept, _ := orcrig.SecretOf(t, ref)
 	assert.Equal(t, good, kept)
-	assert.Len(t, inNamespace(t, namespace), 1)
+	assert.Len(t, orcrig.InNamespace(t, namespace), 1)
 
 	setPassword(member.Password)
 	stack.Program(bootstrap + fmt.Sprintf(`
@@ -79,20 +78,20 @@ resources:
 `, flavor, url, 0))
 	output = stack.Fail("up", "--diff", "--continue-on-error")
 	printed += output
-	assert.Regexp(t, `flavor "`+flavor+`": ORC reports: invalid configuration creating resource: .*403.*Policy doesn't allow`, output)
+	assert.Regexp(t, `flavor "`+flavor+`": ORC reports: .*403.*Policy doesn't allow`, output)
 	assert.Regexp(t, `image "corrupt": ORC reports: Unable to download content after 5 attempts.*hash verification failed`, output)
-	assert.Len(t, inNamespace(t, namespace), 1, "nothing half created is left")
+	assert.Len(t, orcrig.InNamespace(t, namespace), 1, "nothing half created is left")
 	assert.Empty(t, member.Contents(t))
 
 	printed += stack.State() + stack.Destroy().Output
-	assert.Empty(t, inNamespace(t, namespace))
+	assert.Empty(t, orcrig.InNamespace(t, namespace))
 	for _, secret := range []string{member.Password, "wrong-password", "other-password"} {
 		assert.False(t, strings.Contains(printed, secret), "found %s", secret)
 	}
 }
 
 func takenNames(t *testing.T) {
-	cloud, namespace := lab.NewProject(t, "admin"), newNamespace(t)
+	cloud, namespace := lab.NewProject(t, "admin"), orcrig.NewNamespace(t)
 	public, private, image := lab.Unique("public"), lab.Unique("private"), lab.Unique("image")
 	disk := imagesource.Raw("theirs", 4096)
 	url := imagesource.New(t).Put("/disk.raw", disk)
@@ -102,7 +101,7 @@ func takenNames(t *testing.T) {
 			"name": name, "ram": 1024, "vcpus": 1, "disk": 1, "os-flavor-access:is_public": isPublic,
 		}}).Object("flavor").String("id")
 		t.Cleanup(func() {
-			for _, flavor := range flavorsNamed(t, name) {
+			for _, flavor := range orcrig.FlavorsNamed(t, name) {
 				lab.Do(t, cloud.Compute, "DELETE", "flavors/"+flavor.String("id"), nil)
 			}
 		})
@@ -130,7 +129,7 @@ resources:
 	}
 	untouched := func() {
 		t.Helper()
-		for name, found := range map[string][]lab.Object{public: flavorsNamed(t, public), private: flavorsNamed(t, private), image: imagesNamed(t, image)} {
+		for name, found := range map[string][]lab.Object{public: orcrig.FlavorsNamed(t, public), private: orcrig.FlavorsNamed(t, private), image: orcrig.ImagesNamed(t, image)} {
 			require.Len(t, found, 1, name)
 			assert.Equal(t, ids[name], found[0].String("id"))
 		}
@@ -141,7 +140,7 @@ resources:
 	for name := range ids {
 		assert.Contains(t, output, `"`+name+`", which ORC could take over`)
 	}
-	assert.Len(t, inNamespace(t, namespace), 1)
+	assert.Len(t, orcrig.InNamespace(t, namespace), 1)
 	untouched()
 
 	stack.Program(program("adopt: true, onDelete: delete,", "images", 1024))
@@ -149,7 +148,7 @@ resources:
 	outputs := stack.Outputs()
 	assert.Equal(t, lab.Object{public: ids[public], private: ids[private]}, outputs.Object("flavors"))
 	assert.Equal(t, lab.Object{image: ids[image]}, outputs.Object("images"))
-	assert.Contains(t, imagesNamed(t, image)[0]["tags"], "ours")
+	assert.Contains(t, orcrig.ImagesNamed(t, image)[0]["tags"], "ours")
 
 	// The image moves to another catalog, and the one that it leaves would delete it.
 	stack.Program(program("adopt: true,", "moved", 1024))
@@ -162,13 +161,13 @@ resources:
 
 	stack.Destroy()
 	untouched()
-	assert.Empty(t, inNamespace(t, namespace))
-	assert.Empty(t, applicationCredentials(t, cloud))
+	assert.Empty(t, orcrig.InNamespace(t, namespace))
+	assert.Empty(t, orcrig.ApplicationCredentials(t, cloud))
 }
 
 func changes(t *testing.T) {
 	cloud, source := lab.NewProject(t, "admin"), imagesource.New(t)
-	first, second := newNamespace(t), newNamespace(t)
+	first, second := orcrig.NewNamespace(t), orcrig.NewNamespace(t)
 	// As Kubernetes names, these two would be the same.
 	upper := strings.ToUpper(lab.Unique("m1.x"))
 	lower, image := strings.ToLower(upper)+"_", lab.Unique("image")
@@ -207,73 +206,28 @@ resources:
 	replaced := stack.Outputs()
 	assert.Equal(t, before["objects"], replaced["objects"])
 	assert.Equal(t, before.Object("flavors")[lower], replaced.Object("flavors")[lower])
-	flavors, images := flavorsNamed(t, upper), imagesNamed(t, image)
+	flavors, images := orcrig.FlavorsNamed(t, upper), orcrig.ImagesNamed(t, image)
 	require.Len(t, flavors, 1)
 	require.Len(t, images, 1)
 	assert.Equal(t, 2048, flavors[0].Int("ram"))
 	assert.Equal(t, imagesource.SHA512(imagesource.Image(t, "qcow2", "b")), images[0].String("os_hash_value"))
 
 	// An object deleted by hand comes back, and neither another namespace nor a tag replaces anything.
-	kubectl(t, "delete", "flavor", "--namespace", first, before.Object("objects").String(upper))
+	orcrig.Kubectl(t, "delete", "flavor", "--namespace", first, before.Object("objects").String(upper))
 	stack.Program(program(second, 2048, "b", "new", true))
 	assert.ElementsMatch(t, []string{"create", "update", "update"}, stack.Up("--refresh").Ops(":OrcObject"))
 	moved := stack.Outputs()
 	assert.Equal(t, replaced["images"], moved["images"])
 	assert.Equal(t, replaced.Object("flavors")[lower], moved.Object("flavors")[lower])
-	assert.Contains(t, imagesNamed(t, image)[0]["tags"], "new")
-	assert.Empty(t, inNamespace(t, first))
+	assert.Contains(t, orcrig.ImagesNamed(t, image)[0]["tags"], "new")
+	assert.Empty(t, orcrig.InNamespace(t, first))
 
 	assert.Contains(t, stack.Fail("destroy"), `cannot delete the image "`+image+`", because it is protected`)
-	assert.Equal(t, true, imagesNamed(t, image)[0]["protected"])
+	assert.Equal(t, true, orcrig.ImagesNamed(t, image)[0]["protected"])
 	stack.Program(program(second, 2048, "b", "new", false))
 	stack.Up()
 	stack.Destroy()
-	assert.Empty(t, inNamespace(t, second))
+	assert.Empty(t, orcrig.InNamespace(t, second))
 	assert.Empty(t, cloud.Contents(t))
-	assert.Empty(t, append(flavorsNamed(t, upper), flavorsNamed(t, lower)...))
-}
-
-func changeOfBackEnd(t *testing.T) {
-	cloud, namespace, name := lab.NewProject(t, "admin"), newNamespace(t), lab.Unique("both")
-	disk := imagesource.Image(t, "qcow2", "both")
-	url := imagesource.New(t).Put("/disk.img", disk)
-	program := func(options string) string {
-		return fmt.Sprintf(`
-outputs: {flavors: "${flavors.ids}", images: "${images.ids}"}
-resources:
-  orc:
-    type: openstackx:OrcBootstrap
-    properties: {install: false, namespace: %s}
-  flavors:
-    type: openstackx:FlavorCatalog
-    properties: {%[2]s flavors: [{name: %[3]s, ram: 1024, vcpus: 1, disk: 1}]}
-  images:
-    type: openstackx:ImageCatalog
-    properties: {%[2]s images: [{name: %[3]s, url: %[4]q, checksum: %[5]q}]}
-`, namespace, options, name, url, imagesource.SHA512(disk))
-	}
-	const orc = `orc: "${orc.credentialsRef}",`
-	stack := cli.YAML(t, cloud, program("onDelete: retain,"))
-	stack.Up()
-	ids := stack.Outputs()
-	kept := func() {
-		t.Helper()
-		flavors, images := flavorsNamed(t, name), imagesNamed(t, name)
-		require.Len(t, flavors, 1)
-		require.Len(t, images, 1)
-		assert.Equal(t, ids, lab.Object{"flavors": map[string]any{name: flavors[0]["id"]}, "images": map[string]any{name: images[0]["id"]}})
-	}
-
-	stack.Program(program(orc + "adopt: true, onDelete: delete,"))
-	stack.Up()
-	kept()
-	assert.Len(t, inNamespace(t, namespace), 3)
-
-	// ORC's objects would go last, and take along what had just been adopted.
-	stack.Program(program("adopt: true,"))
-	assert.Contains(t, stack.Fail("up", "--continue-on-error"), "Deploy onDelete: retain with the orc back end first")
-	kept()
-
-	stack.Destroy()
-	assert.Empty(t, append(flavorsNamed(t, name), imagesNamed(t, name)...))
+	assert.Empty(t, append(orcrig.FlavorsNamed(t, upper), orcrig.FlavorsNamed(t, lower)...))
 }

@@ -1,4 +1,4 @@
-// Package orc kills the CLI at each write of an OrcBootstrap.
+// Package orc has the long tests of OrcBootstrap and of the catalogs' ORC back end.
 package orc
 
 import (
@@ -23,13 +23,14 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
 	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/support/orcrig"
 	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
 )
 
 // A sweep kills a stack's runs, each after the first write to Kubernetes or Keystone that it has not killed one at.
 type sweep struct {
 	victim *seriesrig.Victim
-	// only limits the sweep to the paths that contain it.
+	// only limits the sweep to the paths that match it.
 	only string
 
 	lock   sync.Mutex
@@ -45,7 +46,7 @@ var random = regexp.MustCompile(`-[a-z2-7]{6}$|[0-9a-f]{32}`)
 func (s *sweep) wrote(method, path string) bool {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.inRun == nil || !strings.Contains(path, s.only) {
+	if s.inRun == nil || !regexp.MustCompile(s.only).MatchString(path) {
 		return false
 	}
 	kind := method + " " + random.ReplaceAllString(path, "*")
@@ -124,8 +125,8 @@ func bootstrap(properties string, args ...any) string {
 
 func TestKilledAtEveryWrite(t *testing.T) {
 	lab.Exclusive(t, "orc")
-	installer := bootstrap("manifest: %q", lab.Path(".lab/tools/orc-manager/install.yaml"))
-	kubectl := func(t *testing.T, args ...string) string { return lab.Run(t, lab.Command(t, "kubectl", args...)) }
+	installer := bootstrap("manifest: %q", orcrig.Manifest())
+	kubectl := orcrig.Kubectl
 	expect := func(t *testing.T, cloud *lab.Cloud, namespace string, count int) (credentials []lab.Object) {
 		t.Helper()
 		credentials = lab.List(t, cloud.Identity, "users/"+cloud.UserID+"/application_credentials", "application_credentials")
@@ -150,13 +151,25 @@ func TestKilledAtEveryWrite(t *testing.T) {
 
 		sweep.run(t, "destroy")
 		expect(t, cloud, namespace, 0)
+
+		stack.Program(bootstrap(properties+", secretName: openstack-clouds", namespace, 1))
+		sweep.run(t, "up")
+		expect(t, cloud, namespace, 1)
+		stack.Destroy()
+		expect(t, cloud, namespace, 0)
 	})
 
-	t.Run("of the controller, which is changed later", func(t *testing.T) {
+	t.Run("of a CRD and the controller, which is changed later", func(t *testing.T) {
 		sweep, stack := newSweep(t, lab.NewProject(t), installer)
-		sweep.only = "/deployments/"
+		sweep.only = "/deployments/|/customresourcedefinitions/flavors"
 		sweep.run(t, "up")
-		const image = "mirror.example.org/openstack-resource-controller:v2.4.0"
+		for _, resource := range stack.Resources() {
+			if resource["id"] == "flavors.openstack.k-orc.cloud" {
+				assert.NotEmpty(t, resource["importID"], "the current plugin refuses to create a CRD that exists")
+			}
+		}
+		stack.ExpectNoChanges()
+		const image = "mirror.example.org/openstack-resource-controller:v2.6.0"
 		stack.Program(strings.Replace(installer, "manifest:", "controllerImage: '"+image+"', manifest:", 1))
 		stack.Up()
 		assert.Contains(t, kubectl(t, "get", "deployments", "--namespace=orc-system", "--output=wide"), image)
@@ -169,6 +182,6 @@ func TestKilledAtEveryWrite(t *testing.T) {
 		expect(t, cloud, "orc-system", 1)
 		stack.ExpectNoChanges()
 		sweep.run(t, "destroy")
-		assert.NotRegexp(t, `k-orc|/orc-(system|manager|metrics)`, kubectl(t, "get", "crds,namespaces,clusterroles,clusterrolebindings", "--output=name"))
+		assert.NotRegexp(t, `k-orc|/orc-(manager|metrics)`, kubectl(t, "get", "crds,clusterroles,clusterrolebindings", "--output=name"))
 	})
 }
