@@ -108,3 +108,18 @@ func TestOnlyASchedulableControlPlaneGetsAnEmptyListOfTaints(t *testing.T) {
 		}
 	}
 }
+
+func TestStoredAPIServerFlagsAreReplacedWhole(t *testing.T) {
+	stored := func(flags map[string]string) string {
+		text, err := documents(Cluster{Address: "10.0.0.5", APIServerArgs: flags}.clusterConfig())
+		require.NoError(t, err)
+		return text
+	}
+	founded := stored(map[string]string{"event-ttl": "2h", "oidc-groups-prefix": "oidc:"})
+	assert.Contains(t, founded, "- name: event-ttl\n    value: 2h\n")
+	for _, flags := range []map[string]string{nil, {"v": "2"}} {
+		changed, err := WithAPIServerArgs(founded, flags)
+		require.NoError(t, err)
+		assert.Equal(t, stored(flags), changed)
+	}
+}

@@ -37,7 +37,7 @@ func TestARefreshFindsGroupsOnANodeExceptThoseOfLoadBalancers(t *testing.T) {
 	attach(append(allowed, byHand))
 	for _, resource := range c.Stack.Resources() {
 		if resource["type"] == "openstackx:index:PortSecurityGroups" {
-			c.Stack.Must("state", "delete", "--yes", resource.String("urn"))
+			c.Stack.Must("state", "delete", "--yes", "--target-dependents", resource.String("urn"))
 		}
 	}
 	swap := func(old, added string) {

@@ -94,7 +94,7 @@ func TestAStoppedNodeAndAnOpenPortFailTheRun(t *testing.T) {
 	}
 	own := lab.List(t, c.Project.Network, "ports?name="+controlPlane[0], "ports")[0]
 	port := lab.Do(t, c.Project.Network, "POST", "ports", lab.Object{"port": lab.Object{"network_id": own["network_id"]}}).Object("port").String("id")
-	t.Cleanup(func() { lab.Do(t, c.Project.Network, "DELETE", "ports/"+port, nil) })
+	t.Cleanup(func() { lab.Do(t, lab.Admin(t).Network, "DELETE", "ports/"+port, nil) })
 	lab.Do(t, c.Project.Compute, "POST", "servers/"+id+"/os-interface", lab.Object{"interfaceAttachment": lab.Object{"port_id": port}})
 	act(t, c, id, "os-stop")
 	await("SHUTOFF")

@@ -154,13 +154,8 @@ func TestLocalDataKeepsItsNodeAndTheLastWorkerLeavesASchedulableControlPlane(t *
 
 func TestServersOfAnInterruptedGrowthLeaveProperlyAndNewAPIServersGetTodaysFlags(t *testing.T) {
 	c := kubeadmrig.NewCluster(t)
-	flags := lab.Object{"oidc-issuer-url": c.ClosedURL(), "oidc-client-id": "kubernetes", "event-ttl": "2h"}
-	c.Pool["count"], c.Inputs["apiServerArgs"] = 0, flags
+	c.Pool["count"] = 0
 	kubectl, isWhole := running(t, c)
-	apiServer := func(node int) string {
-		return c.Guest(controlPlane[node]).Read("etc/kubernetes/manifests/kube-apiserver.yaml")
-	}
-	assert.Contains(t, apiServer(0), "--oidc-client-id=kubernetes")
 	assert.NotContains(t, kubectl("get", "node", controlPlane[0], "-o=jsonpath={.spec.taints}"), "control-plane")
 
 	// The tunnel is closed, so the update never sees the new nodes, which join all the same.
@@ -180,12 +175,10 @@ func TestServersOfAnInterruptedGrowthLeaveProperlyAndNewAPIServersGetTodaysFlags
 	stray := kubeadmrig.ServerIDs(t, c.Project)[controlPlane[1]]
 	forget(c, "k-main-1")
 	forget(c, controlPlane[1])
-	flags["oidc-client-id"] = "another"
-	delete(flags, "event-ttl")
+	c.Inputs["apiServerArgs"] = lab.Object{"oidc-issuer-url": c.ClosedURL(), "oidc-client-id": "kubernetes"}
 	assert.Contains(t, c.MustUp(c.Saved()).Output, "these nodes keep their earlier apiServerArgs: control-plane-1.")
 	isWhole()
 	assert.NotEqual(t, stray, kubeadmrig.ServerIDs(t, c.Project)[controlPlane[1]])
 	assert.Equal(t, []string{"daemon"}, kubeadmrig.Pods(kubectl))
-	assert.Contains(t, apiServer(1), "--oidc-client-id=another")
-	assert.NotContains(t, apiServer(1), "event-ttl")
+	assert.Contains(t, c.Guest(controlPlane[1]).Read("etc/kubernetes/manifests/kube-apiserver.yaml"), "--oidc-client-id=kubernetes")
 }
