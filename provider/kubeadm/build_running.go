@@ -24,7 +24,7 @@ func (b *builder) prepareRunning() error {
 		if wanted := b.DeleteLocalData.V; mayLoseLocalData(s) != wanted {
 			// Nova refuses for a locked or broken server, whose data then stays guarded.
 			err := client.SetServerMetadata(b.cloud.Ctx, s.ID, localDataKey, strconv.FormatBool(wanted))
-			if err != nil && !(wanted && openstack.IsConflict(err)) {
+			if err != nil && (!wanted || !openstack.IsConflict(err)) {
 				return err
 			}
 		}
@@ -71,7 +71,8 @@ const storeTimeout = 2 * time.Minute
 // storeAPIServerArgs also runs when no server differs, since an update that was taken back may have stored others.
 func (b *builder) storeAPIServerArgs() error {
 	joins := b.controlPlaneGetsAServer()
-	if !b.apiServerArgsDiffer() && !(joins && b.hasStarted() && b.WaitForReady.V && len(b.APIServerArgs.V) > 0) {
+	due := b.apiServerArgsDiffer() || joins && b.hasStarted() && len(b.APIServerArgs.V) > 0
+	if !due || !b.mayConnect() {
 		return nil
 	}
 	cluster, err := b.open(b.privateIP, b.publicIP)

@@ -25,7 +25,6 @@ const (
 	maxPoolNameLength = 24
 	maxPoolSize       = 1000
 
-	maxTimeout   = 24 * time.Hour
 	maxAdminDays = 3650
 )
 
@@ -78,7 +77,7 @@ func check(args *Args, problems *problem.List) *config {
 	if c.NamePrefix.Known() && (!kube.IsDNSLabel(c.NamePrefix.V) || len(c.NamePrefix.V) > maxPrefixLength) {
 		problems.Addf(c.NamePrefix.Path, invalidNameMessage, c.NamePrefix, maxPrefixLength)
 	}
-	c.readyTimeout, c.drainTimeout = parseTimeout(c.ReadyTimeout, problems), parseTimeout(c.DrainTimeout, problems)
+	c.readyTimeout, c.drainTimeout = server.ParseTimeout(c.ReadyTimeout, problems), server.ParseTimeout(c.DrainTimeout, problems)
 	checkURL(&c.APIURL, problems)
 	if c.APIURL.Known() && !strings.HasPrefix(c.APIURL.V, "https://") {
 		problems.Addf(c.APIURL.Path, "the API needs TLS; give a URL such as https://127.0.0.1:6443")
@@ -267,12 +266,4 @@ func checkURL(text *input.Value[string], problems *problem.List) {
 	if text.Known() && (err != nil || parsed.Host == "" || !isHTTP || strings.ContainsAny(text.V, " \t")) {
 		problems.Addf(text.Path, "give a URL that starts with https:// and has no spaces")
 	}
-}
-
-func parseTimeout(text input.Value[string], problems *problem.List) time.Duration {
-	timeout, err := time.ParseDuration(strings.TrimSpace(text.V))
-	if text.Known() && (err != nil || timeout < time.Second || timeout > maxTimeout) {
-		problems.Addf(text.Path, "%q is not a duration from 1s to 24h; write it with a unit, like 90s, 20m or 1h", text)
-	}
-	return timeout
 }

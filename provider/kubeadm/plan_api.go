@@ -30,9 +30,11 @@ func (p *plan) open(privateIP, publicIP input.Value[string]) (*membership.Cluste
 	return membership.Access{URL: p.ownURL(privateIP, publicIP).V, Kubernetes: cas.Kubernetes, Etcd: cas.Etcd}.Open()
 }
 
+func (p *plan) mayConnect() bool { return p.WaitForReady.V || p.Drain.V }
+
 // running returns the cluster as it runs before the update, or nil if a plan may not or cannot query it.
 func (p *plan) running() *membership.Cluster {
-	if !p.WaitForReady.V && !p.Drain.V || p.APIURL.Unknown || p.existing.apiPort.ID == "" {
+	if !p.mayConnect() || p.APIURL.Unknown || p.existing.apiPort.ID == "" {
 		return nil
 	}
 	cluster, err := p.open(input.Of(p.existing.apiPort.FixedIPs[0].IPAddress), input.Of(p.existing.floatingIP))
@@ -85,8 +87,9 @@ func (p *plan) controlPlaneGetsAServer() bool {
 }
 
 func (p *plan) checkAPIServerArgs() {
-	if p.apiServerArgsDiffer() && p.WaitForReady.Known() && !p.WaitForReady.V {
-		p.c.Problems.Addf("apiServerArgs", "a change must be stored in the running cluster, which needs waitForReady; "+
-			"turn that on, or set the flags back")
+	offline := !p.mayConnect() && !p.WaitForReady.Unknown && !p.Drain.Unknown
+	if offline && p.apiServerArgsDiffer() && p.controlPlaneGetsAServer() {
+		p.c.Problems.Addf("apiServerArgs", "a joining node takes these flags from the running cluster, and storing the change there "+
+			"needs waitForReady; turn that on, or set the flags back")
 	}
 }
