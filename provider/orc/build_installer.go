@@ -12,6 +12,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/remember"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/kube"
+	"github.com/openstackx/pulumi-openstackx/provider/orc/installer"
 )
 
 // install returns a resource that is created once the controller is available.
@@ -24,11 +25,11 @@ func install(c *component.Context, p *plan) (pulumi.Resource, error) {
 		manager.V = ""
 	}
 	manager = remember.Once(c, remember.Decision[string]{Name: "field-manager", Key: input.Of(remember.Key{}), Fresh: manager})
-	// Either annotation lets the next run recognise what a killed one has left.
+	// Either annotation lets the next run recognise what a killed one has left. An upgrade adds only CRDs.
 	if manager.V != "" {
-		p.installer.Annotate("pulumi.com/patchFieldManager", manager.V)
+		installer.Annotate(slices.Concat(p.installer.Stages[:]...), "pulumi.com/patchFieldManager", manager.V)
 	} else {
-		p.installer.Annotate(kube.OwnerAnnotation, owner)
+		installer.Annotate(p.installer.Stages[0], kube.OwnerAnnotation, owner)
 	}
 
 	b := &kube.Builder{Context: c, Err: c.Problems.Err()}

@@ -111,9 +111,9 @@ func (i *Installer) add(kind string, entry Entry) {
 	i.Stages[stage] = append(i.Stages[stage], entry)
 }
 
-// Annotate gives every object an annotation.
-func (i *Installer) Annotate(key, value string) {
-	for _, entry := range slices.Concat(i.Stages[:]...) {
+// Annotate gives the objects an annotation.
+func Annotate(entries []Entry, key, value string) {
+	for _, entry := range entries {
 		annotate(entry.Object, key, value)
 	}
 }
