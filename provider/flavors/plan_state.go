@@ -54,7 +54,8 @@ func (p *plan) readRecords(state catalog.State) map[string]recorded {
 	}
 	for _, specs := range catalog.OutputsOf[struct{ Flavors map[string]FlavorDetails }](state, "openstackx:index:FlavorSpecs") {
 		for name, declared := range specs.Flavors {
-			if record := records[name]; declared.ID == p.cloud.found[name].ID {
+			// After a failed run, FlavorSpecs may still have the ID of the flavor that was replaced.
+			if record := records[name]; declared.ID == p.cloud.found[name].ID || record.declared.ID == "" {
 				record.declared = declared
 				records[name] = record
 			}
