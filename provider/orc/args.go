@@ -37,7 +37,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Install, "Install the controller. A cluster can have only one. "+
 		"Set this to `false` to add only credentials, for another namespace or cloud.")
 	n.SetDefault(&a.Install, true)
-	n.Describe(&a.Version, "The ORC release to install. Default: `"+installer.DefaultVersion+"`. "+
+	n.Describe(&a.Version, "The ORC release to install. Default: that of `manifest` or of `controllerImage`'s tag, or else `"+
+		installer.DefaultVersion+"`. "+
 		"One that is not built in ("+installer.BuiltIn()+") needs `manifestSha256`.")
 	n.Describe(&a.Manifest, "The path or URL of an install.yaml, to use instead of the release's. It must be known at preview.")
 	n.Describe(&a.ManifestSha256, "The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.")

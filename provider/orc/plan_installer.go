@@ -17,6 +17,10 @@ func (p *plan) planInstaller(c *component.Context) {
 		}
 	}
 	request := installer.Request{Version: p.Version, Manifest: p.Manifest.V, ManifestSha256: p.ManifestSha256.V}
+	// An image that comes from another resource may be unknown in a preview, and must not decide which children exist.
+	if len(p.ControllerImage.Deps) == 0 {
+		request.ControllerImage = p.ControllerImage.V
+	}
 	p.installer = installer.Load(c.Context.Context(), request, fetch.ReadBytes, c.Problems)
 	if p.installer == nil {
 		return

@@ -77,7 +77,7 @@ func TestABuiltInReleaseIsKnownByItsDigest(t *testing.T) {
 	releases["v0.0.1"] = digest([]byte(sample))
 	t.Cleanup(func() { delete(releases, "v0.0.1") })
 	const mirror = "https://mirror.example.org/install.yaml"
-	for _, request := range []Request{{Manifest: mirror}, {Version: "v0.0.1"}, {ManifestSha256: digest([]byte(sample))}} {
+	for _, request := range []Request{{Manifest: mirror}, {Version: "v0.0.1"}, {ControllerImage: "a/orc:v0.0.1"}, {ManifestSha256: digest([]byte(sample))}} {
 		_, asked, err := load(request, sample)
 		assert.NoError(t, err, request)
 		assert.Regexp(t, "mirror|/v0.0.1/", asked)

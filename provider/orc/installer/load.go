@@ -47,7 +47,7 @@ var (
 )
 
 // A Request says which installer to use. Each field is optional, and named like the input that it comes from.
-type Request struct{ Version, Manifest, ManifestSha256 string }
+type Request struct{ Version, Manifest, ManifestSha256, ControllerImage string }
 
 // A Reader returns the bytes at a path or URL, as [fetch.ReadBytes] does.
 type Reader func(ctx context.Context, location string) ([]byte, error)
@@ -55,7 +55,8 @@ type Reader func(ctx context.Context, location string) ([]byte, error)
 // Load returns the installer, or nil after reporting why not. It takes nothing from a URL without a digest.
 func Load(ctx context.Context, request Request, read Reader, problems *problem.List) *Installer {
 	wanted := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(request.ManifestSha256)), "sha256:")
-	version := "v" + strings.TrimPrefix(cmp.Or(request.Version, releaseWith(wanted), DefaultVersion), "v")
+	ofImage := releaseWith(releases[VersionOf(request.ControllerImage)])
+	version := "v" + strings.TrimPrefix(cmp.Or(request.Version, releaseWith(wanted), ofImage, DefaultVersion), "v")
 	earlier := problems.Len()
 	if !versionPattern.MatchString(version) {
 		problems.Addf("version", "%q is not an ORC release number; use the form %s", request.Version, DefaultVersion)

@@ -164,3 +164,16 @@ func TestAQuotedResponseHasNoPassword(t *testing.T) {
 	require.ErrorContains(t, err, "got 502 instead")
 	assert.NotContains(t, err.Error(), "hunter")
 }
+
+func TestAnImageIsNotAdoptedUnverified(t *testing.T) {
+	source := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(source.Close)
+	controller, _ := start(t, nil, nil)
+	image := object{Kind: catalog.Image, Resource: fields{"name": "a", "content": fields{
+		"download": fields{"url": source.URL + "/a.raw", "hash": fields{"algorithm": "sha256", "value": strings.Repeat("0", 64)}},
+	}}}
+	found := match{id: "theirs", resource: fields{"hash": fields{"algorithm": "sha512", "value": "ab"}}}
+	assert.ErrorContains(t, controller.verifyAdopted(t.Context(), image, found), "or set allowUnverified")
+	image.AllowUnverified = true
+	assert.NoError(t, controller.verifyAdopted(t.Context(), image, found))
+}

@@ -18,7 +18,11 @@ func (c *Controller) verifySource(ctx context.Context, o object) error {
 	if o.Kind != catalog.Image || dig(o.Resource, "content", "download", "hash") != nil {
 		return nil
 	}
-	_, err := c.readSource(ctx, o, transfer.SHA512, "has no checksum")
+	_, err := c.readSource(ctx, o, transfer.SHA512)
+	if ctx.Err() == nil && (errors.Is(err, retry.ErrStalled) || errors.As(err, new(net.Error))) {
+		p.GetLogger(ctx).Warningf("the %s has no checksum, and this machine cannot read its source, so nothing verifies it: %v", o, err)
+		return nil
+	}
 	return err
 }
 
@@ -31,11 +35,14 @@ func (c *Controller) verifyAdopted(ctx context.Context, o object, found match) e
 	if has.Hex == "" {
 		return fmt.Errorf("cannot adopt the %s (%s): Glance has no hash of its data; delete it, or choose another name", o, found.id)
 	}
-	source, err := c.readSource(ctx, o, has.Algorithm, "is adopted")
+	source, err := c.readSource(ctx, o, has.Algorithm)
 	switch {
+	case err != nil && ctx.Err() == nil && o.AllowUnverified:
+		p.GetLogger(ctx).Warningf("the %s is adopted unverified, because its source cannot be compared: %v", o, err)
 	case err != nil:
-		return fmt.Errorf("cannot adopt the %s (%s) without comparing it with its source: %w", o, found.id, err)
-	case source.Hex != "" && source != has:
+		return fmt.Errorf("cannot adopt the %s (%s) without comparing it with its source: %w. "+
+			"Give the SHA-512 of an uncompressed file as its checksum, or set allowUnverified", o, found.id, err)
+	case source != has:
 		return fmt.Errorf("cannot adopt the %s (%s): its data is not that of the source; "+
 			"change the definition to match it, or choose another name", o, found.id)
 	}
@@ -54,8 +61,8 @@ func (o object) isComparableWith(stored transfer.Digest) bool {
 	return download["decompress"] == nil && stored.Hex != "" && digestIn(dig(download, "hash")).Algorithm == stored.Algorithm
 }
 
-// readSource returns the digest of the unpacked image. It only warns if this machine cannot reach the source.
-func (c *Controller) readSource(ctx context.Context, o object, algorithm transfer.Algorithm, why string) (transfer.Digest, error) {
+// readSource returns the digest of the unpacked image.
+func (c *Controller) readSource(ctx context.Context, o object, algorithm transfer.Algorithm) (transfer.Digest, error) {
 	content := dig(o.Resource, "content")
 	source, _ := dig(content, "download")["url"].(string)
 	format, _ := content["diskFormat"].(string)
@@ -64,9 +71,5 @@ func (c *Controller) readSource(ctx context.Context, o object, algorithm transfe
 		AllowUnverified: o.AllowUnverified, SentAlgorithms: []transfer.Algorithm{algorithm},
 		Progress: func(progress transfer.Progress) { c.status("verifying: " + progress.String()) },
 	})
-	if ctx.Err() == nil && (errors.Is(err, retry.ErrStalled) || errors.As(err, new(net.Error))) {
-		p.GetLogger(ctx).Warningf("the %s %s, and this machine cannot read its source, so nothing verifies it: %v", o, why, err)
-		return transfer.Digest{}, nil
-	}
 	return result.Sent[algorithm], err
 }
