@@ -91,13 +91,8 @@ func (s *BootCheckState) check(ctx context.Context, dryRun bool) error {
 	if err != nil {
 		return err
 	}
-	// Nova refuses this for a server that is locked or broken, which is no reason to stop.
-	err = openstack.IgnoreNotFound(client.SetServerMetadata(ctx, s.ServerID, recordedKey, "true"))
-	if err != nil && !openstack.IsConflict(err) {
+	if err := markRecorded(ctx, client, s.ServerID); err != nil || !s.Wait {
 		return err
-	}
-	if !s.Wait {
-		return nil
 	}
 	p.GetLogger(ctx).InfoStatus("waiting for the server to report on its console")
 	for since := time.Now().Add(-time.Duration(s.Waited) * time.Second); ; {

@@ -98,11 +98,13 @@ func (b *builder) port(h *host) (err error) {
 func (b *builder) instance(h *host) (err error) {
 	hostKey := b.publicHostKey()
 	args := &compute.InstanceArgs{
-		Name:             b.net.Name(""),
-		FlavorId:         input.StringPtr(b.flavorID),
-		UserData:         input.StringPtr(b.userData),
-		Networks:         compute.InstanceNetworkArray{compute.InstanceNetworkArgs{Port: h.port.ID()}},
-		Metadata:         pulumi.StringMap{fingerprintKey: input.String(server.Part(hostKey.V.Fingerprint(), hostKey))},
+		Name:     b.net.Name(""),
+		FlavorId: input.StringPtr(b.flavorID),
+		UserData: input.StringPtr(b.userData),
+		Networks: compute.InstanceNetworkArray{compute.InstanceNetworkArgs{Port: h.port.ID()}},
+		Metadata: pulumi.StringMap{
+			fingerprintKey: input.String(server.Part(hostKey.V.Fingerprint(), hostKey)), recordedKey: pulumi.String(notRecorded),
+		},
 		AvailabilityZone: input.StringPtr(b.AvailabilityZone),
 		ConfigDrive:      input.BoolPtr(b.configDrive),
 		// Without it, a refresh takes a stopped server's state for the wanted one.
@@ -114,7 +116,7 @@ func (b *builder) instance(h *host) (err error) {
 	volumeType.Set = volumeType.V != ""
 	server.SetRootDisk(args, server.Part(b.boot.V.ImageID, b.boot), b.boot.V.VolumeSize, volumeType)
 	// These count only for a new server. A ServerFlavor resizes, and the input configDrive is part of the user data's digest.
-	ignored := append([]string{"flavorId", "configDrive"}, b.ignored...)
+	ignored := append([]string{"flavorId", "configDrive", "metadata." + recordedKey}, b.ignored...)
 	if h.slot == b.target {
 		b.serverHooks, err = b.hooks(h)
 	} else {

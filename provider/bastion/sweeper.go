@@ -11,8 +11,20 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/nova"
 )
 
-// recordedKey is the metadata item of a server that the stack's state has had. One that outlives its resource was kept on purpose.
-const recordedKey = "openstackx_recorded"
+// A new server has the metadata item recordedKey as notRecorded until the stack's state has it. Any other server that
+// outlives its resource was kept on purpose.
+const recordedKey, notRecorded = "openstackx_recorded", "false"
+
+func markRecorded(ctx context.Context, client *nova.Client, serverID string) error {
+	server, err := client.Server(ctx, serverID)
+	if server != nil && server.Metadata[recordedKey] == notRecorded {
+		err = client.SetServerMetadata(ctx, serverID, recordedKey, "true")
+	}
+	if openstack.IsConflict(err) {
+		return nil // it is locked or broken, which is no reason to stop
+	}
+	return err
+}
 
 // ServerSweeper is deleted after a server and before its port. If a killed run has left a server there that the state
 // lacks, it deletes that.
@@ -58,7 +70,7 @@ func (ServerSweeper) Delete(ctx context.Context, request infer.DeleteRequest[Ser
 		return response, err
 	}
 	found, err := client.Server(ctx, id)
-	if found == nil || found.Metadata[fingerprintKey] == "" || found.Metadata[recordedKey] != "" {
+	if found == nil || found.Metadata[recordedKey] != notRecorded {
 		return response, err
 	}
 	p.GetLogger(ctx).Warningf("deleting the server %s, which an earlier run had created and not recorded", id)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
@@ -56,6 +57,8 @@ func (c *Client) ResizeServer(ctx context.Context, id, flavorID string) error {
 		switch {
 		case err != nil:
 			return false, err
+		case server.Flavor["id"] == flavorID && !strings.Contains(server.Status, "RESIZE"):
+			return true, nil
 		case server.TaskState != "":
 			return false, nil
 		case server.Status == "VERIFY_RESIZE":
@@ -65,8 +68,6 @@ func (c *Client) ResizeServer(ctx context.Context, id, flavorID string) error {
 				err = nil
 			}
 			return false, err
-		case server.Flavor["id"] == flavorID:
-			return true, nil
 		case requested:
 			return false, fmt.Errorf("it stayed on its old flavor, in the status %s; `openstack server event list %s` shows why",
 				server.Status, id)
