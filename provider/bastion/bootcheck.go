@@ -138,7 +138,8 @@ func (s *BootCheckState) look(ctx context.Context, client *nova.Client) (settled
 		s.Failure = "it has been deleted"
 	case server.Status == "ERROR" || server.Status == "SHUTOFF":
 		s.Failure = "it is in the status " + server.Status
-	case !slices.Contains(noConsole, openstack.Status(consoleErr)):
+	case server.TaskState != "" || !slices.Contains(noConsole, openstack.Status(consoleErr)):
+		// A server that is being deleted or moved has no console either.
 		return false, consoleErr
 	case s.Failure == "": // somebody who cannot read the console does not clear what another has read there
 		p.GetLogger(ctx).Warningf("the boot of the server %s is unconfirmed, because Nova offers no console log for it (%d); "+

@@ -65,7 +65,8 @@ func (b *builder) host(s slot) (*host, error) {
 // port outlives the server, and so do its addresses, unless createBeforeDelete is set.
 func (b *builder) port(h *host) (err error) {
 	var shared []pulumi.ResourceOption
-	if b.CreateBeforeDelete {
+	// The port is the address to protect only where people rely on the private one.
+	if b.AssignFloatingIP && !b.PrivateIP.Set {
 		shared = append(shared, replaceable)
 	}
 	// A running guest would not notice a new address, so that means another port and server.

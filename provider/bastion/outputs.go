@@ -135,6 +135,12 @@ func (b *builder) deployedGuest(h *host, wanted guest.Guest) (guest.Guest, error
 	if err != nil {
 		return deployed, fmt.Errorf("cannot tell who has access to the running server: %w", err)
 	}
+	before, _ := b.savedGuest()
+	after, _ := b.accounts.onGuest(theAdministrator)
+	if missed := guest.Changes(before.Accounts, after); h.slot == b.target && len(deployed.Accounts) > 0 && len(missed) > 0 {
+		b.c.Unmetf("the server was left as it is, so it lacks the change that %s. Run `pulumi up` without --target or --exclude, "+
+			"and without a transform that ignores changes to the server's userData", strings.Join(missed, "; "))
+	}
 	return deployed, nil
 }
 

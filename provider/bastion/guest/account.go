@@ -82,6 +82,14 @@ func DefaultUser(imageUser string) string {
 	return imageUser
 }
 
+// addTo also sets the last day by command, because cloud-init leaves an account that the image has as it is.
+func (a Account) addTo(config *cloudinit.Config, user cloudinit.User) {
+	config.Users = append(config.Users, user)
+	if a.Expires != "" {
+		config.Commands = append(config.Commands, []string{"usermod", "--expiredate", a.DisabledOn(), a.Name})
+	}
+}
+
 func (a Account) user() cloudinit.User {
 	user := cloudinit.User{
 		Name:           a.Name,

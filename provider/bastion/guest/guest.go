@@ -101,7 +101,7 @@ func (g Guest) Render() (userData string, warnings []string, err error) {
 		Commands:      [][]string{{"sh", "-c", applySSHD, "apply-sshd", "/etc/ssh/sshd_config", sshdSettingsPath, strconv.Itoa(g.Port)}},
 	}
 	for _, account := range g.Accounts {
-		config.Users = append(config.Users, account.user())
+		account.addTo(&config, account.user())
 	}
 	if len(g.UserCAKeys) > 0 {
 		keys := strings.Join(sshkeys.Strings(g.UserCAKeys), "\n") + "\n"

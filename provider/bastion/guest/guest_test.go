@@ -188,6 +188,7 @@ func TestServersBehindGetTheSameLimitsInTime(t *testing.T) {
 		Name: "no", Shell: "/bin/bash", ExpireDate: "2028-01-01", LockPassword: true,
 		AuthorizedKeys: []string{"no-pty ssh-ed25519 B", "ssh-ed25519 C", `cert-authority,principals="no" ssh-ed25519 CA`},
 	}, config.Users[1])
+	assert.Equal(t, [][]string{{"usermod", "--expiredate", "2028-01-01", "no"}}, config.Commands)
 	assert.NotContains(t, text, "private")
 }
 

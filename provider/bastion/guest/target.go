@@ -17,7 +17,7 @@ func (g Guest) TargetUserData() (string, error) {
 		for _, authority := range g.UserCAKeys {
 			user.AuthorizedKeys = append(user.AuthorizedKeys, fmt.Sprintf(`cert-authority,principals="%s" %s`, account.Name, authority))
 		}
-		config.Users = append(config.Users, user)
+		account.addTo(&config, user)
 	}
 	text, _, err := config.Render(cloudinit.Extra{})
 	return text, err

@@ -44,6 +44,7 @@ func TestAProtectedBastionLosesKeysAndKeepsItsAddress(t *testing.T) {
 	published.Store(kept)
 	targeted := g.set(object{"users": list{ben}}).Up("--target", "**::gate-server", "--target", "**::gate", "--diff")
 	assert.Contains(t, targeted.Output, "the server keeps its accounts and keys")
+	assert.Contains(t, targeted.Output, "it lacks the change that removes cy")
 	assert.NotContains(t, targeted.Output+g.State(), strings.Fields(secret)[1])
 
 	// The last GitHub user and the key pair's key go too.
