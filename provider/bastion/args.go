@@ -18,6 +18,7 @@ type Args struct {
 	User              input.Value[string]   `pulumi:"user,optional"`
 	Users             []BastionUser         `pulumi:"users,optional"`
 	TrustedUserCAKeys input.Value[[]string] `pulumi:"trustedUserCaKeys,optional"`
+	LiveAccess        bool                  `pulumi:"liveAccess,optional"`
 	CreateKeyPair     bool                  `pulumi:"createKeyPair,optional"`
 
 	Generation         input.Value[int]    `pulumi:"generation,optional"`
@@ -54,6 +55,9 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Users, "An account for each person, in addition to the administrator's or instead of it.")
 	n.Describe(&a.TrustedUserCAKeys, "The public keys of SSH certificate authorities. A certificate logs in to the accounts "+
 		"that it names as principals, which then need no key of their own.")
+	n.Describe(&a.LiveAccess, "Change accounts, keys and limits on the running server, so that other people's sessions stay open. "+
+		"Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. "+
+		"It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.")
 	n.Describe(&a.CreateKeyPair, "Also register the first of `user`'s keys as a Nova key pair, for other servers. "+
 		"A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.")
 	n.Describe(&a.Generation, "Change this number to replace the server, on the image's current build and with "+

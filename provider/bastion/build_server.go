@@ -27,6 +27,9 @@ type host struct {
 	userData string
 	// failure says why the server is not ready.
 	failure string
+	// list is nil without liveAccess. unconfirmed says that a working server may not have the program's accounts.
+	list        *sentList
+	unconfirmed bool
 	// ready are the children that have to succeed before the server is.
 	ready []pulumi.Resource
 }
@@ -54,7 +57,7 @@ func (b *builder) servingHost() (*host, error) {
 
 func (b *builder) host(s slot) (*host, error) {
 	h := &host{slot: s}
-	for _, step := range []func(*host) error{b.port, b.instance, b.checkBoot} {
+	for _, step := range []func(*host) error{b.port, b.instance, b.sendAccounts, b.checkBoot, b.awaitAccounts} {
 		if err := step(h); err != nil {
 			return nil, err
 		}
@@ -133,6 +136,7 @@ func (b *builder) instance(h *host) (err error) {
 		pulumi.ReplaceOnChanges([]string{"imageId"}), pulumi.IgnoreChanges(ignored),
 		server.Conceal(b.Flavor.Meta, "flavorName"), server.Conceal(b.Image.Meta, "imageName"), server.Conceal(b.Tags.Meta, "allTags"),
 		server.Conceal(b.Cidr.Meta, "accessIpV4"), server.Conceal(input.Derive(0, b.Cidr, b.prefix).Meta, "networks"),
+		server.Conceal(b.listMeta(), "allMetadata"),
 		// The hook deletes the old server.
 		pulumi.DeleteBeforeReplace(false))
 	if err != nil {

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
+	"github.com/openstackx/pulumi-openstackx/provider/bastion/live"
 )
 
 // theAdministrator stands for an account name that may be secret, or not known yet.
-const theAdministrator = "the administrator"
+const theAdministrator = live.Administrator
 
 // savedGuest returns who had access when the run began. It is false if that cannot be told.
 func (p *plan) savedGuest() (g guest.Guest, known bool) {
@@ -17,15 +18,19 @@ func (p *plan) savedGuest() (g guest.Guest, known bool) {
 	}
 	text, administrator := p.saved.userData(asText(p.saved[p.serving.name("server")].UserData))
 	g, err := guest.Parse(text)
+	if roster := p.savedRoster(); roster.People != nil {
+		roster.Fill(&g)
+	}
 	if err == nil && g.Accounts[0].Name == administrator {
 		g.Accounts[0].Name = theAdministrator
 	}
 	return g, err == nil
 }
 
-// summarise says in people's names what the run does, if it brings a new server.
+// summarise says in people's names what the run does, if it brings a new server or a new list.
 func (b *builder) summarise(h *host) {
-	if h.id == b.savedServerID() && h.id != "" || h.failure != "" {
+	stays := h.id == b.savedServerID() && h.id != ""
+	if stays && (h.list == nil || !b.LiveAccess) || h.failure != "" || h.unconfirmed {
 		return
 	}
 	before, known := b.savedGuest()
@@ -41,7 +46,9 @@ func (b *builder) summarise(h *host) {
 		b.infof("this update %s", strings.Join(changes, "; "))
 	}
 	switch {
-	case b.running == nil:
+	case b.running == nil, stays && len(changes) == 0:
+	case stays:
+		b.infof("%s", b.liveSessions())
 	case b.target != b.serving:
 		b.infof("a new server boots beside the old one and takes the floating IP when it is ready, which ends everybody's sessions")
 	default:

@@ -4,6 +4,7 @@ package bastion
 import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
+	"github.com/openstackx/pulumi-openstackx/provider/bastion/live"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
 )
@@ -12,6 +13,6 @@ import (
 var Offer = component.Offer{
 	Components: []infer.InferredComponent{component.Define(makePlan, build)},
 	Resources: []infer.InferredResource{
-		infer.Resource(ServerFlavor{}), infer.Resource(BootCheck{}), infer.Resource(ServerSweeper{}), infer.Resource(server.Sweeper{}),
+		infer.Resource(ServerFlavor{}), infer.Resource(BootCheck{}), infer.Resource(live.BastionAccess{}), infer.Resource(ServerSweeper{}), infer.Resource(server.Sweeper{}),
 	},
 }

@@ -87,9 +87,14 @@ func (b *BastionStack) fillAddresses(h *host) {
 // fillAccess sets the outputs that say who logs in and how. Whatever uses a client's waits until the bastion is ready.
 func (b *builder) fillAccess(h *host, address pulumi.StringOutput) error {
 	wanted, _ := b.guest(b.administrator.V)
+	wanted.Accounts, _ = b.accounts.onGuest(b.administrator.V)
+	wanted.UserCAKeys = b.userCAs.V
 	g, err := b.deployedGuest(h, wanted)
 	if err != nil {
 		return err
+	}
+	if sent := b.sentRoster(h); sent.People != nil {
+		sent.Fill(&g)
 	}
 	// What the program no longer has may have been given as a secret.
 	earlier := func(deployed, wanted any) input.Meta { return input.Meta{Secret: !reflect.DeepEqual(deployed, wanted)} }
@@ -127,7 +132,7 @@ func (b *builder) deployedGuest(h *host, wanted guest.Guest) (guest.Guest, error
 	if h.id == "" || !b.launchID.Known() || strings.Contains(cloudinit.Unpack(h.userData), b.launchID.V) {
 		return wanted, nil
 	}
-	if h.slot == b.target {
+	if h.slot == b.target && h.list == nil {
 		b.c.Warnf("this run leaves out a part of the bastion, so the server keeps its accounts and keys, as the outputs show. "+
 			"To apply the change, include all of it: `pulumi up --target '**::%s-*'`", b.c.Name)
 	}

@@ -37,6 +37,7 @@ type plan struct {
 	withoutServer neutron.Inventory
 
 	hostKey input.Value[sshkeys.HostKey]
+	live    livePlan
 	// boot and flavorID describe the server that would be created today. If a name has come to mean something else
 	// since the running server was created, the property is in ignored and the server stays.
 	boot     input.Value[boot]

@@ -37,6 +37,8 @@ type savedOutputs struct {
 	Value        any `pulumi:"value"`
 	EarlierKey   any `pulumi:"earlierKey"`
 	EarlierValue any `pulumi:"earlierValue"`
+	People       any `pulumi:"people"`
+	Authorities  any `pulumi:"authorities"`
 }
 
 func asText(output any) string { text, _ := output.(string); return text }

@@ -25,6 +25,7 @@ func (p *plan) planServer() {
 	newKey, err := sshkeys.NewHostKey()
 	p.c.Problems.Add("", err)
 	p.checkUserData(newKey)
+	p.checkLive()
 	if p.CreateKeyPair {
 		p.keyPairKey = p.accounts.keyPairKey(p.c.Problems)
 	}
@@ -37,6 +38,7 @@ func (p *plan) planServer() {
 		Options: p.hostKeyOptions(),
 	})
 	p.c.Problems.Add("", p.findRunning())
+	p.planLive()
 
 	// The flavor and image may be gone without harm, for as long as the server stays.
 	var flavorFailures problem.List
@@ -75,7 +77,11 @@ func (p *plan) guest(administrator string) (guest.Guest, input.Meta) {
 	if p.ConfigDrive.Set {
 		g.ConfigDrive = &p.ConfigDrive.V
 	}
-	return g, input.Derive(true, meta, p.userCAs, p.hostKey, p.SSHPort, p.UserData, p.User, p.AutomaticUpdates, p.RebootTime, p.ConfigDrive).Meta
+	meta = input.Derive(true, meta, p.userCAs).Meta
+	if p.LiveAccess {
+		meta = p.withAgent(&g)
+	}
+	return g, input.Derive(true, meta, p.hostKey, p.SSHPort, p.UserData, p.User, p.AutomaticUpdates, p.RebootTime, p.ConfigDrive).Meta
 }
 
 // digest may be shown although the guest is secret.

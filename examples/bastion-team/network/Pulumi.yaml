@@ -14,6 +14,10 @@ config:
   allowedCidr:
     type: string
     description: Who may connect, such as 198.51.100.0/24
+  liveAccess:
+    type: boolean
+    default: true
+    description: Change accounts on the running bastion. Turn it off on a cloud that offers no console log
   githubUrl:
     type: string
     default: https://github.com

@@ -28,6 +28,7 @@ bastion = openstackx.BastionStack(
     target_ports=[22, 5432],
     reboot_time="03:30",
     create_before_delete=True,
+    live_access=config.require_bool("liveAccess"),
 )
 
 port = openstack.networking.Port(

@@ -70,6 +70,8 @@ type Guest struct {
 	AutomaticUpdates, ConfigDrive *bool
 	// RebootTime is like 03:30, in UTC. It may be empty.
 	RebootTime string
+	// Agent, if there is one, gets the accounts while the server runs.
+	Agent *Agent
 	// UserData is the user's own script or cloud-config.
 	UserData string
 	// LaunchID tells this server from its predecessors. It is in the user data, where a change replaces the server.
@@ -82,6 +84,15 @@ func (g Guest) Primary() string {
 		return ""
 	}
 	return g.Accounts[max(0, slices.IndexFunc(g.Accounts, func(a Account) bool { return a.Sudo }))].Name
+}
+
+// An Agent is a program on the guest, with what it needs.
+type Agent struct {
+	// Identity is its part of the digest.
+	Identity, SSHDSettings string
+	User                   cloudinit.User
+	Files                  []cloudinit.File
+	Command                []string
 }
 
 // Render returns the server's user data, and warnings about the user's part of it.
@@ -107,6 +118,10 @@ func (g Guest) Render() (userData string, warnings []string, err error) {
 		keys := strings.Join(sshkeys.Strings(g.UserCAKeys), "\n") + "\n"
 		config.Files = append(config.Files, cloudinit.File{Path: userCAsPath, Permissions: "0644", Content: keys})
 	}
+	if g.Agent != nil {
+		config.Users, config.Files = append(config.Users, g.Agent.User), append(config.Files, g.Agent.Files...)
+		config.Commands = append(config.Commands, g.Agent.Command)
+	}
 	g.addTimers(&config)
 	g.addReport(&config)
 	userData, warnings, err = config.Render(extra)
@@ -118,6 +133,9 @@ func (g Guest) Render() (userData string, warnings []string, err error) {
 
 func (g Guest) sshdSettings() string {
 	settings := fmt.Sprintf(sshdSettings, g.Port)
+	if g.Agent != nil {
+		settings += g.Agent.SSHDSettings
+	}
 	var everybody, jumpOnly []string
 	for _, account := range g.Accounts {
 		everybody = append(everybody, account.Name)
@@ -151,6 +169,9 @@ func (g Guest) Digest() string {
 	}
 	if len(g.UserCAKeys) > 0 || g.RebootTime != "" {
 		fmt.Fprintf(digest, "authorities %q reboot %q\n", g.UserCAKeys, g.RebootTime)
+	}
+	if g.Agent != nil {
+		fmt.Fprintf(digest, "agent %q\n", g.Agent.Identity)
 	}
 	if g.AutomaticUpdates != nil {
 		fmt.Fprintln(digest, "updates", *g.AutomaticUpdates)

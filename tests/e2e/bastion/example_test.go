@@ -26,6 +26,9 @@ func TestTheTeamExample(t *testing.T) {
 	sdks.InstallPython(t, network.Dir, sdks.Build(t, "python", ""))
 	network.Must(append(shared, "--plaintext", "allowedCidr=198.51.100.0/24", "--plaintext", "githubUrl="+github.url,
 		"--plaintext", "admins[0]=An-Admin", "--plaintext", "members[0]=a-member", "--plaintext", "guests.a-guest=2999-03-31")...)
+	// These servers have no guest that could confirm its accounts.
+	assert.Contains(t, network.Preview().Ops(":BastionAccess"), "create")
+	network.Must("config", "set", "liveAccess", "false")
 	network.Up()
 	outputs := network.Outputs()
 	assert.NotContains(t, outputs["sshConfig"], "User ")

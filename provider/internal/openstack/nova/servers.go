@@ -55,6 +55,7 @@ func (c *Client) Server(ctx context.Context, id string) (*Server, error) {
 
 // SetServerMetadata sets one item of a server's metadata.
 func (c *Client) SetServerMetadata(ctx context.Context, id, key, value string) error {
+	defer lockMetadata(id)()
 	err := servers.CreateMetadatum(retry.Repeatable(ctx), c.at(""), id, servers.MetadatumOpts{key: value}).Err
 	return openstack.Wrapf(err, "setting the metadata %s of server %s", key, id)
 }
