@@ -64,7 +64,7 @@ func (p *plan) planOwner(c *component.Context) {
 		c.Problems.Add("name", kube.NewSurvey(c, p.settings).CheckFree(deploymentRef(p.operator()), p.ownerID.V))
 	}
 	if c.Problems.Len() == 0 {
-		p.checkHolders(c)
+		p.checkDefinitions(c)
 	}
 }
 

@@ -66,16 +66,28 @@ func (p *plan) checkSchemas(c *component.Context) {
 	})
 }
 
-// checkHolders asks of a CRD that is new to the component what its creation will ask.
-func (p *plan) checkHolders(c *component.Context) {
-	p.forEachCRD(c, func(ctx context.Context, client *kube.Client, crd rbac.CRD, live *liveCRD) error {
-		if live == nil {
-			return nil
+// checkDefinitions compares `crds` with what the component had before.
+func (p *plan) checkDefinitions(c *component.Context) {
+	const token = "openstackx:index:ShellOperatorDefinition"
+	saved, err := component.SavedChildren[struct {
+		DeleteOnRemoval any `pulumi:"deleteOnRemoval"`
+	}](c)
+	if err != nil {
+		c.Problems.Add("", err)
+		return
+	}
+	for key, definition := range saved {
+		name := strings.TrimPrefix(key.Name, c.Child())
+		stays := slices.ContainsFunc(p.crds, func(crd rbac.CRD) bool { return crd.Metadata.Name == name })
+		if key.Type == token && definition.DeleteOnRemoval == true && !stays && !p.DeleteCRDs {
+			c.Problems.Addf("deleteCrds", "is turned off and %s is removed in the same update, so that CRD would still be deleted "+
+				"with its objects. Deploy `deleteCrds: false` first, then remove the CRD", name)
 		}
-		saved, err := component.SavedChildren[struct{}](c)
-		key := component.ChildKey{Type: "openstackx:index:ShellOperatorDefinition", Name: c.Child(crd.Metadata.Name)}
-		if _, managed := saved[key]; managed || err != nil {
-			return err
+	}
+	// A CRD that is new to the component is asked what its creation will ask.
+	p.forEachCRD(c, func(_ context.Context, _ *kube.Client, crd rbac.CRD, live *liveCRD) error {
+		if _, managed := saved[component.ChildKey{Type: token, Name: c.Child(crd.Metadata.Name)}]; managed || live == nil {
+			return nil
 		}
 		args := DefinitionArgs{Name: crd.Metadata.Name, Operator: p.operator(), Component: p.ownerID.V, Adopt: p.Adopt}
 		return DefinitionState{DefinitionArgs: args}.checkOwner(live)

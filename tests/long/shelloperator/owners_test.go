@@ -65,6 +65,10 @@ func TestPeoplesObjectsOutliveMistakesWithTheirCRD(t *testing.T) {
 	assert.Contains(t, stack.Up().Output, "another ShellOperator still has it")
 	require.Equal(t, "3", size())
 
+	stack.Program("resources:" + strings.Replace(operator("a", "name: operator"), "[widgets.yaml]", "[]", 1))
+	assert.Contains(t, stack.Fail("up"), "that CRD would still be deleted")
+
+	stack.Program(deleting)
 	stack.WriteFile("widgets.yaml", here.fill(strings.Replace(widgets, "size", "sise", 1)))
 	assert.Contains(t, stack.Fail("up"), here.fill("lacks spec.size, so Kubernetes would remove that field from NAMESPACE/kept"))
 	require.Equal(t, "3", size())
