@@ -55,8 +55,8 @@ func TestTheExampleBehindABastion(t *testing.T) {
 	worker := lab.List(t, project.Network, "ports?name="+prefix+"general-2", "ports")[0]
 	assert.Equal(t, outputs.Object("nodeIps")["general-2"], worker.Objects("fixed_ips")[0]["ip_address"])
 	assert.Len(t, worker["security_groups"], 2, "the nodes' and the bastion's")
-	tunnel := lab.List(t, project.Network, "security-group-rules?port_range_min=22&remote_ip_prefix=198.51.100.7/32", "security_group_rules")[0].String("security_group_id")
-	assert.Len(t, lab.List(t, project.Network, "security-group-rules?port_range_min=6443&remote_group_id="+tunnel, "security_group_rules"), 1)
+	tunnel := lab.List(t, project.Network, "security-group-rules?project_id="+project.ProjectID+"&port_range_min=22&remote_ip_prefix=198.51.100.7/32", "security_group_rules")[0].String("security_group_id")
+	assert.Len(t, lab.List(t, project.Network, "security-group-rules?project_id="+project.ProjectID+"&port_range_min=6443&remote_group_id="+tunnel, "security_group_rules"), 1)
 
 	stack.ExpectUpgradeFrom("testdata/released-state.json")
 	stack.ExpectNoChanges()

@@ -39,7 +39,7 @@ func kubeadmCluster(t *testing.T) subject {
 		expect: func(t *testing.T, edition int) {
 			usable(t)
 			assert.Equal(t, []string{first, fmt.Sprintf("k-pool%d-1", edition)}, slices.Sorted(maps.Keys(kubeadmrig.ServerIDs(t, cloud))))
-			rules := lab.List(t, cloud.Network, "security-group-rules?direction=ingress", "security_group_rules")
+			rules := lab.List(t, cloud.Network, "security-group-rules?direction=ingress&project_id="+cloud.ProjectID, "security_group_rules")
 			allowed := slices.DeleteFunc(field(rules, "remote_ip_prefix"), func(prefix string) bool { return prefix == "" })
 			assert.Equal(t, []string{fmt.Sprintf("198.51.100.%d/32", edition)}, allowed)
 		},
