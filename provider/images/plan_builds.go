@@ -28,7 +28,7 @@ const requestsPerHost = 32
 // A resolver decides which build each version with a checksums file stands for. It serves every back end.
 type resolver struct {
 	// pinned returns the digest that a version keeps whatever its checksums file says now, or "".
-	pinned         func(name string, v series.Version) string
+	pinned         func(name string, v series.Version, signers ...string) string
 	mayStillChange func(input.Meta) bool
 	secrets        fetch.Secrets
 }
@@ -47,7 +47,7 @@ func (r resolver) resolve(ctx context.Context, entries []entry) {
 				continue
 			}
 			v.Resolved = series.Resolved{Fingerprint: v.plain().LookupFingerprint(), Signed: e.signingKeys.Set}
-			v.Resolved.Checksum = r.pinned(e.Name, v.plain())
+			v.Resolved.Checksum = r.pinned(e.Name, v.plain(), e.signers()...)
 			if v.Resolved.Checksum != "" {
 				continue
 			}
@@ -62,7 +62,7 @@ func (r resolver) resolve(ctx context.Context, entries []entry) {
 	readAll(ctx, files)
 	for v, file := range pending {
 		digest, err := file.digestOf(*v)
-		v.Resolved.Checksum = digest.String()
+		v.Resolved.Checksum, v.Resolved.Signer, v.Resolved.SignedOn = digest.String(), file.signer, file.signedOn
 		switch {
 		case err == nil && v.Origin.Set:
 			v.Resolved.Day = file.dayOf(digest)
@@ -79,7 +79,7 @@ func (r resolver) resolve(ctx context.Context, entries []entry) {
 // may since have changed or deleted the checksums file. A digest that never verified is on no such image. A label that
 // comes back is a rollback, and is pinned too. The pin ends only when the program gives a label that it lists already
 // another source or checksums file.
-func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version) string {
+func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version, ...string) string {
 	type deployed struct {
 		Versions []struct{ Version string }
 		Resolved []series.Resolved
@@ -88,13 +88,13 @@ func (p *plan) pinnedDigests(c *component.Context) func(string, series.Version) 
 	for child, saved := range catalog.OutputsOf[deployed](p.state, series.Token) {
 		byChild[child.Name()] = saved
 	}
-	return func(name string, v series.Version) string {
+	return func(name string, v series.Version, signers ...string) string {
 		if !v.Labelled() {
 			return ""
 		}
 		last := byChild[c.Child(name)]
 		wasListed := slices.Contains(last.Versions, struct{ Version string }{v.Label})
-		for _, digest := range series.PublishedDigests(p.projectImages(), name, v) {
+		for _, digest := range series.PublishedDigests(p.projectImages(), name, v, signers...) {
 			unchanged := func(r series.Resolved) bool { return r.Checksum == digest && r.Fingerprint == v.LookupFingerprint() }
 			if !wasListed || slices.ContainsFunc(last.Resolved, unchanged) {
 				return digest
@@ -111,8 +111,9 @@ type checksumsFile struct {
 	keys                pgp.Keys
 
 	// content is only the signed text of a signed file.
-	content []byte
-	err     error
+	content          []byte
+	signer, signedOn string
+	err              error
 }
 
 func (f *checksumsFile) read(ctx context.Context) ([]byte, error) {
@@ -120,6 +121,9 @@ func (f *checksumsFile) read(ctx context.Context) ([]byte, error) {
 		return fetch.ReadBytes(ctx, f.location)
 	}
 	verified, err := f.keys.Read(ctx, f.location, f.signature)
+	if err == nil {
+		f.signer, f.signedOn = verified.Signer, verified.Made.UTC().Format(time.DateOnly)
+	}
 	return verified.Text, err
 }
 

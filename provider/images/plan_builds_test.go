@@ -19,7 +19,7 @@ import (
 
 // aResolver pins nothing, and runs in an update.
 var aResolver = resolver{
-	pinned:         func(string, series.Version) string { return "" },
+	pinned:         func(string, series.Version, ...string) string { return "" },
 	mayStillChange: func(input.Meta) bool { return false },
 }
 
@@ -156,6 +156,8 @@ func TestOnlyAChecksumsFileThatTheKeysHaveSignedGivesADigest(t *testing.T) {
 
 	found := resolveAll(t, aResolver, "images: ["+strings.Join(images, ", ")+"]")
 	assert.Equal(t, "sha256:"+imagesource.SHA256([]byte{0}), found[0].Checksum)
+	assert.Equal(t, ours.Fingerprint, found[0].Signer)
+	assert.NotEmpty(t, found[0].SignedOn)
 	for i, resolved := range found[1:] {
 		assert.Empty(t, resolved.Checksum, images[i+1])
 		assert.Equal(t, !strings.Contains(images[i+1], "UNKNOWN"), strings.Contains(resolved.Problem, "sign"), resolved.Problem)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
@@ -34,6 +35,17 @@ func (e *entry) readKeys(ctx context.Context, problems *problem.List) {
 			e.keys = append(e.keys, keys...)
 		}
 	}
+}
+
+// signers returns the fingerprints of the entry's keys of which no copy is revoked.
+func (e entry) signers() []string {
+	var revoked pgp.Keys
+	for _, key := range e.keys {
+		if key.Revoked(time.Now()) {
+			revoked = append(revoked, key)
+		}
+	}
+	return slices.DeleteFunc(e.keys.Fingerprints(), func(signer string) bool { return slices.Contains(revoked.Fingerprints(), signer) })
 }
 
 func (v version) hasChecksumsFile() bool { return v.ChecksumsURL.Set }

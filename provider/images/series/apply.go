@@ -77,6 +77,11 @@ func (r *run) converge(ctx context.Context) error {
 		}
 	}
 
+	spared := map[string]bool{}
+	for _, slot := range p.past {
+		spared[slot.image.ID] = r.spares(p, slot.image)
+	}
+
 	if err := r.verifyAdopted(ctx); err != nil {
 		return errors.Join(err, r.withdrawAccess(ctx))
 	}
@@ -96,7 +101,7 @@ func (r *run) converge(ctx context.Context) error {
 		return err
 	}
 	for _, slot := range r.plan(r.images).past {
-		if isDue(slot.expiry, time.Now()) {
+		if isDue(slot.expiry, time.Now()) && !spared[slot.image.ID] {
 			failures = append(failures, r.expire(ctx, slot.image))
 		}
 	}

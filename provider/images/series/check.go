@@ -123,7 +123,10 @@ func encodeResolved(all []Resolved) property.Value {
 	var items []property.Value
 	for _, r := range all {
 		fields := map[string]property.Value{}
-		texts := map[string]string{"checksum": r.Checksum, "fingerprint": r.Fingerprint, "day": r.Day, "problem": r.Problem}
+		texts := map[string]string{
+			"checksum": r.Checksum, "fingerprint": r.Fingerprint, "day": r.Day, "problem": r.Problem,
+			"signer": r.Signer, "signedOn": r.SignedOn,
+		}
 		for key, text := range texts {
 			if text != "" {
 				fields[key] = property.New(text)

@@ -74,8 +74,6 @@ func (s *series) change(ctx context.Context, p plan, slot slot, first bool) stri
 	case succeeds:
 		return fmt.Sprintf("give the name %q back to %s, a rollback from version %s",
 			s.Name, describeVersion(slot.image), labelOf(*p.incumbent))
-	case stateOf(slot.image) == current && slot.spared:
-		return fmt.Sprintf("retire %s as %q, and keep it until upstream's next build", describeVersion(slot.image), slot.want.Name)
 	case stateOf(slot.image) == current && stateOf(slot.want) == retired:
 		return fmt.Sprintf("retire %s as %q", describeVersion(slot.image), slot.want.Name)
 	}

@@ -104,5 +104,6 @@ func sameVersion(a, b Version) bool {
 // that the last update could not fetch.
 func sameBuild(was, is Version) bool {
 	before, now := was.Resolved, is.Resolved
-	return now.Problem != "" || before.Problem == "" && before.Checksum == now.Checksum && before.Signed == now.Signed
+	sameSigner := now.Signer == "" || now.Signer == before.Signer // a pinned digest comes with none
+	return now.Problem != "" || before.Problem == "" && before.Checksum == now.Checksum && sameSigner
 }

@@ -24,13 +24,13 @@ func checksumOf(image glance.Image) transfer.Digest {
 }
 
 // PublishedDigests returns the digests that a project's images record for the published builds of a name and label.
-// For a version that must be signed, only those count that were.
-func PublishedDigests(images []glance.Image, name string, v Version) []string {
+// For a version that must be signed, only those count that one of signers signed.
+func PublishedDigests(images []glance.Image, name string, v Version, signers ...string) []string {
 	var digests []string
 	for _, image := range slices.SortedFunc(slices.Values(images), newerFirst) {
 		records := image.Properties
 		published := HasRecords(image) && image.HasData() && stateOf(image) != staging
-		trusted := records[keyChecksum] != "" && (!v.Resolved.Signed || records[keySigned] != "")
+		trusted := records[keyChecksum] != "" && (!v.Resolved.Signed || slices.Contains(signers, records[keySigned]))
 		if published && trusted && records[keySeries] == name && labelOf(image) == v.Label {
 			digests = append(digests, records[keyChecksum])
 		}
@@ -128,7 +128,7 @@ func recordBuild(image glance.Image, v Version) {
 	if v.Resolved.Problem == "" {
 		image.Properties[keySource] = v.sourceFingerprint()
 	}
-	if v.Resolved.Problem == "" && v.Resolved.Signed {
-		image.Properties[keySigned] = "true"
+	if v.Resolved.Problem == "" && v.Resolved.Signer != "" {
+		image.Properties[keySigned] = v.Resolved.Signer
 	}
 }

@@ -17,8 +17,6 @@ type slot struct {
 	missing     bool
 	image, want glance.Image
 	expiry      string
-	// spared says that the image would expire, if upstream did not decide on its successor.
-	spared bool
 }
 
 // A plan is what turns the project's images into the series that the inputs describe.
@@ -96,11 +94,9 @@ func (s *series) plan(images []glance.Image) plan {
 		}
 	}
 	for i, image := range rest {
-		past := slot{image: image, want: s.retire(withExposure(image, s.asPast(image)), taken), expiry: s.expiry(image, len(p.listed)+i)}
-		if i == 0 && past.expiry != "" && s.spares(p, image) {
-			past.expiry, past.spared = "", true
-		}
-		p.past = append(p.past, past)
+		p.past = append(p.past, slot{
+			image: image, want: s.retire(withExposure(image, s.asPast(image)), taken), expiry: s.expiry(image, len(p.listed)+i),
+		})
 	}
 	return p
 }
@@ -113,7 +109,7 @@ func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
 		p.regression = s.regression(*p, versions[0], images)
 	}
 	if p.regression != nil {
-		versions[0].Resolved.Checksum, versions[0].Resolved.Signed = checksumOf(*p.incumbent).String(), false
+		versions[0].Resolved.Checksum, versions[0].Resolved.Signer = checksumOf(*p.incumbent).String(), ""
 	}
 	images = slices.Clone(images)
 	p.listed = make([]slot, len(versions))
@@ -141,7 +137,11 @@ func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
 			}
 		}
 		if p.listed[i].version == nil {
-			p.listed[i] = slot{version: &versions[i], missing: true, image: s.draft(v, v.ID)}
+			// A version without a checksum that is only uploaded again to convert it must give the same bytes.
+			if j := slices.IndexFunc(images, func(image glance.Image) bool { return s.holds(image, v) }); j >= 0 && v.Digest().IsZero() {
+				versions[i].Resolved.Checksum = knownDigest(images[j])
+			}
+			p.listed[i] = slot{version: &versions[i], missing: true, image: s.draft(versions[i], v.ID)}
 		} else {
 			p.conflict = cmp.Or(p.conflict, movedSource(v, p.listed[i].image))
 		}

@@ -213,9 +213,34 @@ func TestOnlyAPublishedImageRecordsADigest(t *testing.T) {
 	assert.Empty(t, PublishedDigests(images, "Debian", build(1)))
 
 	signed := build(1)
-	signed.Resolved.Signed = true
-	assert.Empty(t, PublishedDigests(images, "Ubuntu", signed), "no signature has vouched for that digest")
-	assert.Len(t, PublishedDigests(carryOut(seriesOf(Args{Versions: []Version{signed}}), images[:2]), "Ubuntu", signed), 1)
+	signed.Resolved = Resolved{Signed: true, Signer: "A"}
+	assert.Empty(t, PublishedDigests(images, "Ubuntu", signed, "A"), "no signature has vouched for that digest")
+	images = carryOut(seriesOf(Args{Versions: []Version{signed}}), images[:2])
+	assert.Len(t, PublishedDigests(images, "Ubuntu", signed, "A", "B"), 1)
+	assert.Empty(t, PublishedDigests(images, "Ubuntu", signed, "B"), "its signer is no longer trusted")
+}
+
+func TestAConversionIsOfTheBuildThatWasPublished(t *testing.T) {
+	images := carryOut(seriesOf(Args{Versions: []Version{build(1)}}), nil)
+	images[0].DiskFormat = "qcow2"
+	unverified := build(1)
+	unverified.Checksum = ""
+	newest := seriesOf(Args{Versions: []Version{unverified}, ConvertTo: "raw"}).plan(images).listed[0]
+	assert.True(t, newest.missing)
+	assert.Equal(t, build(1).Digest(), newest.version.Digest())
+}
+
+func TestAFollowedBuildIsDatedAgainstTheCurrentOne(t *testing.T) {
+	following := func(n int, signedOn string) Version {
+		return Version{URL: build(n).URL, ChecksumsURL: "SUMS", Resolved: Resolved{Checksum: build(n).Checksum, SignedOn: signedOn}}
+	}
+	s := seriesOf(Args{Versions: []Version{following(1, "")}})
+	images := carryOut(s, nil)
+	images[0].Properties[keyBuildDate] = "2026-06-01"
+	date := func(v Version) error { return (&upload{series: s, version: v, plan: s.plan(images)}).date(today) }
+	assert.NoError(t, date(following(2, "2026-06-02")))
+	assert.ErrorContains(t, date(following(2, "2026-05-01")), "gone back", "a fresh copy of an old build")
+	assert.NoError(t, date(following(1, "2026-05-01")), "the current build, uploaded again to convert it")
 }
 
 func TestALabelWithoutAChecksumKeepsItsSource(t *testing.T) {

@@ -33,7 +33,7 @@ const (
 	keyReplaced = RecordPrefix + "replaced"
 	// keyReadBack is on an adopted image whose bytes are a download's, unchanged. It is the digest that they turned out to have.
 	keyReadBack = RecordPrefix + "read_back"
-	// keySigned is on a build whose digest was in a checksums file with a good signature.
+	// keySigned is the fingerprint of the key that signed the checksums file with the build's digest.
 	keySigned = RecordPrefix + "signed"
 	// keyConverted is on a raw image that the series made from a qcow2.
 	keyConverted = RecordPrefix + "converted"

@@ -102,7 +102,9 @@ func (s *series) preview(ctx context.Context) (report, error) {
 		return report{}, err
 	}
 	for _, slot := range slices.Concat(p.listed, p.past) {
-		if isDue(slot.expiry, time.Now()) {
+		if isDue(slot.expiry, time.Now()) && s.spares(p, slot.image) {
+			r.changes = append(r.changes, "keep the expired "+describeVersion(slot.want)+" until the next update")
+		} else if isDue(slot.expiry, time.Now()) {
 			judged := slot.image
 			judged.Protected = slot.want.Protected // the update may first end its protection
 			reason, err := s.cloud.reasonToKeep(ctx, judged)

@@ -109,9 +109,13 @@ func (u *upload) date(modified time.Time) error {
 		previous = u.plan.incumbent.Properties[keyBuildDate]
 	}
 	day := u.version.sourceDay(modified, previous)
+	// A build is no younger than its signature, whenever a mirror copied it.
+	if signed := u.version.Resolved.SignedOn; signed != "" {
+		day = min(cmp.Or(day, signed), signed)
+	}
 	u.version.modified = day
 	incumbent, followed := u.plan.followed(u.version)
-	if followed && day != "" && day < previous && u.Properties[keyBuildDate] == "" {
+	if followed && day != "" && day < previous && u.Properties[keyBuildDate] == "" && !u.holds(incumbent, u.version) {
 		return regressionError(u.version, incumbent)
 	}
 	return nil

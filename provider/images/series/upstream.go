@@ -62,13 +62,10 @@ func (a Args) failOrWarn(ctx context.Context, images []Image) error {
 	return fmt.Errorf("%w. To accept this with a warning, set onSourceError to warn", err)
 }
 
-// spares tells whether the first of the past images stays whatever retention says. It does if it is the last one that
-// had the name, and upstream decides on its successor: that can happen between an approved preview and its update.
+// spares tells whether an expired image must outlive this update: it has the name, and upstream may have replaced it
+// since the preview that was approved.
 func (s *series) spares(p plan, image glance.Image) bool {
-	if len(p.listed) == 0 || sequenceOf(image) == 0 || !s.FromURL && !p.listed[0].version.follows() {
-		return false
-	}
-	return !slices.ContainsFunc(p.listed[1:], func(older slot) bool { return sequenceOf(older.image) > sequenceOf(image) })
+	return stateOf(image) == current && (s.FromURL || p.listed[0].version.follows())
 }
 
 // followed returns the image that has the name, if it came from the source that the version still follows.

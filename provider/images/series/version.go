@@ -57,6 +57,9 @@ type Resolved struct {
 	Day string `pulumi:"day,optional"`
 	// Signed says that the checksums file counts only with a good signature.
 	Signed bool `pulumi:"signed,optional"`
+	// Signer is the fingerprint of the key, and SignedOn the day, of the signature that this run has read.
+	Signer   string `pulumi:"signer,optional"`
+	SignedOn string `pulumi:"signedOn,optional"`
 	// Problem says why that could not be read in this run. Checksum is then the last one that was read, if any.
 	Problem string `pulumi:"problem,optional"`
 	// Permanent says that the problem is not transient.

@@ -28,13 +28,17 @@ func serve(mirror *imagesource.Server, n, day int) lab.Object {
 	return lab.Object{"url": mirror.PutFile("disk.img", imagesource.File{Data: seriesrig.Disk(n), Modified: modified})}
 }
 
-func TestABuildThatUpstreamReplacesStaysUntilTheNext(t *testing.T) {
+func TestABuildThatUpstreamReplacesOutlivesThatUpdate(t *testing.T) {
 	s, mirror := start(t)
 	first := s.Up(resolvedTo(serve(mirror, 1, 1), 1, "keepVersions", 1)).Current()
 	second := resolvedTo(serve(mirror, 2, 2), 2, "keepVersions", 1)
-	assert.Regexp(t, "will retire .*"+first+".* keep it until upstream's next build", s.Preview(second).Log)
+	assert.Regexp(t, "will keep the expired .*"+first+".* until the next update", s.Preview(second).Log)
 	s.Up(second)
 	assert.Equal(t, []string{"=20260302", "20260301=20260301"}, s.Layout())
+
+	assert.Regexp(t, "will delete the expired .*"+first, s.Preview(second).Log)
+	s.Up(second)
+	assert.Equal(t, []string{"=20260302"}, s.Layout())
 	s.ExpectNoChanges(second)
 
 	s.Up(seriesrig.With(seriesrig.Offering(seriesrig.Build(mirror, 3)), "keepVersions", 1, "fromUrl", true))
