@@ -71,9 +71,14 @@ type wrongCluster struct {
 }
 
 func (w wrongCluster) Error() string {
-	return fmt.Sprintf("the kubeconfig now points to another cluster than the one this was deployed in: the cluster at %s "+
+	message := fmt.Sprintf("the kubeconfig now points to another cluster than the one this was deployed in: the cluster at %s "+
 		"does not have %s with the UID %s. Switch back to that context, or run `pulumi state delete --target-dependents` "+
 		"on the component if that cluster is gone", w.host, w.missing.ref, w.missing.uid)
+	if w.missing.ref.Resource == "deployments" {
+		message += ". If this is the right cluster and the Deployment was deleted by hand, " +
+			"run `pulumi refresh --exclude '**:KubernetesRollout::**'` and then `pulumi up`"
+	}
+	return message
 }
 
 // recognise goes by kube-system if it can. Otherwise any landmark will do, since the others may have been made anew.

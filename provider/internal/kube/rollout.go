@@ -141,7 +141,11 @@ func (Rollout) Read(
 	}
 	ref := workloadRef(req.State.Namespace, req.State.Workload)
 	found, err := Get[workload](ctx, client, ref)
-	if found != nil && !found.isRolledOut() {
+	switch {
+	case found == nil:
+	case found.isRolledOut():
+		response.State.Failures = nil
+	default:
 		response.State.Failures = []string{ref.String() + " is not ready"}
 		p.GetLogger(ctx).Warning(response.State.Failures[0])
 	}
