@@ -38,7 +38,7 @@ func (b *builder) prepareRunning() error {
 			return fmt.Errorf("cannot remove the server %s, which an interrupted update left: %w", s.Name, err)
 		}
 	}
-	return b.storeAPIServerArgs()
+	return b.storeAPIServerArgs(client)
 }
 
 // dismiss takes a stray server out of the cluster.
@@ -69,9 +69,14 @@ func (b *builder) dismiss(s nova.Server) error {
 const storeTimeout = 2 * time.Minute
 
 // storeAPIServerArgs also runs when no server differs, since an update that was taken back may have stored others.
-func (b *builder) storeAPIServerArgs() error {
+func (b *builder) storeAPIServerArgs(client *nova.Client) error {
+	stored, managed := false, false
+	for _, s := range b.existing.all {
+		stored = stored || s.Metadata[storedArgsKey] != ""
+		managed = managed || stored || s.Metadata[apiServerKey] != ""
+	}
 	joins := b.controlPlaneGetsAServer()
-	due := b.apiServerArgsDiffer() || joins && b.hasStarted() && len(b.APIServerArgs.V) > 0
+	due := stored || b.apiServerArgsDiffer() || joins && b.hasStarted() && len(b.APIServerArgs.V) > 0
 	if !due || !b.mayConnect() {
 		return nil
 	}
@@ -81,7 +86,12 @@ func (b *builder) storeAPIServerArgs() error {
 	}
 	ctx, cancel := context.WithTimeout(b.cloud.Ctx, min(storeTimeout, b.readyTimeout))
 	defer cancel()
-	err = cluster.SetAPIServerArgs(ctx, b.APIServerArgs.V)
+	err = cluster.SetAPIServerArgs(ctx, b.APIServerArgs.V, managed)
+	for _, s := range b.existing.all {
+		if err == nil && !stored && inControlPlane(s) && s.Status == "ACTIVE" {
+			err = client.SetServerMetadata(b.cloud.Ctx, s.ID, storedArgsKey, "true")
+		}
+	}
 	if err != nil && !joins {
 		b.c.Unmetf("%v", err)
 		return nil

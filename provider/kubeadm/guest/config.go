@@ -79,7 +79,8 @@ func setExtraArgs(component object, flags map[string]string) {
 }
 
 // WithAPIServerArgs returns a running cluster's ClusterConfiguration with these flags in place of its own.
-func WithAPIServerArgs(stored string, flags map[string]string) (string, error) {
+// It fails rather than lose one of those, unless mayDrop is set.
+func WithAPIServerArgs(stored string, flags map[string]string, mayDrop bool) (string, error) {
 	var config object
 	if err := yaml.Unmarshal([]byte(stored), &config); err != nil || config["apiVersion"] != configVersion {
 		return "", fmt.Errorf("it has no ClusterConfiguration of the version %s", configVersion)
@@ -87,6 +88,18 @@ func WithAPIServerArgs(stored string, flags map[string]string) (string, error) {
 	apiServer, _ := config["apiServer"].(object)
 	if apiServer == nil {
 		apiServer = object{}
+	}
+	var dropped []string
+	earlier, _ := apiServer["extraArgs"].([]any)
+	for _, entry := range earlier {
+		flag, _ := entry.(object)
+		name, _ := flag["name"].(string)
+		if _, kept := flags[name]; !kept && !mayDrop {
+			dropped = append(dropped, name)
+		}
+	}
+	if dropped != nil {
+		return "", fmt.Errorf("it has flags that were set by hand and would be lost: %s; add them to apiServerArgs", strings.Join(dropped, ", "))
 	}
 	setExtraArgs(apiServer, flags)
 	config["apiServer"] = apiServer

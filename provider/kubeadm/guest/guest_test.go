@@ -118,8 +118,10 @@ func TestStoredAPIServerFlagsAreReplacedWhole(t *testing.T) {
 	founded := stored(map[string]string{"event-ttl": "2h", "oidc-groups-prefix": "oidc:"})
 	assert.Contains(t, founded, "- name: event-ttl\n    value: 2h\n")
 	for _, flags := range []map[string]string{nil, {"v": "2"}} {
-		changed, err := WithAPIServerArgs(founded, flags)
+		changed, err := WithAPIServerArgs(founded, flags, true)
 		require.NoError(t, err)
 		assert.Equal(t, stored(flags), changed)
+		_, err = WithAPIServerArgs(founded, flags, false)
+		assert.ErrorContains(t, err, "would be lost: event-ttl, oidc-groups-prefix")
 	}
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // SetAPIServerArgs stores the flags where `kubeadm join` and `kubeadm upgrade` read them.
-func (c *Cluster) SetAPIServerArgs(ctx context.Context, flags map[string]string) error {
+// Unless the stored flags are managed, somebody has set them by hand, and none is dropped.
+func (c *Cluster) SetAPIServerArgs(ctx context.Context, flags map[string]string, managed bool) error {
 	const entry = "ClusterConfiguration"
 	ref := kube.Ref{APIVersion: "v1", Resource: "configmaps", Namespace: "kube-system", Name: "kubeadm-config"}
 	err := c.until(ctx, func() error {
@@ -21,7 +22,7 @@ func (c *Cluster) SetAPIServerArgs(ctx context.Context, flags map[string]string)
 		if stored == nil {
 			return errors.New("it does not exist")
 		}
-		changed, err := guest.WithAPIServerArgs(stored.Data[entry], flags)
+		changed, err := guest.WithAPIServerArgs(stored.Data[entry], flags, managed)
 		if err != nil {
 			return permanent{err}
 		}

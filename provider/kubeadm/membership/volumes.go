@@ -13,7 +13,8 @@ import (
 type LocalDataError []string
 
 func (e LocalDataError) Error() string {
-	return fmt.Sprintf("its disk holds the data of %s. Move the data and delete the volumes, or set deleteLocalData to give it up",
+	return fmt.Sprintf("its disk holds the data of %s. Move the data and delete the volumes, or set deleteLocalData to give it up. "+
+		"That cannot take effect on a locked, shelved or broken server: repair it, or delete it and run `pulumi up --refresh`",
 		problem.Choice(e))
 }
 
