@@ -50,9 +50,10 @@ const jumpOnlySettings = `Match User %s
 `
 
 // A certificate must name the account, and the image's own accounts admit none.
-const userCASettings = `Match User %s
+// Inside a Match block, sshd would take "none" for a file's name.
+const userCASettings = `AuthorizedPrincipalsFile none
+Match User %s
   TrustedUserCAKeys ` + userCAsPath + `
-  AuthorizedPrincipalsFile none
 `
 
 const permitOpenSettings = `Match User %s
@@ -137,10 +138,11 @@ func (g Guest) sshdSettings() string {
 		settings += g.Agent.SSHDSettings
 	}
 	var everybody, jumpOnly []string
+	var limits string
 	for _, account := range g.Accounts {
 		everybody = append(everybody, account.Name)
 		if account.PermitOpen != nil {
-			settings += fmt.Sprintf(permitOpenSettings, account.Name, strings.Join(account.PermitOpen, " "))
+			limits += fmt.Sprintf(permitOpenSettings, account.Name, strings.Join(account.PermitOpen, " "))
 		}
 		if !account.Sudo {
 			jumpOnly = append(jumpOnly, account.Name)
@@ -149,6 +151,7 @@ func (g Guest) sshdSettings() string {
 	if len(g.UserCAKeys) > 0 {
 		settings += fmt.Sprintf(userCASettings, strings.Join(everybody, ","))
 	}
+	settings += limits
 	if len(jumpOnly) > 0 {
 		settings += fmt.Sprintf(jumpOnlySettings, strings.Join(jumpOnly, ","))
 	}
