@@ -136,7 +136,7 @@ func TestTheGoSDKPassesNestedInputs(t *testing.T) {
 	stack.Up()
 	images := lab.List(t, cloud.Image, "images?owner="+cloud.ProjectID, "images")
 	require.Len(t, images, 1)
-	assert.Subset(t, images[0], lab.Object{"name": "nested", "visibility": "shared", "image_original_user": "output-user", "note": "hush-hush"})
+	assert.Subset(t, images[0], lab.Object{"name": "nested", "visibility": "private", "image_original_user": "output-user", "note": "hush-hush"})
 	assert.NotContains(t, stack.State(), "hush-hush")
 }
 

@@ -13,7 +13,7 @@ func main() {
 			Images: []openstackx.CatalogImageArgs{{
 				Name:       "nested",
 				File:       pulumi.String("nested.qcow2"),
-				Visibility: openstackx.ImageVisibilityShared,
+				Visibility: openstackx.ImageVisibilityPrivate,
 				LoginUser:  pulumi.Sprintf("%s-user", "output"),
 				Properties: pulumi.StringMap{"note": pulumi.ToSecret("hush-hush").(pulumi.StringOutput)},
 			}},
