@@ -166,7 +166,16 @@ ingress: null
 	rig.AwaitServers()
 	u.Up()
 
-	u.toToday(rig.Namespace)
+	// The engines roll for their longer shutdown, and the key gets a Secret. Everything else must stay.
+	identities := func() string {
+		const uids = "--output=jsonpath={.items[*].metadata.uid}"
+		return rig.Kubectl(t, "get", "deployments,statefulsets,services,secrets", "--selector=app.kubernetes.io/name=heat", uids) +
+			rig.Kubectl(t, "get", "pods", "--selector=app.kubernetes.io/component in (api, cfn, db-sync)", uids)
+	}
+	before := identities()
+	u.toToday()
+	assert.Equal(t, before, identities())
+	assert.Equal(t, u.Outputs().String("encryptionKey"), rig.SecretText(t, "heat-encryption-key", "auth_encryption_key"))
 	u.Destroy()
 }
 
