@@ -26,9 +26,17 @@ export class BastionStack extends pulumi.ComponentResource {
     }
 
     /**
+     * The value for `ansible_ssh_common_args` that makes Ansible jump through the bastion.
+     */
+    declare public /*out*/ readonly ansibleSshArgs: pulumi.Output<string>;
+    /**
      * The keys of all accounts, as lines of `authorized_keys`, for the servers behind the bastion.
      */
     declare public /*out*/ readonly authorizedKeys: pulumi.Output<string[]>;
+    /**
+     * The bastion's IPv6 address, or empty if its network gives it none.
+     */
+    declare public /*out*/ readonly ipv6Address: pulumi.Output<string>;
     /**
      * The Nova key pair, or empty without `createKeyPair`.
      */
@@ -48,7 +56,7 @@ export class BastionStack extends pulumi.ComponentResource {
     /**
      * The bastion's address in its subnet.
      */
-    declare public /*out*/ readonly privateIp: pulumi.Output<string>;
+    declare public readonly privateIp: pulumi.Output<string>;
     /**
      * The floating IP, or empty if there is none. It stays when the server is replaced.
      */
@@ -82,9 +90,13 @@ export class BastionStack extends pulumi.ComponentResource {
      */
     declare public /*out*/ readonly subnetId: pulumi.Output<string>;
     /**
-     * The ID of a security group for the servers behind the bastion. It allows SSH only from the bastion.
+     * The ID of a security group for the servers behind the bastion. It allows only `targetPorts`, and only from the bastion.
      */
     declare public /*out*/ readonly targetSecurityGroupId: pulumi.Output<string>;
+    /**
+     * A cloud-config that gives a new server behind the bastion the same accounts, each with a shell.
+     */
+    declare public /*out*/ readonly targetUserData: pulumi.Output<string>;
     /**
      * The administrator's account, or else the first of `users` by name, those with `sudo` first.
      */
@@ -112,21 +124,29 @@ export class BastionStack extends pulumi.ComponentResource {
             }
             resourceInputs["allowedCidrs"] = args?.allowedCidrs;
             resourceInputs["assignFloatingIp"] = (args?.assignFloatingIp) ?? true;
+            resourceInputs["automaticUpdates"] = args?.automaticUpdates;
             resourceInputs["availabilityZone"] = args?.availabilityZone;
             resourceInputs["bootVolumeSize"] = args?.bootVolumeSize;
             resourceInputs["bootVolumeType"] = args?.bootVolumeType;
             resourceInputs["cidr"] = args?.cidr;
+            resourceInputs["configDrive"] = args?.configDrive;
+            resourceInputs["createBeforeDelete"] = args?.createBeforeDelete;
             resourceInputs["createKeyPair"] = args?.createKeyPair;
             resourceInputs["dnsNameservers"] = args?.dnsNameservers;
             resourceInputs["externalNetwork"] = args?.externalNetwork;
             resourceInputs["flavor"] = args?.flavor;
             resourceInputs["floatingIp"] = args?.floatingIp;
+            resourceInputs["floatingIpSubnet"] = args?.floatingIpSubnet;
             resourceInputs["generation"] = args?.generation;
             resourceInputs["githubUrl"] = (args?.githubUrl) ?? "https://github.com";
             resourceInputs["githubUsers"] = args?.githubUsers;
             resourceInputs["hostKeyGeneration"] = args?.hostKeyGeneration;
             resourceInputs["image"] = args?.image;
+            resourceInputs["liveAccess"] = args?.liveAccess;
             resourceInputs["namePrefix"] = args?.namePrefix;
+            resourceInputs["privateIp"] = args?.privateIp;
+            resourceInputs["readyTimeout"] = (args?.readyTimeout) ?? "20m";
+            resourceInputs["rebootTime"] = args?.rebootTime;
             resourceInputs["region"] = args?.region;
             resourceInputs["router"] = args?.router;
             resourceInputs["securityGroups"] = args?.securityGroups;
@@ -135,15 +155,19 @@ export class BastionStack extends pulumi.ComponentResource {
             resourceInputs["sshPublicKeys"] = args?.sshPublicKeys;
             resourceInputs["subnet"] = args?.subnet;
             resourceInputs["tags"] = args?.tags;
+            resourceInputs["targetPorts"] = args?.targetPorts;
+            resourceInputs["trustedUserCaKeys"] = args?.trustedUserCaKeys;
             resourceInputs["user"] = args?.user;
             resourceInputs["userData"] = args?.userData;
             resourceInputs["users"] = args?.users;
+            resourceInputs["waitForReady"] = (args?.waitForReady) ?? true;
+            resourceInputs["ansibleSshArgs"] = undefined /*out*/;
             resourceInputs["authorizedKeys"] = undefined /*out*/;
+            resourceInputs["ipv6Address"] = undefined /*out*/;
             resourceInputs["keyPairName"] = undefined /*out*/;
             resourceInputs["knownHosts"] = undefined /*out*/;
             resourceInputs["networkId"] = undefined /*out*/;
             resourceInputs["portId"] = undefined /*out*/;
-            resourceInputs["privateIp"] = undefined /*out*/;
             resourceInputs["publicIp"] = undefined /*out*/;
             resourceInputs["routerId"] = undefined /*out*/;
             resourceInputs["securityGroupId"] = undefined /*out*/;
@@ -153,8 +177,11 @@ export class BastionStack extends pulumi.ComponentResource {
             resourceInputs["sshConfig"] = undefined /*out*/;
             resourceInputs["subnetId"] = undefined /*out*/;
             resourceInputs["targetSecurityGroupId"] = undefined /*out*/;
+            resourceInputs["targetUserData"] = undefined /*out*/;
         } else {
+            resourceInputs["ansibleSshArgs"] = undefined /*out*/;
             resourceInputs["authorizedKeys"] = undefined /*out*/;
+            resourceInputs["ipv6Address"] = undefined /*out*/;
             resourceInputs["keyPairName"] = undefined /*out*/;
             resourceInputs["knownHosts"] = undefined /*out*/;
             resourceInputs["networkId"] = undefined /*out*/;
@@ -169,6 +196,7 @@ export class BastionStack extends pulumi.ComponentResource {
             resourceInputs["sshConfig"] = undefined /*out*/;
             resourceInputs["subnetId"] = undefined /*out*/;
             resourceInputs["targetSecurityGroupId"] = undefined /*out*/;
+            resourceInputs["targetUserData"] = undefined /*out*/;
             resourceInputs["user"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
@@ -189,6 +217,10 @@ export interface BastionStackArgs {
      */
     assignFloatingIp?: boolean;
     /**
+     * Install security updates twice a day, on the Debian and Red Hat families. Default: true for a new server. Setting or changing it replaces the server.
+     */
+    automaticUpdates?: pulumi.Input<boolean | undefined>;
+    /**
      * The server's availability zone. Default: Nova chooses.
      */
     availabilityZone?: pulumi.Input<string | undefined>;
@@ -204,6 +236,14 @@ export interface BastionStackArgs {
      * The IPv4 range of the new subnet. Default: `192.168.0.0/24`.
      */
     cidr?: pulumi.Input<string | undefined>;
+    /**
+     * Give the server its user data on a config drive. Setting or changing it replaces the server. Default: only for a new server in a `subnet` that may have no metadata service.
+     */
+    configDrive?: pulumi.Input<boolean | undefined>;
+    /**
+     * Boot a replacement beside the old server, and move the floating IP only when it is ready. The private address then changes.
+     */
+    createBeforeDelete?: boolean;
     /**
      * Also register the first of `user`'s keys as a Nova key pair, for other servers. A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.
      */
@@ -225,7 +265,11 @@ export interface BastionStackArgs {
      */
     floatingIp?: pulumi.Input<string | undefined>;
     /**
-     * Change this number to replace the server, on the image's current build and with GitHub's current keys.
+     * The external network's subnet to allocate the floating IP from, by name or ID. An address from another subnet is replaced. Default: Neutron chooses.
+     */
+    floatingIpSubnet?: pulumi.Input<string | undefined>;
+    /**
+     * Change this number to replace the server, on the image's current build and with the keys that were added on GitHub.
      */
     generation?: pulumi.Input<number | undefined>;
     /**
@@ -233,7 +277,7 @@ export interface BastionStackArgs {
      */
     githubUrl?: pulumi.Input<string | undefined>;
     /**
-     * GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+     * GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
      */
     githubUsers?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -245,9 +289,25 @@ export interface BastionStackArgs {
      */
     image: pulumi.Input<string>;
     /**
+     * Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
+     */
+    liveAccess?: boolean;
+    /**
      * The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
      */
     namePrefix?: pulumi.Input<string | undefined>;
+    /**
+     * The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
+     */
+    privateIp?: pulumi.Input<string | undefined>;
+    /**
+     * How long to wait for that report, including the time that `userData` takes.
+     */
+    readyTimeout?: pulumi.Input<string | undefined>;
+    /**
+     * The time of day in UTC, such as `03:30`, at which the server reboots if an update needs that. Default: never.
+     */
+    rebootTime?: pulumi.Input<string | undefined>;
     /**
      * The region. Default: the provider's.
      */
@@ -281,6 +341,14 @@ export interface BastionStackArgs {
      */
     tags?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
+     * The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.
+     */
+    targetPorts?: pulumi.Input<pulumi.Input<number>[] | undefined>;
+    /**
+     * The public keys of SSH certificate authorities. A certificate logs in to the accounts that it names as principals, which then need no key of their own.
+     */
+    trustedUserCaKeys?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
      * The administrator's account. Default: the image's `image_original_user`, or else `bastion`.
      */
     user?: pulumi.Input<string | undefined>;
@@ -292,4 +360,8 @@ export interface BastionStackArgs {
      * An account for each person, in addition to the administrator's or instead of it.
      */
     users?: inputs.BastionUserArgs[];
+    /**
+     * Wait until a new server reports on its console that sshd serves the host key, and fail otherwise.
+     */
+    waitForReady?: pulumi.Input<boolean | undefined>;
 }

@@ -8,12 +8,13 @@ import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
+ * Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with its argument `cloud`, with the same settings under `openstackx:`, or with `OS_CLOUD` or `OS_*`.
  */
 export function checkConformance(args?: CheckConformanceArgs, opts?: pulumi.InvokeOptions): Promise<CheckConformanceResult> {
     args = args || {};
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invoke("openstackx:index:checkConformance", {
+        "cloud": args.cloud,
         "enforce": args.enforce,
         "region": args.region,
         "standards": args.standards,
@@ -23,7 +24,11 @@ export function checkConformance(args?: CheckConformanceArgs, opts?: pulumi.Invo
 
 export interface CheckConformanceArgs {
     /**
-     * Fail the preview or update, with the findings, if the check does not pass.
+     * The cloud to check, as an entry of clouds.yaml. Default: the provider's.
+     */
+    cloud?: string;
+    /**
+     * Fail the preview or update, with the findings, if the check does not pass. The cloud must then be named in `cloud` or in the provider's settings.
      */
     enforce?: boolean;
     /**
@@ -31,7 +36,7 @@ export interface CheckConformanceArgs {
      */
     region?: string;
     /**
-     * The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images). Default: all.
+     * The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images), and the drafts `SCS-0102-v2` and `SCS-0104-v2`. Default: all but the drafts.
      */
     standards?: string[];
     /**
@@ -55,12 +60,13 @@ export interface CheckConformanceResult {
     readonly passed: boolean;
 }
 /**
- * Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
+ * Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with its argument `cloud`, with the same settings under `openstackx:`, or with `OS_CLOUD` or `OS_*`.
  */
 export function checkConformanceOutput(args?: CheckConformanceOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<CheckConformanceResult> {
     args = args || {};
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invokeOutput("openstackx:index:checkConformance", {
+        "cloud": args.cloud,
         "enforce": args.enforce,
         "region": args.region,
         "standards": args.standards,
@@ -70,7 +76,11 @@ export function checkConformanceOutput(args?: CheckConformanceOutputArgs, opts?:
 
 export interface CheckConformanceOutputArgs {
     /**
-     * Fail the preview or update, with the findings, if the check does not pass.
+     * The cloud to check, as an entry of clouds.yaml. Default: the provider's.
+     */
+    cloud?: pulumi.Input<string | undefined>;
+    /**
+     * Fail the preview or update, with the findings, if the check does not pass. The cloud must then be named in `cloud` or in the provider's settings.
      */
     enforce?: pulumi.Input<boolean | undefined>;
     /**
@@ -78,7 +88,7 @@ export interface CheckConformanceOutputArgs {
      */
     region?: pulumi.Input<string | undefined>;
     /**
-     * The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images). Default: all.
+     * The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images), and the drafts `SCS-0102-v2` and `SCS-0104-v2`. Default: all but the drafts.
      */
     standards?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**

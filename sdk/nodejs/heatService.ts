@@ -66,6 +66,8 @@ export class HeatService extends pulumi.ComponentResource {
             if (args?.imageTag === undefined && !opts.urn) {
                 throw new Error("Missing required property 'imageTag'");
             }
+            resourceInputs["allowEmptyDatabase"] = args?.allowEmptyDatabase;
+            resourceInputs["allowInUse"] = args?.allowInUse;
             resourceInputs["api"] = args?.api;
             resourceInputs["authUrl"] = args?.authUrl;
             resourceInputs["caCert"] = args?.caCert;
@@ -84,12 +86,14 @@ export class HeatService extends pulumi.ComponentResource {
             resourceInputs["namespace"] = (args?.namespace) ?? "openstack";
             resourceInputs["nodeSelector"] = args?.nodeSelector;
             resourceInputs["passwordGeneration"] = args?.passwordGeneration;
+            resourceInputs["purgeAfterDays"] = args?.purgeAfterDays;
             resourceInputs["rabbitmq"] = args?.rabbitmq;
             resourceInputs["region"] = args?.region;
             resourceInputs["replaceEncryptionKey"] = args?.replaceEncryptionKey;
             resourceInputs["serviceProject"] = (args?.serviceProject) ?? "service";
             resourceInputs["serviceUser"] = (args?.serviceUser) ?? "heat";
             resourceInputs["stackDomain"] = (args?.stackDomain) ?? "heat";
+            resourceInputs["tolerations"] = args?.tolerations;
             resourceInputs["transportUrl"] = args?.transportUrl ? pulumi.secret(args.transportUrl) : undefined;
             resourceInputs["cfnInternalUrl"] = undefined /*out*/;
             resourceInputs["cfnPublicUrl"] = undefined /*out*/;
@@ -113,6 +117,14 @@ export class HeatService extends pulumi.ComponentResource {
  * The set of arguments for constructing a HeatService resource.
  */
 export interface HeatServiceArgs {
+    /**
+     * Let a deployed Heat move to a database that may be empty. Heat then forgets the stacks that are not in it. Set it for one update.
+     */
+    allowEmptyDatabase?: boolean;
+    /**
+     * Let Heat be destroyed while tenants have stacks, which lose their users and trusts. It takes effect once it is deployed.
+     */
+    allowInUse?: boolean;
     /**
      * The orchestration API. Its `publicUrl` is required.
      */
@@ -138,7 +150,7 @@ export interface HeatServiceArgs {
      */
     databaseUrl?: pulumi.Input<string | undefined>;
     /**
-     * The 32-character key that encrypts credentials in the database. Set it to reuse an existing database. Default: a random key. The first key is kept, even if this input is removed.
+     * The 32-character key that encrypts credentials in the database. Default: the key that an earlier Heat of this name left in the namespace, or else a random one. The first key is kept, even if this input is removed.
      */
     encryptionKey?: pulumi.Input<string | undefined>;
     /**
@@ -154,7 +166,7 @@ export interface HeatServiceArgs {
      */
     imagePullSecrets?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`.
+     * The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`. Kolla publishes those in the default registry for tests only, so use your own in production.
      */
     imageRegistry?: pulumi.Input<string | undefined>;
     /**
@@ -178,13 +190,17 @@ export interface HeatServiceArgs {
      */
     namespace?: pulumi.Input<string | undefined>;
     /**
-     * The labels of the nodes that Heat may run on.
+     * The labels of the nodes on which the pods may run.
      */
     nodeSelector?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
      * Change this number to rotate the passwords of both Keystone users. Requests fail until the pods have restarted.
      */
     passwordGeneration?: pulumi.Input<number | undefined>;
+    /**
+     * Remove the records of stacks that were deleted this many days ago, with a daily CronJob. Default: keep them.
+     */
+    purgeAfterDays?: pulumi.Input<number | undefined>;
     /**
      * A `RabbitmqCluster`, in which the messaging topology operator creates a virtual host and its user.
      */
@@ -194,7 +210,7 @@ export interface HeatServiceArgs {
      */
     region?: pulumi.Input<string | undefined>;
     /**
-     * Accept an `encryptionKey` that differs from the one in use. Heat can no longer read what the old key encrypted.
+     * Accept an `encryptionKey` that differs from the one in use, or from the database's. Heat can no longer read what the old key encrypted.
      */
     replaceEncryptionKey?: boolean;
     /**
@@ -209,6 +225,10 @@ export interface HeatServiceArgs {
      * The name of the new domain in which Heat creates projects and users for stacks.
      */
     stackDomain?: pulumi.Input<string | undefined>;
+    /**
+     * The taints of nodes that the pods tolerate.
+     */
+    tolerations?: pulumi.Input<pulumi.Input<inputs.TolerationArgs>[] | undefined>;
     /**
      * An existing broker user, as `rabbit://user:password@host:5672/vhost`. Set either this or `rabbitmq`.
      */

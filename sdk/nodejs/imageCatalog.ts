@@ -56,11 +56,14 @@ export class ImageCatalog extends pulumi.ComponentResource {
             resourceInputs["adopt"] = args?.adopt;
             resourceInputs["adoptFrom"] = args?.adoptFrom;
             resourceInputs["allowInUse"] = args?.allowInUse;
+            resourceInputs["allowUnverified"] = args?.allowUnverified;
             resourceInputs["backend"] = args?.backend;
             resourceInputs["connections"] = args?.connections;
+            resourceInputs["convertTo"] = args?.convertTo;
             resourceInputs["exclude"] = args?.exclude;
             resourceInputs["images"] = args?.images;
             resourceInputs["managedTag"] = args?.managedTag;
+            resourceInputs["maxAgeDays"] = args?.maxAgeDays;
             resourceInputs["mirrors"] = args?.mirrors;
             resourceInputs["onDelete"] = args?.onDelete;
             resourceInputs["onSourceError"] = args?.onSourceError;
@@ -72,6 +75,7 @@ export class ImageCatalog extends pulumi.ComponentResource {
             resourceInputs["region"] = args?.region;
             resourceInputs["scsWarnings"] = (args?.scsWarnings) ?? true;
             resourceInputs["showRetired"] = args?.showRetired;
+            resourceInputs["standard"] = args?.standard;
             resourceInputs["stores"] = args?.stores;
             resourceInputs["transfer"] = args?.transfer;
             resourceInputs["current"] = undefined /*out*/;
@@ -106,6 +110,10 @@ export interface ImageCatalogArgs {
      */
     allowInUse?: pulumi.Input<boolean | undefined>;
     /**
+     * Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
+     */
+    allowUnverified?: pulumi.Input<boolean | undefined>;
+    /**
      * The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
      */
     backend?: enums.ImageBackend;
@@ -114,11 +122,15 @@ export interface ImageCatalogArgs {
      */
     connections?: pulumi.Input<number | undefined>;
     /**
+     * `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
+     */
+    convertTo?: pulumi.Input<enums.ImageConversion | undefined>;
+    /**
      * Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
      */
     exclude?: string[];
     /**
-     * Images declared here, in addition to those in `osismFiles`.
+     * Images declared here, and amendments to those from `standard` and `osismFiles`.
      */
     images?: inputs.CatalogImageArgs[];
     /**
@@ -126,7 +138,11 @@ export interface ImageCatalogArgs {
      */
     managedTag?: pulumi.Input<string | undefined>;
     /**
-     * Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files and `osismFiles`; `image_source` keeps the origin.
+     * The age in days above which the current build of an image that follows its source counts as a source error; see `onSourceError`. Default: no limit.
+     */
+    maxAgeDays?: pulumi.Input<number | undefined>;
+    /**
+     * Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.
      */
     mirrors?: {[key: string]: pulumi.Input<string>};
     /**
@@ -134,7 +150,7 @@ export interface ImageCatalogArgs {
      */
     onDelete?: pulumi.Input<enums.OnDelete | undefined>;
     /**
-     * What happens when a followed checksums file cannot be read, or no longer lists the image. The current build stays either way. Default: `fail`.
+     * What happens when a followed checksums file or a local file cannot be read, the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.
      */
     onSourceError?: pulumi.Input<enums.OnSourceError | undefined>;
     /**
@@ -169,6 +185,10 @@ export interface ImageCatalogArgs {
      * Leave retired images in the default image list. They are otherwise hidden, and reachable by ID.
      */
     showRetired?: pulumi.Input<boolean | undefined>;
+    /**
+     * Which of the SCS-0104 standard images to publish. They are public presets. Default: `none`.
+     */
+    standard?: enums.ImageStandard;
     /**
      * The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. Default: Glance's default store.
      */

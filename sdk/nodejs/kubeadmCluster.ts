@@ -98,14 +98,18 @@ export class KubeadmCluster extends pulumi.ComponentResource {
                 throw new Error("Missing required property 'kubernetesVersion'");
             }
             resourceInputs["adminCertificateDays"] = (args?.adminCertificateDays) ?? 365;
+            resourceInputs["allowStaleKeys"] = args?.allowStaleKeys;
             resourceInputs["allowedCidrs"] = args?.allowedCidrs;
+            resourceInputs["apiServerArgs"] = args?.apiServerArgs;
             resourceInputs["apiUrl"] = args?.apiUrl;
             resourceInputs["assignFloatingIp"] = (args?.assignFloatingIp) ?? true;
+            resourceInputs["bastionSecurityGroup"] = args?.bastionSecurityGroup;
             resourceInputs["certSans"] = args?.certSans;
             resourceInputs["cidr"] = args?.cidr;
             resourceInputs["cni"] = (args?.cni) ?? "calico";
             resourceInputs["cniManifest"] = args?.cniManifest;
             resourceInputs["controlPlane"] = args?.controlPlane;
+            resourceInputs["deleteLocalData"] = args?.deleteLocalData;
             resourceInputs["dnsNameservers"] = args?.dnsNameservers;
             resourceInputs["drain"] = (args?.drain) ?? true;
             resourceInputs["drainTimeout"] = (args?.drainTimeout) ?? "10m";
@@ -180,9 +184,17 @@ export interface KubeadmClusterArgs {
      */
     adminCertificateDays?: pulumi.Input<number | undefined>;
     /**
+     * Accept that running nodes still admit SSH keys that have been removed or revoked. Otherwise every update fails at its end until those nodes are replaced.
+     */
+    allowStaleKeys?: pulumi.Input<boolean | undefined>;
+    /**
      * Who may reach the API, as IPv4 ranges or single addresses. Include the machine that runs Pulumi. `0.0.0.0/0` is the whole internet.
      */
     allowedCidrs: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * Additional flags for the API server, such as `oidc-issuer-url`. A change applies to new servers; `generation` replaces the others.
+     */
+    apiServerArgs?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
      * Where this machine reaches the API if not at `endpoint`, such as `https://127.0.0.1:6443` for an SSH tunnel. Waiting, draining and `kubeconfig` use it.
      */
@@ -191,6 +203,10 @@ export interface KubeadmClusterArgs {
      * Whether the API has a floating IP. It cannot change once the cluster has a server.
      */
     assignFloatingIp?: boolean;
+    /**
+     * A security group whose servers may reach the API, by name or ID. A BastionStack's `securityGroupId` lets an SSH tunnel through.
+     */
+    bastionSecurityGroup?: pulumi.Input<string | undefined>;
     /**
      * Additional names and addresses for the API's certificate, such as those of a load balancer of your own. It cannot change once the cluster has a server.
      */
@@ -204,13 +220,17 @@ export interface KubeadmClusterArgs {
      */
     cni?: pulumi.Input<enums.KubeadmCni | undefined>;
     /**
-     * The URL from which the first node installs `cni`, in place of the pinned release. It is read once, and its digest is not checked.
+     * The URL from which the first node installs `cni`, in place of the pinned release; `file:///` names a file of the node's image. It is read once, and its digest is not checked.
      */
     cniManifest?: pulumi.Input<string | undefined>;
     /**
      * The servers that run the API and etcd.
      */
     controlPlane: inputs.KubeadmControlPlaneArgs;
+    /**
+     * Remove or replace a node although it holds a persistent volume, whose data is then lost. It takes effect in the update that sets it.
+     */
+    deleteLocalData?: pulumi.Input<boolean | undefined>;
     /**
      * The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
      */
@@ -240,7 +260,7 @@ export interface KubeadmClusterArgs {
      */
     githubUrl?: pulumi.Input<string | undefined>;
     /**
-     * GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+     * GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
      */
     githubUsers?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
@@ -288,7 +308,7 @@ export interface KubeadmClusterArgs {
      */
     preparedImage?: pulumi.Input<boolean | undefined>;
     /**
-     * How long to wait for each node, such as `20m` or `1h`.
+     * How long to wait for each node, such as `20m` or `1h`. On a new server, kubeadm waits as long for each of its steps.
      */
     readyTimeout?: pulumi.Input<string | undefined>;
     /**

@@ -52,9 +52,12 @@ export class OrcBootstrap extends pulumi.ComponentResource {
             resourceInputs["manifest"] = args?.manifest;
             resourceInputs["manifestSha256"] = args?.manifestSha256;
             resourceInputs["namespace"] = (args?.namespace) ?? "orc-system";
+            resourceInputs["nodeSelector"] = args?.nodeSelector;
             resourceInputs["proxy"] = args?.proxy;
             resourceInputs["region"] = args?.region;
             resourceInputs["roles"] = args?.roles;
+            resourceInputs["secretName"] = args?.secretName;
+            resourceInputs["tolerations"] = args?.tolerations;
             resourceInputs["version"] = args?.version;
             resourceInputs["credentialsRef"] = undefined /*out*/;
         } else {
@@ -106,7 +109,7 @@ export interface OrcBootstrapArgs {
      */
     manifest?: pulumi.Input<string | undefined>;
     /**
-     * The manifest's SHA-256. Required for a URL, unless it serves the default release's file.
+     * The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.
      */
     manifestSha256?: pulumi.Input<string | undefined>;
     /**
@@ -114,7 +117,11 @@ export interface OrcBootstrapArgs {
      */
     namespace?: pulumi.Input<string | undefined>;
     /**
-     * The proxy through which the controller downloads images and reaches OpenStack.
+     * The labels of the nodes on which the pods may run.
+     */
+    nodeSelector?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The proxy through which the controller downloads images and reaches OpenStack. URLs with a password reach it through a Secret.
      */
     proxy?: pulumi.Input<inputs.OrcProxyArgs | undefined>;
     /**
@@ -126,7 +133,15 @@ export interface OrcBootstrapArgs {
      */
     roles?: string[];
     /**
-     * The ORC release to install. Default: `v2.4.0`. Any other version needs `manifestSha256`.
+     * The name of the Secret with the credentials, such as `openstack-clouds` for hand-written objects. Default: the component's name and a random suffix.
+     */
+    secretName?: string;
+    /**
+     * The taints of nodes that the pods tolerate.
+     */
+    tolerations?: pulumi.Input<pulumi.Input<inputs.TolerationArgs>[] | undefined>;
+    /**
+     * The ORC release to install. Default: that of `manifest` or of `controllerImage`'s tag, or else `v2.6.0`. One that is not built in (v2.4.0, v2.5.0, v2.6.0) needs `manifestSha256`.
      */
     version?: string;
 }

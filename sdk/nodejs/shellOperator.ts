@@ -62,6 +62,7 @@ export class ShellOperator extends pulumi.ComponentResource {
             resourceInputs["adopt"] = args?.adopt;
             resourceInputs["crds"] = args?.crds;
             resourceInputs["deleteCrds"] = args?.deleteCrds;
+            resourceInputs["dropFields"] = args?.dropFields;
             resourceInputs["env"] = args?.env;
             resourceInputs["envFromSecrets"] = args?.envFromSecrets;
             resourceInputs["hooks"] = args?.hooks;
@@ -77,6 +78,8 @@ export class ShellOperator extends pulumi.ComponentResource {
             resourceInputs["runAsRoot"] = args?.runAsRoot;
             resourceInputs["runHooks"] = args?.runHooks;
             resourceInputs["setup"] = args?.setup;
+            resourceInputs["tolerations"] = args?.tolerations;
+            resourceInputs["waitForHooks"] = (args?.waitForHooks) ?? true;
             resourceInputs["deploymentName"] = undefined /*out*/;
             resourceInputs["metricsUrl"] = undefined /*out*/;
             resourceInputs["serviceAccountName"] = undefined /*out*/;
@@ -108,6 +111,10 @@ export interface ShellOperatorArgs {
      */
     deleteCrds?: boolean;
     /**
+     * Fields, such as `spec.size`, that a changed CRD may remove from the objects that have them.
+     */
+    dropFields?: string[];
+    /**
      * Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
      */
     env?: {[key: string]: pulumi.Input<string>};
@@ -120,7 +127,7 @@ export interface ShellOperatorArgs {
      */
     hooks: inputs.ShellOperatorHookArgs[];
     /**
-     * shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
+     * shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl, and runs only on amd64 nodes.
      */
     image?: pulumi.Input<string | undefined>;
     /**
@@ -144,7 +151,7 @@ export interface ShellOperatorArgs {
      */
     namespace: string;
     /**
-     * The labels of the nodes on which the operator may run.
+     * The labels of the nodes on which the pods may run.
      */
     nodeSelector?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
@@ -164,7 +171,15 @@ export interface ShellOperatorArgs {
      */
     runHooks?: boolean;
     /**
-     * The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`.
+     * The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`. If it is a secret, it goes into a Secret.
      */
     setup?: pulumi.Input<string | undefined>;
+    /**
+     * The taints of nodes that the pods tolerate.
+     */
+    tolerations?: pulumi.Input<pulumi.Input<inputs.TolerationArgs>[] | undefined>;
+    /**
+     * Count the operator as ready only when its `onStartup` hooks and the first synchronisation of every binding have succeeded. Otherwise it is ready once every hook has answered `--config`.
+     */
+    waitForHooks?: boolean;
 }

@@ -16,8 +16,12 @@ import (
 type BastionStack struct {
 	pulumi.ResourceState
 
+	// The value for `ansible_ssh_common_args` that makes Ansible jump through the bastion.
+	AnsibleSshArgs pulumi.StringOutput `pulumi:"ansibleSshArgs"`
 	// The keys of all accounts, as lines of `authorized_keys`, for the servers behind the bastion.
 	AuthorizedKeys pulumi.StringArrayOutput `pulumi:"authorizedKeys"`
+	// The bastion's IPv6 address, or empty if its network gives it none.
+	Ipv6Address pulumi.StringOutput `pulumi:"ipv6Address"`
 	// The Nova key pair, or empty without `createKeyPair`.
 	KeyPairName pulumi.StringOutput `pulumi:"keyPairName"`
 	// The host key, as a line for `~/.ssh/known_hosts`.
@@ -44,8 +48,10 @@ type BastionStack struct {
 	SshConfig pulumi.StringOutput `pulumi:"sshConfig"`
 	// The private subnet's ID.
 	SubnetId pulumi.StringOutput `pulumi:"subnetId"`
-	// The ID of a security group for the servers behind the bastion. It allows SSH only from the bastion.
+	// The ID of a security group for the servers behind the bastion. It allows only `targetPorts`, and only from the bastion.
 	TargetSecurityGroupId pulumi.StringOutput `pulumi:"targetSecurityGroupId"`
+	// A cloud-config that gives a new server behind the bastion the same accounts, each with a shell.
+	TargetUserData pulumi.StringOutput `pulumi:"targetUserData"`
 	// The administrator's account, or else the first of `users` by name, those with `sudo` first.
 	User pulumi.StringOutput `pulumi:"user"`
 }
@@ -73,8 +79,14 @@ func NewBastionStack(ctx *pulumi.Context,
 	if args.GithubUrl == nil {
 		args.GithubUrl = pulumi.StringPtr("https://github.com")
 	}
+	if args.ReadyTimeout == nil {
+		args.ReadyTimeout = pulumi.StringPtr("20m")
+	}
 	if args.SshPort == nil {
 		args.SshPort = pulumi.IntPtr(22)
+	}
+	if args.WaitForReady == nil {
+		args.WaitForReady = pulumi.BoolPtr(true)
 	}
 	opts = internal.PkgResourceDefaultOpts(opts)
 	var resource BastionStack
@@ -90,6 +102,8 @@ type bastionStackArgs struct {
 	AllowedCidrs []string `pulumi:"allowedCidrs"`
 	// Whether the bastion has a floating IP. Without one, the SSH outputs use its private address.
 	AssignFloatingIp *bool `pulumi:"assignFloatingIp"`
+	// Install security updates twice a day, on the Debian and Red Hat families. Default: true for a new server. Setting or changing it replaces the server.
+	AutomaticUpdates *bool `pulumi:"automaticUpdates"`
 	// The server's availability zone. Default: Nova chooses.
 	AvailabilityZone *string `pulumi:"availabilityZone"`
 	// Boot from a new volume of this many GiB, which is deleted with the server. Default: none, or for a flavor without a disk, what the image needs and at least 10.
@@ -98,6 +112,10 @@ type bastionStackArgs struct {
 	BootVolumeType *string `pulumi:"bootVolumeType"`
 	// The IPv4 range of the new subnet. Default: `192.168.0.0/24`.
 	Cidr *string `pulumi:"cidr"`
+	// Give the server its user data on a config drive. Setting or changing it replaces the server. Default: only for a new server in a `subnet` that may have no metadata service.
+	ConfigDrive *bool `pulumi:"configDrive"`
+	// Boot a replacement beside the old server, and move the floating IP only when it is ready. The private address then changes.
+	CreateBeforeDelete *bool `pulumi:"createBeforeDelete"`
 	// Also register the first of `user`'s keys as a Nova key pair, for other servers. A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.
 	CreateKeyPair *bool `pulumi:"createKeyPair"`
 	// The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
@@ -108,18 +126,28 @@ type bastionStackArgs struct {
 	Flavor string `pulumi:"flavor"`
 	// A floating IP that the project already has, by address or ID. Destroying the bastion does not release it.
 	FloatingIp *string `pulumi:"floatingIp"`
-	// Change this number to replace the server, on the image's current build and with GitHub's current keys.
+	// The external network's subnet to allocate the floating IP from, by name or ID. An address from another subnet is replaced. Default: Neutron chooses.
+	FloatingIpSubnet *string `pulumi:"floatingIpSubnet"`
+	// Change this number to replace the server, on the image's current build and with the keys that were added on GitHub.
 	Generation *int `pulumi:"generation"`
 	// The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
 	GithubUrl *string `pulumi:"githubUrl"`
-	// GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+	// GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
 	GithubUsers []string `pulumi:"githubUsers"`
 	// Change this number to replace the server and its host key.
 	HostKeyGeneration *int `pulumi:"hostKeyGeneration"`
 	// The server's image, by name or ID. It must run cloud-init. Changing it replaces the server; a new build under the same name does not.
 	Image string `pulumi:"image"`
+	// Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
+	LiveAccess *bool `pulumi:"liveAccess"`
 	// The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
 	NamePrefix *string `pulumi:"namePrefix"`
+	// The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
+	PrivateIp *string `pulumi:"privateIp"`
+	// How long to wait for that report, including the time that `userData` takes.
+	ReadyTimeout *string `pulumi:"readyTimeout"`
+	// The time of day in UTC, such as `03:30`, at which the server reboots if an update needs that. Default: never.
+	RebootTime *string `pulumi:"rebootTime"`
 	// The region. Default: the provider's.
 	Region *string `pulumi:"region"`
 	// Attach the new subnet to this router, by name or ID, instead of creating a router.
@@ -136,12 +164,18 @@ type bastionStackArgs struct {
 	Subnet *string `pulumi:"subnet"`
 	// Tags for the servers and network resources.
 	Tags []string `pulumi:"tags"`
+	// The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.
+	TargetPorts []int `pulumi:"targetPorts"`
+	// The public keys of SSH certificate authorities. A certificate logs in to the accounts that it names as principals, which then need no key of their own.
+	TrustedUserCaKeys []string `pulumi:"trustedUserCaKeys"`
 	// The administrator's account. Default: the image's `image_original_user`, or else `bastion`.
 	User *string `pulumi:"user"`
 	// A script (`#!`) or a cloud-config (`#cloud-config`) that runs in addition to the bastion's own setup. Changing it replaces the server.
 	UserData *string `pulumi:"userData"`
 	// An account for each person, in addition to the administrator's or instead of it.
 	Users []BastionUser `pulumi:"users"`
+	// Wait until a new server reports on its console that sshd serves the host key, and fail otherwise.
+	WaitForReady *bool `pulumi:"waitForReady"`
 }
 
 // The set of arguments for constructing a BastionStack resource.
@@ -150,6 +184,8 @@ type BastionStackArgs struct {
 	AllowedCidrs pulumi.StringArrayInput
 	// Whether the bastion has a floating IP. Without one, the SSH outputs use its private address.
 	AssignFloatingIp *bool
+	// Install security updates twice a day, on the Debian and Red Hat families. Default: true for a new server. Setting or changing it replaces the server.
+	AutomaticUpdates pulumi.BoolPtrInput
 	// The server's availability zone. Default: Nova chooses.
 	AvailabilityZone pulumi.StringPtrInput
 	// Boot from a new volume of this many GiB, which is deleted with the server. Default: none, or for a flavor without a disk, what the image needs and at least 10.
@@ -158,6 +194,10 @@ type BastionStackArgs struct {
 	BootVolumeType pulumi.StringPtrInput
 	// The IPv4 range of the new subnet. Default: `192.168.0.0/24`.
 	Cidr pulumi.StringPtrInput
+	// Give the server its user data on a config drive. Setting or changing it replaces the server. Default: only for a new server in a `subnet` that may have no metadata service.
+	ConfigDrive pulumi.BoolPtrInput
+	// Boot a replacement beside the old server, and move the floating IP only when it is ready. The private address then changes.
+	CreateBeforeDelete *bool
 	// Also register the first of `user`'s keys as a Nova key pair, for other servers. A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.
 	CreateKeyPair *bool
 	// The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
@@ -168,18 +208,28 @@ type BastionStackArgs struct {
 	Flavor pulumi.StringInput
 	// A floating IP that the project already has, by address or ID. Destroying the bastion does not release it.
 	FloatingIp pulumi.StringPtrInput
-	// Change this number to replace the server, on the image's current build and with GitHub's current keys.
+	// The external network's subnet to allocate the floating IP from, by name or ID. An address from another subnet is replaced. Default: Neutron chooses.
+	FloatingIpSubnet pulumi.StringPtrInput
+	// Change this number to replace the server, on the image's current build and with the keys that were added on GitHub.
 	Generation pulumi.IntPtrInput
 	// The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
 	GithubUrl pulumi.StringPtrInput
-	// GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+	// GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
 	GithubUsers pulumi.StringArrayInput
 	// Change this number to replace the server and its host key.
 	HostKeyGeneration pulumi.IntPtrInput
 	// The server's image, by name or ID. It must run cloud-init. Changing it replaces the server; a new build under the same name does not.
 	Image pulumi.StringInput
+	// Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
+	LiveAccess *bool
 	// The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
 	NamePrefix pulumi.StringPtrInput
+	// The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
+	PrivateIp pulumi.StringPtrInput
+	// How long to wait for that report, including the time that `userData` takes.
+	ReadyTimeout pulumi.StringPtrInput
+	// The time of day in UTC, such as `03:30`, at which the server reboots if an update needs that. Default: never.
+	RebootTime pulumi.StringPtrInput
 	// The region. Default: the provider's.
 	Region pulumi.StringPtrInput
 	// Attach the new subnet to this router, by name or ID, instead of creating a router.
@@ -196,12 +246,18 @@ type BastionStackArgs struct {
 	Subnet pulumi.StringPtrInput
 	// Tags for the servers and network resources.
 	Tags pulumi.StringArrayInput
+	// The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.
+	TargetPorts pulumi.IntArrayInput
+	// The public keys of SSH certificate authorities. A certificate logs in to the accounts that it names as principals, which then need no key of their own.
+	TrustedUserCaKeys pulumi.StringArrayInput
 	// The administrator's account. Default: the image's `image_original_user`, or else `bastion`.
 	User pulumi.StringPtrInput
 	// A script (`#!`) or a cloud-config (`#cloud-config`) that runs in addition to the bastion's own setup. Changing it replaces the server.
 	UserData pulumi.StringPtrInput
 	// An account for each person, in addition to the administrator's or instead of it.
 	Users []BastionUserArgs
+	// Wait until a new server reports on its console that sshd serves the host key, and fail otherwise.
+	WaitForReady pulumi.BoolPtrInput
 }
 
 func (BastionStackArgs) ElementType() reflect.Type {
@@ -291,9 +347,19 @@ func (o BastionStackOutput) ToBastionStackOutputWithContext(ctx context.Context)
 	return o
 }
 
+// The value for `ansible_ssh_common_args` that makes Ansible jump through the bastion.
+func (o BastionStackOutput) AnsibleSshArgs() pulumi.StringOutput {
+	return o.ApplyT(func(v *BastionStack) pulumi.StringOutput { return v.AnsibleSshArgs }).(pulumi.StringOutput)
+}
+
 // The keys of all accounts, as lines of `authorized_keys`, for the servers behind the bastion.
 func (o BastionStackOutput) AuthorizedKeys() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *BastionStack) pulumi.StringArrayOutput { return v.AuthorizedKeys }).(pulumi.StringArrayOutput)
+}
+
+// The bastion's IPv6 address, or empty if its network gives it none.
+func (o BastionStackOutput) Ipv6Address() pulumi.StringOutput {
+	return o.ApplyT(func(v *BastionStack) pulumi.StringOutput { return v.Ipv6Address }).(pulumi.StringOutput)
 }
 
 // The Nova key pair, or empty without `createKeyPair`.
@@ -361,9 +427,14 @@ func (o BastionStackOutput) SubnetId() pulumi.StringOutput {
 	return o.ApplyT(func(v *BastionStack) pulumi.StringOutput { return v.SubnetId }).(pulumi.StringOutput)
 }
 
-// The ID of a security group for the servers behind the bastion. It allows SSH only from the bastion.
+// The ID of a security group for the servers behind the bastion. It allows only `targetPorts`, and only from the bastion.
 func (o BastionStackOutput) TargetSecurityGroupId() pulumi.StringOutput {
 	return o.ApplyT(func(v *BastionStack) pulumi.StringOutput { return v.TargetSecurityGroupId }).(pulumi.StringOutput)
+}
+
+// A cloud-config that gives a new server behind the bastion the same accounts, each with a shell.
+func (o BastionStackOutput) TargetUserData() pulumi.StringOutput {
+	return o.ApplyT(func(v *BastionStack) pulumi.StringOutput { return v.TargetUserData }).(pulumi.StringOutput)
 }
 
 // The administrator's account, or else the first of `users` by name, those with `sudo` first.

@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
+// Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with its argument `cloud`, with the same settings under `openstackx:`, or with `OS_CLOUD` or `OS_*`.
 func CheckConformance(ctx *pulumi.Context, args *CheckConformanceArgs, opts ...pulumi.InvokeOption) (*CheckConformanceResult, error) {
 	opts = internal.PkgInvokeDefaultOpts(opts)
 	var rv CheckConformanceResult
@@ -23,11 +23,13 @@ func CheckConformance(ctx *pulumi.Context, args *CheckConformanceArgs, opts ...p
 }
 
 type CheckConformanceArgs struct {
-	// Fail the preview or update, with the findings, if the check does not pass.
+	// The cloud to check, as an entry of clouds.yaml. Default: the provider's.
+	Cloud *string `pulumi:"cloud"`
+	// Fail the preview or update, with the findings, if the check does not pass. The cloud must then be named in `cloud` or in the provider's settings.
 	Enforce *bool `pulumi:"enforce"`
 	// The region. Default: the provider's.
 	Region *string `pulumi:"region"`
-	// The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images). Default: all.
+	// The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images), and the drafts `SCS-0102-v2` and `SCS-0104-v2`. Default: all but the drafts.
 	Standards []string `pulumi:"standards"`
 	// Fail the check on warnings too. They are about what a standard only recommends.
 	Strict *bool `pulumi:"strict"`
@@ -48,11 +50,13 @@ func CheckConformanceOutput(ctx *pulumi.Context, args CheckConformanceOutputArgs
 }
 
 type CheckConformanceOutputArgs struct {
-	// Fail the preview or update, with the findings, if the check does not pass.
+	// The cloud to check, as an entry of clouds.yaml. Default: the provider's.
+	Cloud pulumi.StringPtrInput `pulumi:"cloud"`
+	// Fail the preview or update, with the findings, if the check does not pass. The cloud must then be named in `cloud` or in the provider's settings.
 	Enforce pulumi.BoolPtrInput `pulumi:"enforce"`
 	// The region. Default: the provider's.
 	Region pulumi.StringPtrInput `pulumi:"region"`
-	// The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images). Default: all.
+	// The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images), and the drafts `SCS-0102-v2` and `SCS-0104-v2`. Default: all but the drafts.
 	Standards pulumi.StringArrayInput `pulumi:"standards"`
 	// Fail the check on warnings too. They are about what a standard only recommends.
 	Strict pulumi.BoolPtrInput `pulumi:"strict"`

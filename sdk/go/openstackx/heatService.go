@@ -80,6 +80,10 @@ func NewHeatService(ctx *pulumi.Context,
 }
 
 type heatServiceArgs struct {
+	// Let a deployed Heat move to a database that may be empty. Heat then forgets the stacks that are not in it. Set it for one update.
+	AllowEmptyDatabase *bool `pulumi:"allowEmptyDatabase"`
+	// Let Heat be destroyed while tenants have stacks, which lose their users and trusts. It takes effect once it is deployed.
+	AllowInUse *bool `pulumi:"allowInUse"`
 	// The orchestration API. Its `publicUrl` is required.
 	Api HeatAPI `pulumi:"api"`
 	// Keystone's URL as seen from inside the cluster. Default: the catalog's URL for `endpointType`.
@@ -92,7 +96,7 @@ type heatServiceArgs struct {
 	Config map[string]map[string]string `pulumi:"config"`
 	// An existing database, as `mysql+pymysql://user:password@host/database`. Set either this or `mariadb`.
 	DatabaseUrl *string `pulumi:"databaseUrl"`
-	// The 32-character key that encrypts credentials in the database. Set it to reuse an existing database. Default: a random key. The first key is kept, even if this input is removed.
+	// The 32-character key that encrypts credentials in the database. Default: the key that an earlier Heat of this name left in the namespace, or else a random one. The first key is kept, even if this input is removed.
 	EncryptionKey *string `pulumi:"encryptionKey"`
 	// Which endpoints of other services Heat uses. Default: `internal`.
 	EndpointType *HeatEndpointType `pulumi:"endpointType"`
@@ -100,7 +104,7 @@ type heatServiceArgs struct {
 	Engine *HeatWorkload `pulumi:"engine"`
 	// The names of Secrets in the namespace with credentials for the registry.
 	ImagePullSecrets []string `pulumi:"imagePullSecrets"`
-	// The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`.
+	// The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`. Kolla publishes those in the default registry for tests only, so use your own in production.
 	ImageRegistry *string `pulumi:"imageRegistry"`
 	// The image tag, such as `2025.2-ubuntu-noble`. Heat must be 2025.1 or later. Changing the tag migrates the database.
 	ImageTag string `pulumi:"imageTag"`
@@ -112,15 +116,17 @@ type heatServiceArgs struct {
 	Name *string `pulumi:"name"`
 	// The namespace that Heat runs in. It is created if it is missing, and never deleted.
 	Namespace *string `pulumi:"namespace"`
-	// The labels of the nodes that Heat may run on.
+	// The labels of the nodes on which the pods may run.
 	NodeSelector map[string]string `pulumi:"nodeSelector"`
 	// Change this number to rotate the passwords of both Keystone users. Requests fail until the pods have restarted.
 	PasswordGeneration *int `pulumi:"passwordGeneration"`
+	// Remove the records of stacks that were deleted this many days ago, with a daily CronJob. Default: keep them.
+	PurgeAfterDays *int `pulumi:"purgeAfterDays"`
 	// A `RabbitmqCluster`, in which the messaging topology operator creates a virtual host and its user.
 	Rabbitmq *HeatBackend `pulumi:"rabbitmq"`
 	// The region that Heat serves. Default: the provider's.
 	Region *string `pulumi:"region"`
-	// Accept an `encryptionKey` that differs from the one in use. Heat can no longer read what the old key encrypted.
+	// Accept an `encryptionKey` that differs from the one in use, or from the database's. Heat can no longer read what the old key encrypted.
 	ReplaceEncryptionKey *bool `pulumi:"replaceEncryptionKey"`
 	// The existing project of the cloud's service users, by name or ID.
 	ServiceProject *string `pulumi:"serviceProject"`
@@ -128,12 +134,18 @@ type heatServiceArgs struct {
 	ServiceUser *string `pulumi:"serviceUser"`
 	// The name of the new domain in which Heat creates projects and users for stacks.
 	StackDomain *string `pulumi:"stackDomain"`
+	// The taints of nodes that the pods tolerate.
+	Tolerations []Toleration `pulumi:"tolerations"`
 	// An existing broker user, as `rabbit://user:password@host:5672/vhost`. Set either this or `rabbitmq`.
 	TransportUrl *string `pulumi:"transportUrl"`
 }
 
 // The set of arguments for constructing a HeatService resource.
 type HeatServiceArgs struct {
+	// Let a deployed Heat move to a database that may be empty. Heat then forgets the stacks that are not in it. Set it for one update.
+	AllowEmptyDatabase *bool
+	// Let Heat be destroyed while tenants have stacks, which lose their users and trusts. It takes effect once it is deployed.
+	AllowInUse *bool
 	// The orchestration API. Its `publicUrl` is required.
 	Api HeatAPIArgs
 	// Keystone's URL as seen from inside the cluster. Default: the catalog's URL for `endpointType`.
@@ -146,7 +158,7 @@ type HeatServiceArgs struct {
 	Config pulumi.StringMapMapInput
 	// An existing database, as `mysql+pymysql://user:password@host/database`. Set either this or `mariadb`.
 	DatabaseUrl pulumi.StringPtrInput
-	// The 32-character key that encrypts credentials in the database. Set it to reuse an existing database. Default: a random key. The first key is kept, even if this input is removed.
+	// The 32-character key that encrypts credentials in the database. Default: the key that an earlier Heat of this name left in the namespace, or else a random one. The first key is kept, even if this input is removed.
 	EncryptionKey pulumi.StringPtrInput
 	// Which endpoints of other services Heat uses. Default: `internal`.
 	EndpointType HeatEndpointTypePtrInput
@@ -154,7 +166,7 @@ type HeatServiceArgs struct {
 	Engine *HeatWorkloadArgs
 	// The names of Secrets in the namespace with credentials for the registry.
 	ImagePullSecrets pulumi.StringArrayInput
-	// The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`.
+	// The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`. Kolla publishes those in the default registry for tests only, so use your own in production.
 	ImageRegistry pulumi.StringPtrInput
 	// The image tag, such as `2025.2-ubuntu-noble`. Heat must be 2025.1 or later. Changing the tag migrates the database.
 	ImageTag pulumi.StringInput
@@ -166,15 +178,17 @@ type HeatServiceArgs struct {
 	Name *string
 	// The namespace that Heat runs in. It is created if it is missing, and never deleted.
 	Namespace pulumi.StringPtrInput
-	// The labels of the nodes that Heat may run on.
+	// The labels of the nodes on which the pods may run.
 	NodeSelector pulumi.StringMapInput
 	// Change this number to rotate the passwords of both Keystone users. Requests fail until the pods have restarted.
 	PasswordGeneration pulumi.IntPtrInput
+	// Remove the records of stacks that were deleted this many days ago, with a daily CronJob. Default: keep them.
+	PurgeAfterDays pulumi.IntPtrInput
 	// A `RabbitmqCluster`, in which the messaging topology operator creates a virtual host and its user.
 	Rabbitmq *HeatBackendArgs
 	// The region that Heat serves. Default: the provider's.
 	Region pulumi.StringPtrInput
-	// Accept an `encryptionKey` that differs from the one in use. Heat can no longer read what the old key encrypted.
+	// Accept an `encryptionKey` that differs from the one in use, or from the database's. Heat can no longer read what the old key encrypted.
 	ReplaceEncryptionKey *bool
 	// The existing project of the cloud's service users, by name or ID.
 	ServiceProject pulumi.StringPtrInput
@@ -182,6 +196,8 @@ type HeatServiceArgs struct {
 	ServiceUser pulumi.StringPtrInput
 	// The name of the new domain in which Heat creates projects and users for stacks.
 	StackDomain pulumi.StringPtrInput
+	// The taints of nodes that the pods tolerate.
+	Tolerations TolerationArrayInput
 	// An existing broker user, as `rabbit://user:password@host:5672/vhost`. Set either this or `rabbitmq`.
 	TransportUrl pulumi.StringPtrInput
 }

@@ -51,21 +51,27 @@ type imageCatalogArgs struct {
 	AdoptFrom []string `pulumi:"adoptFrom"`
 	// Only with `orc`: replace and delete images without asking OpenStack what uses them.
 	AllowInUse *bool `pulumi:"allowInUse"`
+	// Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
+	AllowUnverified *bool `pulumi:"allowUnverified"`
 	// The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
 	Backend *ImageBackend `pulumi:"backend"`
 	// How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
 	Connections *int `pulumi:"connections"`
+	// `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
+	ConvertTo *ImageConversion `pulumi:"convertTo"`
 	// Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
 	Exclude []string `pulumi:"exclude"`
-	// Images declared here, in addition to those in `osismFiles`.
+	// Images declared here, and amendments to those from `standard` and `osismFiles`.
 	Images []CatalogImage `pulumi:"images"`
 	// A tag for every image, by which `adopt` also recognises those of the OSISM image manager (its `--tag`). Default: `managed_by_osism` for images from `osismFiles`, and none for the others.
 	ManagedTag *string `pulumi:"managedTag"`
-	// Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files and `osismFiles`; `image_source` keeps the origin.
+	// The age in days above which the current build of an image that follows its source counts as a source error; see `onSourceError`. Default: no limit.
+	MaxAgeDays *int `pulumi:"maxAgeDays"`
+	// Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.
 	Mirrors map[string]string `pulumi:"mirrors"`
 	// What happens in the cloud when an entry is removed or expires, or the stack is destroyed. Default: `retain` with `adopt`, otherwise `delete`.
 	OnDelete *OnDelete `pulumi:"onDelete"`
-	// What happens when a followed checksums file cannot be read, or no longer lists the image. The current build stays either way. Default: `fail`.
+	// What happens when a followed checksums file or a local file cannot be read, the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.
 	OnSourceError *OnSourceError `pulumi:"onSourceError"`
 	// Regular expressions. Of the entries in `osismFiles`, take only those whose name matches one.
 	Only []string `pulumi:"only"`
@@ -83,6 +89,8 @@ type imageCatalogArgs struct {
 	ScsWarnings *bool `pulumi:"scsWarnings"`
 	// Leave retired images in the default image list. They are otherwise hidden, and reachable by ID.
 	ShowRetired *bool `pulumi:"showRetired"`
+	// Which of the SCS-0104 standard images to publish. They are public presets. Default: `none`.
+	Standard *ImageStandard `pulumi:"standard"`
 	// The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. Default: Glance's default store.
 	Stores []string `pulumi:"stores"`
 	// How the bytes reach Glance. Default: `stream`.
@@ -97,21 +105,27 @@ type ImageCatalogArgs struct {
 	AdoptFrom pulumi.StringArrayInput
 	// Only with `orc`: replace and delete images without asking OpenStack what uses them.
 	AllowInUse pulumi.BoolPtrInput
+	// Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
+	AllowUnverified pulumi.BoolPtrInput
 	// The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
 	Backend *ImageBackend
 	// How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
 	Connections pulumi.IntPtrInput
+	// `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
+	ConvertTo ImageConversionPtrInput
 	// Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
 	Exclude []string
-	// Images declared here, in addition to those in `osismFiles`.
+	// Images declared here, and amendments to those from `standard` and `osismFiles`.
 	Images []CatalogImageArgs
 	// A tag for every image, by which `adopt` also recognises those of the OSISM image manager (its `--tag`). Default: `managed_by_osism` for images from `osismFiles`, and none for the others.
 	ManagedTag pulumi.StringPtrInput
-	// Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files and `osismFiles`; `image_source` keeps the origin.
+	// The age in days above which the current build of an image that follows its source counts as a source error; see `onSourceError`. Default: no limit.
+	MaxAgeDays pulumi.IntPtrInput
+	// Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.
 	Mirrors map[string]pulumi.StringInput
 	// What happens in the cloud when an entry is removed or expires, or the stack is destroyed. Default: `retain` with `adopt`, otherwise `delete`.
 	OnDelete OnDeletePtrInput
-	// What happens when a followed checksums file cannot be read, or no longer lists the image. The current build stays either way. Default: `fail`.
+	// What happens when a followed checksums file or a local file cannot be read, the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.
 	OnSourceError OnSourceErrorPtrInput
 	// Regular expressions. Of the entries in `osismFiles`, take only those whose name matches one.
 	Only []string
@@ -129,6 +143,8 @@ type ImageCatalogArgs struct {
 	ScsWarnings pulumi.BoolPtrInput
 	// Leave retired images in the default image list. They are otherwise hidden, and reachable by ID.
 	ShowRetired pulumi.BoolPtrInput
+	// Which of the SCS-0104 standard images to publish. They are public presets. Default: `none`.
+	Standard *ImageStandard
 	// The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. Default: Glance's default store.
 	Stores pulumi.StringArrayInput
 	// How the bytes reach Glance. Default: `stream`.

@@ -111,22 +111,30 @@ func NewKubeadmCluster(ctx *pulumi.Context,
 type kubeadmClusterArgs struct {
 	// How many days the certificate in `kubeconfig` lasts. An update renews it once at most half of them are left.
 	AdminCertificateDays *int `pulumi:"adminCertificateDays"`
+	// Accept that running nodes still admit SSH keys that have been removed or revoked. Otherwise every update fails at its end until those nodes are replaced.
+	AllowStaleKeys *bool `pulumi:"allowStaleKeys"`
 	// Who may reach the API, as IPv4 ranges or single addresses. Include the machine that runs Pulumi. `0.0.0.0/0` is the whole internet.
 	AllowedCidrs []string `pulumi:"allowedCidrs"`
+	// Additional flags for the API server, such as `oidc-issuer-url`. A change applies to new servers; `generation` replaces the others.
+	ApiServerArgs map[string]string `pulumi:"apiServerArgs"`
 	// Where this machine reaches the API if not at `endpoint`, such as `https://127.0.0.1:6443` for an SSH tunnel. Waiting, draining and `kubeconfig` use it.
 	ApiUrl *string `pulumi:"apiUrl"`
 	// Whether the API has a floating IP. It cannot change once the cluster has a server.
 	AssignFloatingIp *bool `pulumi:"assignFloatingIp"`
+	// A security group whose servers may reach the API, by name or ID. A BastionStack's `securityGroupId` lets an SSH tunnel through.
+	BastionSecurityGroup *string `pulumi:"bastionSecurityGroup"`
 	// Additional names and addresses for the API's certificate, such as those of a load balancer of your own. It cannot change once the cluster has a server.
 	CertSans []string `pulumi:"certSans"`
 	// The IPv4 range of the new subnet. Default: `10.0.0.0/24`. It cannot change once the cluster has a server.
 	Cidr *string `pulumi:"cidr"`
 	// The pod network. It cannot change once the cluster has a server.
 	Cni *KubeadmCni `pulumi:"cni"`
-	// The URL from which the first node installs `cni`, in place of the pinned release. It is read once, and its digest is not checked.
+	// The URL from which the first node installs `cni`, in place of the pinned release; `file:///` names a file of the node's image. It is read once, and its digest is not checked.
 	CniManifest *string `pulumi:"cniManifest"`
 	// The servers that run the API and etcd.
 	ControlPlane KubeadmControlPlane `pulumi:"controlPlane"`
+	// Remove or replace a node although it holds a persistent volume, whose data is then lost. It takes effect in the update that sets it.
+	DeleteLocalData *bool `pulumi:"deleteLocalData"`
 	// The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
 	DnsNameservers []string `pulumi:"dnsNameservers"`
 	// Drain a node, and remove its Node and etcd member, before its server is deleted. A change takes effect in the update after the one that deploys it.
@@ -141,7 +149,7 @@ type kubeadmClusterArgs struct {
 	Generation *int `pulumi:"generation"`
 	// The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
 	GithubUrl *string `pulumi:"githubUrl"`
-	// GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+	// GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
 	GithubUsers []string `pulumi:"githubUsers"`
 	// The nodes' image, by name or ID. It must run cloud-init, and be Debian or Ubuntu unless `preparedImage` is set. A change applies to new servers; `generation` replaces the others.
 	Image string `pulumi:"image"`
@@ -165,7 +173,7 @@ type kubeadmClusterArgs struct {
 	PodCidr *string `pulumi:"podCidr"`
 	// The image has containerd, configured for systemd's cgroups, and kubeadm, kubelet and kubectl of this minor version: install nothing.
 	PreparedImage *bool `pulumi:"preparedImage"`
-	// How long to wait for each node, such as `20m` or `1h`.
+	// How long to wait for each node, such as `20m` or `1h`. On a new server, kubeadm waits as long for each of its steps.
 	ReadyTimeout *string `pulumi:"readyTimeout"`
 	// The region. Default: the provider's.
 	Region *string `pulumi:"region"`
@@ -197,22 +205,30 @@ type kubeadmClusterArgs struct {
 type KubeadmClusterArgs struct {
 	// How many days the certificate in `kubeconfig` lasts. An update renews it once at most half of them are left.
 	AdminCertificateDays pulumi.IntPtrInput
+	// Accept that running nodes still admit SSH keys that have been removed or revoked. Otherwise every update fails at its end until those nodes are replaced.
+	AllowStaleKeys pulumi.BoolPtrInput
 	// Who may reach the API, as IPv4 ranges or single addresses. Include the machine that runs Pulumi. `0.0.0.0/0` is the whole internet.
 	AllowedCidrs pulumi.StringArrayInput
+	// Additional flags for the API server, such as `oidc-issuer-url`. A change applies to new servers; `generation` replaces the others.
+	ApiServerArgs pulumi.StringMapInput
 	// Where this machine reaches the API if not at `endpoint`, such as `https://127.0.0.1:6443` for an SSH tunnel. Waiting, draining and `kubeconfig` use it.
 	ApiUrl pulumi.StringPtrInput
 	// Whether the API has a floating IP. It cannot change once the cluster has a server.
 	AssignFloatingIp *bool
+	// A security group whose servers may reach the API, by name or ID. A BastionStack's `securityGroupId` lets an SSH tunnel through.
+	BastionSecurityGroup pulumi.StringPtrInput
 	// Additional names and addresses for the API's certificate, such as those of a load balancer of your own. It cannot change once the cluster has a server.
 	CertSans pulumi.StringArrayInput
 	// The IPv4 range of the new subnet. Default: `10.0.0.0/24`. It cannot change once the cluster has a server.
 	Cidr pulumi.StringPtrInput
 	// The pod network. It cannot change once the cluster has a server.
 	Cni KubeadmCniPtrInput
-	// The URL from which the first node installs `cni`, in place of the pinned release. It is read once, and its digest is not checked.
+	// The URL from which the first node installs `cni`, in place of the pinned release; `file:///` names a file of the node's image. It is read once, and its digest is not checked.
 	CniManifest pulumi.StringPtrInput
 	// The servers that run the API and etcd.
 	ControlPlane KubeadmControlPlaneArgs
+	// Remove or replace a node although it holds a persistent volume, whose data is then lost. It takes effect in the update that sets it.
+	DeleteLocalData pulumi.BoolPtrInput
 	// The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
 	DnsNameservers pulumi.StringArrayInput
 	// Drain a node, and remove its Node and etcd member, before its server is deleted. A change takes effect in the update after the one that deploys it.
@@ -227,7 +243,7 @@ type KubeadmClusterArgs struct {
 	Generation pulumi.IntPtrInput
 	// The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
 	GithubUrl pulumi.StringPtrInput
-	// GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+	// GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
 	GithubUsers pulumi.StringArrayInput
 	// The nodes' image, by name or ID. It must run cloud-init, and be Debian or Ubuntu unless `preparedImage` is set. A change applies to new servers; `generation` replaces the others.
 	Image pulumi.StringInput
@@ -251,7 +267,7 @@ type KubeadmClusterArgs struct {
 	PodCidr pulumi.StringPtrInput
 	// The image has containerd, configured for systemd's cgroups, and kubeadm, kubelet and kubectl of this minor version: install nothing.
 	PreparedImage pulumi.BoolPtrInput
-	// How long to wait for each node, such as `20m` or `1h`.
+	// How long to wait for each node, such as `20m` or `1h`. On a new server, kubeadm waits as long for each of its steps.
 	ReadyTimeout pulumi.StringPtrInput
 	// The region. Default: the provider's.
 	Region pulumi.StringPtrInput

@@ -64,17 +64,23 @@ type orcBootstrapArgs struct {
 	Install *bool `pulumi:"install"`
 	// The path or URL of an install.yaml, to use instead of the release's. It must be known at preview.
 	Manifest *string `pulumi:"manifest"`
-	// The manifest's SHA-256. Required for a URL, unless it serves the default release's file.
+	// The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.
 	ManifestSha256 *string `pulumi:"manifestSha256"`
 	// The namespace of the credentials and of the objects that use them. It is created if it is missing, and is then never deleted.
 	Namespace *string `pulumi:"namespace"`
-	// The proxy through which the controller downloads images and reaches OpenStack.
+	// The labels of the nodes on which the pods may run.
+	NodeSelector map[string]string `pulumi:"nodeSelector"`
+	// The proxy through which the controller downloads images and reaches OpenStack. URLs with a password reach it through a Secret.
 	Proxy *OrcProxy `pulumi:"proxy"`
 	// The region that ORC works in. Default: the provider's, or that of `cloudsYaml`.
 	Region *string `pulumi:"region"`
 	// The application credential's roles, by name. Default: all that the user has in the project. Flavors and public images need `admin`.
 	Roles []string `pulumi:"roles"`
-	// The ORC release to install. Default: `v2.4.0`. Any other version needs `manifestSha256`.
+	// The name of the Secret with the credentials, such as `openstack-clouds` for hand-written objects. Default: the component's name and a random suffix.
+	SecretName *string `pulumi:"secretName"`
+	// The taints of nodes that the pods tolerate.
+	Tolerations []Toleration `pulumi:"tolerations"`
+	// The ORC release to install. Default: that of `manifest` or of `controllerImage`'s tag, or else `v2.6.0`. One that is not built in (v2.4.0, v2.5.0, v2.6.0) needs `manifestSha256`.
 	Version *string `pulumi:"version"`
 }
 
@@ -98,17 +104,23 @@ type OrcBootstrapArgs struct {
 	Install *bool
 	// The path or URL of an install.yaml, to use instead of the release's. It must be known at preview.
 	Manifest pulumi.StringPtrInput
-	// The manifest's SHA-256. Required for a URL, unless it serves the default release's file.
+	// The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.
 	ManifestSha256 pulumi.StringPtrInput
 	// The namespace of the credentials and of the objects that use them. It is created if it is missing, and is then never deleted.
 	Namespace pulumi.StringPtrInput
-	// The proxy through which the controller downloads images and reaches OpenStack.
+	// The labels of the nodes on which the pods may run.
+	NodeSelector pulumi.StringMapInput
+	// The proxy through which the controller downloads images and reaches OpenStack. URLs with a password reach it through a Secret.
 	Proxy OrcProxyPtrInput
 	// The region that ORC works in. Default: the provider's, or that of `cloudsYaml`.
 	Region pulumi.StringPtrInput
 	// The application credential's roles, by name. Default: all that the user has in the project. Flavors and public images need `admin`.
 	Roles []string
-	// The ORC release to install. Default: `v2.4.0`. Any other version needs `manifestSha256`.
+	// The name of the Secret with the credentials, such as `openstack-clouds` for hand-written objects. Default: the component's name and a random suffix.
+	SecretName *string
+	// The taints of nodes that the pods tolerate.
+	Tolerations TolerationArrayInput
+	// The ORC release to install. Default: that of `manifest` or of `controllerImage`'s tag, or else `v2.6.0`. One that is not built in (v2.4.0, v2.5.0, v2.6.0) needs `manifestSha256`.
 	Version *string
 }
 

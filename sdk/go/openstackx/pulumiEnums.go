@@ -517,6 +517,174 @@ func (in *imageBackendPtr) ToImageBackendPtrOutputWithContext(ctx context.Contex
 	return pulumi.ToOutputWithContext(ctx, in).(ImageBackendPtrOutput)
 }
 
+// The disk format in which Glance gets an image.
+type ImageConversion string
+
+const (
+	// The source's own format.
+	ImageConversionNone = ImageConversion("none")
+	// A qcow2 image becomes a raw disk. ISO images, kernels and RAM disks stay as they are.
+	ImageConversionRaw = ImageConversion("raw")
+)
+
+func (ImageConversion) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageConversion)(nil)).Elem()
+}
+
+func (e ImageConversion) ToImageConversionOutput() ImageConversionOutput {
+	return pulumi.ToOutput(e).(ImageConversionOutput)
+}
+
+func (e ImageConversion) ToImageConversionOutputWithContext(ctx context.Context) ImageConversionOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(ImageConversionOutput)
+}
+
+func (e ImageConversion) ToImageConversionPtrOutput() ImageConversionPtrOutput {
+	return e.ToImageConversionPtrOutputWithContext(context.Background())
+}
+
+func (e ImageConversion) ToImageConversionPtrOutputWithContext(ctx context.Context) ImageConversionPtrOutput {
+	return ImageConversion(e).ToImageConversionOutputWithContext(ctx).ToImageConversionPtrOutputWithContext(ctx)
+}
+
+func (e ImageConversion) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageConversion) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageConversion) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e ImageConversion) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type ImageConversionOutput struct{ *pulumi.OutputState }
+
+func (ImageConversionOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageConversion)(nil)).Elem()
+}
+
+func (o ImageConversionOutput) ToImageConversionOutput() ImageConversionOutput {
+	return o
+}
+
+func (o ImageConversionOutput) ToImageConversionOutputWithContext(ctx context.Context) ImageConversionOutput {
+	return o
+}
+
+func (o ImageConversionOutput) ToImageConversionPtrOutput() ImageConversionPtrOutput {
+	return o.ToImageConversionPtrOutputWithContext(context.Background())
+}
+
+func (o ImageConversionOutput) ToImageConversionPtrOutputWithContext(ctx context.Context) ImageConversionPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ImageConversion) *ImageConversion {
+		return &v
+	}).(ImageConversionPtrOutput)
+}
+
+func (o ImageConversionOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o ImageConversionOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageConversion) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o ImageConversionOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageConversionOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageConversion) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type ImageConversionPtrOutput struct{ *pulumi.OutputState }
+
+func (ImageConversionPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageConversion)(nil)).Elem()
+}
+
+func (o ImageConversionPtrOutput) ToImageConversionPtrOutput() ImageConversionPtrOutput {
+	return o
+}
+
+func (o ImageConversionPtrOutput) ToImageConversionPtrOutputWithContext(ctx context.Context) ImageConversionPtrOutput {
+	return o
+}
+
+func (o ImageConversionPtrOutput) Elem() ImageConversionOutput {
+	return o.ApplyT(func(v *ImageConversion) ImageConversion {
+		if v != nil {
+			return *v
+		}
+		var ret ImageConversion
+		return ret
+	}).(ImageConversionOutput)
+}
+
+func (o ImageConversionPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageConversionPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *ImageConversion) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// ImageConversionInput is an input type that accepts values of the ImageConversion enum
+// A concrete instance of `ImageConversionInput` can be one of the following:
+//
+//	ImageConversionNone
+//	ImageConversionRaw
+type ImageConversionInput interface {
+	pulumi.Input
+
+	ToImageConversionOutput() ImageConversionOutput
+	ToImageConversionOutputWithContext(context.Context) ImageConversionOutput
+}
+
+var imageConversionPtrType = reflect.TypeOf((**ImageConversion)(nil)).Elem()
+
+type ImageConversionPtrInput interface {
+	pulumi.Input
+
+	ToImageConversionPtrOutput() ImageConversionPtrOutput
+	ToImageConversionPtrOutputWithContext(context.Context) ImageConversionPtrOutput
+}
+
+type imageConversionPtr string
+
+func ImageConversionPtr(v string) ImageConversionPtrInput {
+	return (*imageConversionPtr)(&v)
+}
+
+func (*imageConversionPtr) ElementType() reflect.Type {
+	return imageConversionPtrType
+}
+
+func (in *imageConversionPtr) ToImageConversionPtrOutput() ImageConversionPtrOutput {
+	return pulumi.ToOutput(in).(ImageConversionPtrOutput)
+}
+
+func (in *imageConversionPtr) ToImageConversionPtrOutputWithContext(ctx context.Context) ImageConversionPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(ImageConversionPtrOutput)
+}
+
 // The format of an image's bytes.
 type ImageDiskFormat string
 
@@ -707,6 +875,177 @@ func (in *imageDiskFormatPtr) ToImageDiskFormatPtrOutput() ImageDiskFormatPtrOut
 
 func (in *imageDiskFormatPtr) ToImageDiskFormatPtrOutputWithContext(ctx context.Context) ImageDiskFormatPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, in).(ImageDiskFormatPtrOutput)
+}
+
+// A set of SCS-0104 standard images.
+type ImageStandard string
+
+const (
+	// No standard images.
+	ImageStandardNone = ImageStandard("none")
+	// The images that SCS-0104 requires.
+	ImageStandardMandatory = ImageStandard("mandatory")
+	// The mandatory images, and those that SCS-0104 recommends.
+	ImageStandardRecommended = ImageStandard("recommended")
+)
+
+func (ImageStandard) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageStandard)(nil)).Elem()
+}
+
+func (e ImageStandard) ToImageStandardOutput() ImageStandardOutput {
+	return pulumi.ToOutput(e).(ImageStandardOutput)
+}
+
+func (e ImageStandard) ToImageStandardOutputWithContext(ctx context.Context) ImageStandardOutput {
+	return pulumi.ToOutputWithContext(ctx, e).(ImageStandardOutput)
+}
+
+func (e ImageStandard) ToImageStandardPtrOutput() ImageStandardPtrOutput {
+	return e.ToImageStandardPtrOutputWithContext(context.Background())
+}
+
+func (e ImageStandard) ToImageStandardPtrOutputWithContext(ctx context.Context) ImageStandardPtrOutput {
+	return ImageStandard(e).ToImageStandardOutputWithContext(ctx).ToImageStandardPtrOutputWithContext(ctx)
+}
+
+func (e ImageStandard) ToStringOutput() pulumi.StringOutput {
+	return pulumi.ToOutput(pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageStandard) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return pulumi.ToOutputWithContext(ctx, pulumi.String(e)).(pulumi.StringOutput)
+}
+
+func (e ImageStandard) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringPtrOutputWithContext(context.Background())
+}
+
+func (e ImageStandard) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return pulumi.String(e).ToStringOutputWithContext(ctx).ToStringPtrOutputWithContext(ctx)
+}
+
+type ImageStandardOutput struct{ *pulumi.OutputState }
+
+func (ImageStandardOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageStandard)(nil)).Elem()
+}
+
+func (o ImageStandardOutput) ToImageStandardOutput() ImageStandardOutput {
+	return o
+}
+
+func (o ImageStandardOutput) ToImageStandardOutputWithContext(ctx context.Context) ImageStandardOutput {
+	return o
+}
+
+func (o ImageStandardOutput) ToImageStandardPtrOutput() ImageStandardPtrOutput {
+	return o.ToImageStandardPtrOutputWithContext(context.Background())
+}
+
+func (o ImageStandardOutput) ToImageStandardPtrOutputWithContext(ctx context.Context) ImageStandardPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ImageStandard) *ImageStandard {
+		return &v
+	}).(ImageStandardPtrOutput)
+}
+
+func (o ImageStandardOutput) ToStringOutput() pulumi.StringOutput {
+	return o.ToStringOutputWithContext(context.Background())
+}
+
+func (o ImageStandardOutput) ToStringOutputWithContext(ctx context.Context) pulumi.StringOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageStandard) string {
+		return string(e)
+	}).(pulumi.StringOutput)
+}
+
+func (o ImageStandardOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageStandardOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e ImageStandard) *string {
+		v := string(e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+type ImageStandardPtrOutput struct{ *pulumi.OutputState }
+
+func (ImageStandardPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageStandard)(nil)).Elem()
+}
+
+func (o ImageStandardPtrOutput) ToImageStandardPtrOutput() ImageStandardPtrOutput {
+	return o
+}
+
+func (o ImageStandardPtrOutput) ToImageStandardPtrOutputWithContext(ctx context.Context) ImageStandardPtrOutput {
+	return o
+}
+
+func (o ImageStandardPtrOutput) Elem() ImageStandardOutput {
+	return o.ApplyT(func(v *ImageStandard) ImageStandard {
+		if v != nil {
+			return *v
+		}
+		var ret ImageStandard
+		return ret
+	}).(ImageStandardOutput)
+}
+
+func (o ImageStandardPtrOutput) ToStringPtrOutput() pulumi.StringPtrOutput {
+	return o.ToStringPtrOutputWithContext(context.Background())
+}
+
+func (o ImageStandardPtrOutput) ToStringPtrOutputWithContext(ctx context.Context) pulumi.StringPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, e *ImageStandard) *string {
+		if e == nil {
+			return nil
+		}
+		v := string(*e)
+		return &v
+	}).(pulumi.StringPtrOutput)
+}
+
+// ImageStandardInput is an input type that accepts values of the ImageStandard enum
+// A concrete instance of `ImageStandardInput` can be one of the following:
+//
+//	ImageStandardNone
+//	ImageStandardMandatory
+//	ImageStandardRecommended
+type ImageStandardInput interface {
+	pulumi.Input
+
+	ToImageStandardOutput() ImageStandardOutput
+	ToImageStandardOutputWithContext(context.Context) ImageStandardOutput
+}
+
+var imageStandardPtrType = reflect.TypeOf((**ImageStandard)(nil)).Elem()
+
+type ImageStandardPtrInput interface {
+	pulumi.Input
+
+	ToImageStandardPtrOutput() ImageStandardPtrOutput
+	ToImageStandardPtrOutputWithContext(context.Context) ImageStandardPtrOutput
+}
+
+type imageStandardPtr string
+
+func ImageStandardPtr(v string) ImageStandardPtrInput {
+	return (*imageStandardPtr)(&v)
+}
+
+func (*imageStandardPtr) ElementType() reflect.Type {
+	return imageStandardPtrType
+}
+
+func (in *imageStandardPtr) ToImageStandardPtrOutput() ImageStandardPtrOutput {
+	return pulumi.ToOutput(in).(ImageStandardPtrOutput)
+}
+
+func (in *imageStandardPtr) ToImageStandardPtrOutputWithContext(ctx context.Context) ImageStandardPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, in).(ImageStandardPtrOutput)
 }
 
 // The way in which an image's bytes reach Glance.
@@ -1563,7 +1902,7 @@ func (in *onDeletePtr) ToOnDeletePtrOutputWithContext(ctx context.Context) OnDel
 type OnSourceError string
 
 const (
-	// The catalog is deployed, and then the update fails. So does the drift check.
+	// Everything else is deployed, and then the update fails. So does the drift check.
 	OnSourceErrorFail = OnSourceError("fail")
 	// The update succeeds with a warning.
 	OnSourceErrorWarn = OnSourceError("warn")
@@ -1905,8 +2244,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*HeatEndpointTypePtrInput)(nil)).Elem(), HeatEndpointType("public"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageBackendInput)(nil)).Elem(), ImageBackend("series"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageBackendPtrInput)(nil)).Elem(), ImageBackend("series"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageConversionInput)(nil)).Elem(), ImageConversion("none"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageConversionPtrInput)(nil)).Elem(), ImageConversion("none"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageDiskFormatInput)(nil)).Elem(), ImageDiskFormat("qcow2"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageDiskFormatPtrInput)(nil)).Elem(), ImageDiskFormat("qcow2"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageStandardInput)(nil)).Elem(), ImageStandard("none"))
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageStandardPtrInput)(nil)).Elem(), ImageStandard("none"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageTransferInput)(nil)).Elem(), ImageTransfer("stream"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageTransferPtrInput)(nil)).Elem(), ImageTransfer("stream"))
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageVisibilityInput)(nil)).Elem(), ImageVisibility("private"))
@@ -1927,8 +2270,12 @@ func init() {
 	pulumi.RegisterOutputType(HeatEndpointTypePtrOutput{})
 	pulumi.RegisterOutputType(ImageBackendOutput{})
 	pulumi.RegisterOutputType(ImageBackendPtrOutput{})
+	pulumi.RegisterOutputType(ImageConversionOutput{})
+	pulumi.RegisterOutputType(ImageConversionPtrOutput{})
 	pulumi.RegisterOutputType(ImageDiskFormatOutput{})
 	pulumi.RegisterOutputType(ImageDiskFormatPtrOutput{})
+	pulumi.RegisterOutputType(ImageStandardOutput{})
+	pulumi.RegisterOutputType(ImageStandardPtrOutput{})
 	pulumi.RegisterOutputType(ImageTransferOutput{})
 	pulumi.RegisterOutputType(ImageTransferPtrOutput{})
 	pulumi.RegisterOutputType(ImageVisibilityOutput{})

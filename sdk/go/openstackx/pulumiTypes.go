@@ -15,10 +15,14 @@ var _ = internal.GetEnvOrDefault
 
 // One person's account on a bastion.
 type BastionUser struct {
+	// The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.
+	Expires *string `pulumi:"expires"`
 	// The GitHub user whose keys log in to this account.
 	GithubUser *string `pulumi:"githubUser"`
 	// The account's name.
 	Name string `pulumi:"name"`
+	// Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. An empty list is nowhere. Default: anywhere.
+	PermitOpen []string `pulumi:"permitOpen"`
 	// Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
 	SshPublicKeyFiles []string `pulumi:"sshPublicKeyFiles"`
 	// Public keys, as lines of `authorized_keys`.
@@ -40,10 +44,14 @@ type BastionUserInput interface {
 
 // One person's account on a bastion.
 type BastionUserArgs struct {
+	// The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.
+	Expires pulumi.StringPtrInput `pulumi:"expires"`
 	// The GitHub user whose keys log in to this account.
 	GithubUser pulumi.StringPtrInput `pulumi:"githubUser"`
 	// The account's name.
 	Name string `pulumi:"name"`
+	// Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. An empty list is nowhere. Default: anywhere.
+	PermitOpen pulumi.StringArrayInput `pulumi:"permitOpen"`
 	// Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
 	SshPublicKeyFiles []string `pulumi:"sshPublicKeyFiles"`
 	// Public keys, as lines of `authorized_keys`.
@@ -104,6 +112,11 @@ func (o BastionUserOutput) ToBastionUserOutputWithContext(ctx context.Context) B
 	return o
 }
 
+// The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.
+func (o BastionUserOutput) Expires() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v BastionUser) *string { return v.Expires }).(pulumi.StringPtrOutput)
+}
+
 // The GitHub user whose keys log in to this account.
 func (o BastionUserOutput) GithubUser() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v BastionUser) *string { return v.GithubUser }).(pulumi.StringPtrOutput)
@@ -112,6 +125,11 @@ func (o BastionUserOutput) GithubUser() pulumi.StringPtrOutput {
 // The account's name.
 func (o BastionUserOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v BastionUser) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. An empty list is nowhere. Default: anywhere.
+func (o BastionUserOutput) PermitOpen() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v BastionUser) []string { return v.PermitOpen }).(pulumi.StringArrayOutput)
 }
 
 // Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
@@ -149,13 +167,15 @@ func (o BastionUserArrayOutput) Index(i pulumi.IntInput) BastionUserOutput {
 	}).(BastionUserOutput)
 }
 
-// An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+// An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
 type CatalogImage struct {
-	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
 	Checksum *string `pulumi:"checksum"`
 	// The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
 	ChecksumsUrl *string `pulumi:"checksumsUrl"`
-	// The disk format; bytes of another format are refused. Default: detected from the bytes.
+	// In place of the catalog's `convertTo`.
+	ConvertTo *ImageConversion `pulumi:"convertTo"`
+	// The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
 	DiskFormat *ImageDiskFormat `pulumi:"diskFormat"`
 	// The path of a local image file, in place of `url`.
 	File *string `pulumi:"file"`
@@ -163,21 +183,29 @@ type CatalogImage struct {
 	KeepVersions *int `pulumi:"keepVersions"`
 	// The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
 	LoginUser *string `pulumi:"loginUser"`
+	// In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
+	MaxAgeDays *int `pulumi:"maxAgeDays"`
 	// The minimum root disk, in GiB. It is raised to what the image needs.
 	MinDisk *int `pulumi:"minDisk"`
 	// The minimum memory, in MiB.
 	MinRam *int `pulumi:"minRam"`
 	// The name in Glance, which the newest version gets.
 	Name string `pulumi:"name"`
+	// A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
+	Preset *string `pulumi:"preset"`
 	// Names or IDs of the projects to share with.
 	Projects []string `pulumi:"projects"`
-	// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+	// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
 	Properties map[string]string `pulumi:"properties"`
 	// Protect the image from deletion, including expiry and `pulumi destroy`.
 	Protected *bool `pulumi:"protected"`
+	// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+	SignatureUrl *string `pulumi:"signatureUrl"`
+	// The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
+	SigningKeys []string `pulumi:"signingKeys"`
 	// Glance tags.
 	Tags []string `pulumi:"tags"`
-	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
 	Url *string `pulumi:"url"`
 	// Labelled versions, in any order. The newest by natural sort gets the plain name.
 	Versions []CatalogImageVersion `pulumi:"versions"`
@@ -196,13 +224,15 @@ type CatalogImageInput interface {
 	ToCatalogImageOutputWithContext(context.Context) CatalogImageOutput
 }
 
-// An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+// An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
 type CatalogImageArgs struct {
-	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
 	Checksum pulumi.StringPtrInput `pulumi:"checksum"`
 	// The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
 	ChecksumsUrl pulumi.StringPtrInput `pulumi:"checksumsUrl"`
-	// The disk format; bytes of another format are refused. Default: detected from the bytes.
+	// In place of the catalog's `convertTo`.
+	ConvertTo ImageConversionPtrInput `pulumi:"convertTo"`
+	// The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
 	DiskFormat ImageDiskFormatPtrInput `pulumi:"diskFormat"`
 	// The path of a local image file, in place of `url`.
 	File pulumi.StringPtrInput `pulumi:"file"`
@@ -210,21 +240,29 @@ type CatalogImageArgs struct {
 	KeepVersions pulumi.IntPtrInput `pulumi:"keepVersions"`
 	// The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
 	LoginUser pulumi.StringPtrInput `pulumi:"loginUser"`
+	// In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
+	MaxAgeDays pulumi.IntPtrInput `pulumi:"maxAgeDays"`
 	// The minimum root disk, in GiB. It is raised to what the image needs.
 	MinDisk pulumi.IntPtrInput `pulumi:"minDisk"`
 	// The minimum memory, in MiB.
 	MinRam pulumi.IntPtrInput `pulumi:"minRam"`
 	// The name in Glance, which the newest version gets.
 	Name string `pulumi:"name"`
+	// A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
+	Preset *string `pulumi:"preset"`
 	// Names or IDs of the projects to share with.
 	Projects pulumi.StringArrayInput `pulumi:"projects"`
-	// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+	// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
 	Properties pulumi.StringMapInput `pulumi:"properties"`
 	// Protect the image from deletion, including expiry and `pulumi destroy`.
 	Protected pulumi.BoolPtrInput `pulumi:"protected"`
+	// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+	SignatureUrl pulumi.StringPtrInput `pulumi:"signatureUrl"`
+	// The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
+	SigningKeys pulumi.StringArrayInput `pulumi:"signingKeys"`
 	// Glance tags.
 	Tags pulumi.StringArrayInput `pulumi:"tags"`
-	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
 	Url pulumi.StringPtrInput `pulumi:"url"`
 	// Labelled versions, in any order. The newest by natural sort gets the plain name.
 	Versions []CatalogImageVersionArgs `pulumi:"versions"`
@@ -269,7 +307,7 @@ func (i CatalogImageArray) ToCatalogImageArrayOutputWithContext(ctx context.Cont
 	return pulumi.ToOutputWithContext(ctx, i).(CatalogImageArrayOutput)
 }
 
-// An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+// An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
 type CatalogImageOutput struct{ *pulumi.OutputState }
 
 func (CatalogImageOutput) ElementType() reflect.Type {
@@ -284,7 +322,7 @@ func (o CatalogImageOutput) ToCatalogImageOutputWithContext(ctx context.Context)
 	return o
 }
 
-// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
 func (o CatalogImageOutput) Checksum() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *string { return v.Checksum }).(pulumi.StringPtrOutput)
 }
@@ -294,7 +332,12 @@ func (o CatalogImageOutput) ChecksumsUrl() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *string { return v.ChecksumsUrl }).(pulumi.StringPtrOutput)
 }
 
-// The disk format; bytes of another format are refused. Default: detected from the bytes.
+// In place of the catalog's `convertTo`.
+func (o CatalogImageOutput) ConvertTo() ImageConversionPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *ImageConversion { return v.ConvertTo }).(ImageConversionPtrOutput)
+}
+
+// The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
 func (o CatalogImageOutput) DiskFormat() ImageDiskFormatPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *ImageDiskFormat { return v.DiskFormat }).(ImageDiskFormatPtrOutput)
 }
@@ -314,6 +357,11 @@ func (o CatalogImageOutput) LoginUser() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *string { return v.LoginUser }).(pulumi.StringPtrOutput)
 }
 
+// In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
+func (o CatalogImageOutput) MaxAgeDays() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *int { return v.MaxAgeDays }).(pulumi.IntPtrOutput)
+}
+
 // The minimum root disk, in GiB. It is raised to what the image needs.
 func (o CatalogImageOutput) MinDisk() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *int { return v.MinDisk }).(pulumi.IntPtrOutput)
@@ -329,12 +377,17 @@ func (o CatalogImageOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v CatalogImage) string { return v.Name }).(pulumi.StringOutput)
 }
 
+// A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
+func (o CatalogImageOutput) Preset() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.Preset }).(pulumi.StringPtrOutput)
+}
+
 // Names or IDs of the projects to share with.
 func (o CatalogImageOutput) Projects() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v CatalogImage) []string { return v.Projects }).(pulumi.StringArrayOutput)
 }
 
-// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+// Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
 func (o CatalogImageOutput) Properties() pulumi.StringMapOutput {
 	return o.ApplyT(func(v CatalogImage) map[string]string { return v.Properties }).(pulumi.StringMapOutput)
 }
@@ -344,12 +397,22 @@ func (o CatalogImageOutput) Protected() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *bool { return v.Protected }).(pulumi.BoolPtrOutput)
 }
 
+// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+func (o CatalogImageOutput) SignatureUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.SignatureUrl }).(pulumi.StringPtrOutput)
+}
+
+// The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
+func (o CatalogImageOutput) SigningKeys() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v CatalogImage) []string { return v.SigningKeys }).(pulumi.StringArrayOutput)
+}
+
 // Glance tags.
 func (o CatalogImageOutput) Tags() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v CatalogImage) []string { return v.Tags }).(pulumi.StringArrayOutput)
 }
 
-// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
 func (o CatalogImageOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *string { return v.Url }).(pulumi.StringPtrOutput)
 }
@@ -388,13 +451,15 @@ func (o CatalogImageArrayOutput) Index(i pulumi.IntInput) CatalogImageOutput {
 type CatalogImageVersion struct {
 	// The day of the build, as `YYYY-MM-DD`. Default: a date in the label or in a mirrored file's name, otherwise the source's `Last-Modified` day or the day of the upload.
 	BuildDate *string `pulumi:"buildDate"`
-	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image.
 	Checksum *string `pulumi:"checksum"`
 	// The URL or path of a checksums file, in place of `checksum`.
 	ChecksumsUrl *string `pulumi:"checksumsUrl"`
 	// The path of a local image file, in place of `url`.
 	File *string `pulumi:"file"`
-	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+	SignatureUrl *string `pulumi:"signatureUrl"`
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
 	Url *string `pulumi:"url"`
 	// A label such as `20260108`, or `latest` to follow `checksumsUrl`.
 	Version string `pulumi:"version"`
@@ -415,13 +480,15 @@ type CatalogImageVersionInput interface {
 type CatalogImageVersionArgs struct {
 	// The day of the build, as `YYYY-MM-DD`. Default: a date in the label or in a mirrored file's name, otherwise the source's `Last-Modified` day or the day of the upload.
 	BuildDate pulumi.StringPtrInput `pulumi:"buildDate"`
-	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image.
 	Checksum pulumi.StringPtrInput `pulumi:"checksum"`
 	// The URL or path of a checksums file, in place of `checksum`.
 	ChecksumsUrl pulumi.StringPtrInput `pulumi:"checksumsUrl"`
 	// The path of a local image file, in place of `url`.
 	File pulumi.StringPtrInput `pulumi:"file"`
-	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+	// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+	SignatureUrl pulumi.StringPtrInput `pulumi:"signatureUrl"`
+	// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
 	Url pulumi.StringPtrInput `pulumi:"url"`
 	// A label such as `20260108`, or `latest` to follow `checksumsUrl`.
 	Version pulumi.StringInput `pulumi:"version"`
@@ -484,7 +551,7 @@ func (o CatalogImageVersionOutput) BuildDate() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImageVersion) *string { return v.BuildDate }).(pulumi.StringPtrOutput)
 }
 
-// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image.
 func (o CatalogImageVersionOutput) Checksum() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImageVersion) *string { return v.Checksum }).(pulumi.StringPtrOutput)
 }
@@ -499,7 +566,12 @@ func (o CatalogImageVersionOutput) File() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImageVersion) *string { return v.File }).(pulumi.StringPtrOutput)
 }
 
-// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+func (o CatalogImageVersionOutput) SignatureUrl() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImageVersion) *string { return v.SignatureUrl }).(pulumi.StringPtrOutput)
+}
+
+// The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
 func (o CatalogImageVersionOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImageVersion) *string { return v.Url }).(pulumi.StringPtrOutput)
 }
@@ -2646,6 +2718,8 @@ type KubeadmControlPlane struct {
 	Generation *int `pulumi:"generation"`
 	// An image other than the cluster's, by name or ID.
 	Image *string `pulumi:"image"`
+	// Let workloads run on these nodes. Default: true while the cluster has no workers.
+	Schedulable *bool `pulumi:"schedulable"`
 	// How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
 	Spread *KubeadmSpread `pulumi:"spread"`
 }
@@ -2677,6 +2751,8 @@ type KubeadmControlPlaneArgs struct {
 	Generation pulumi.IntPtrInput `pulumi:"generation"`
 	// An image other than the cluster's, by name or ID.
 	Image pulumi.StringPtrInput `pulumi:"image"`
+	// Let workloads run on these nodes. Default: true while the cluster has no workers.
+	Schedulable pulumi.BoolPtrInput `pulumi:"schedulable"`
 	// How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
 	Spread KubeadmSpreadPtrInput `pulumi:"spread"`
 }
@@ -2743,6 +2819,11 @@ func (o KubeadmControlPlaneOutput) Image() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v KubeadmControlPlane) *string { return v.Image }).(pulumi.StringPtrOutput)
 }
 
+// Let workloads run on these nodes. Default: true while the cluster has no workers.
+func (o KubeadmControlPlaneOutput) Schedulable() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v KubeadmControlPlane) *bool { return v.Schedulable }).(pulumi.BoolPtrOutput)
+}
+
 // How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
 func (o KubeadmControlPlaneOutput) Spread() KubeadmSpreadPtrOutput {
 	return o.ApplyT(func(v KubeadmControlPlane) *KubeadmSpread { return v.Spread }).(KubeadmSpreadPtrOutput)
@@ -2752,6 +2833,8 @@ func (o KubeadmControlPlaneOutput) Spread() KubeadmSpreadPtrOutput {
 type KubeadmWorkerPool struct {
 	// The zones, over which the nodes are spread round-robin. Default: Nova chooses.
 	AvailabilityZones []string `pulumi:"availabilityZones"`
+	// Close the metadata service, which hands out the user data, to everything on these nodes. Manila CSI needs false. Default: true. A change applies to new servers; `generation` replaces the others.
+	BlockMetadata *bool `pulumi:"blockMetadata"`
 	// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
 	BootVolumeSize *int `pulumi:"bootVolumeSize"`
 	// Boot from new volumes of this type. Default: the cloud's default type.
@@ -2787,6 +2870,8 @@ type KubeadmWorkerPoolInput interface {
 type KubeadmWorkerPoolArgs struct {
 	// The zones, over which the nodes are spread round-robin. Default: Nova chooses.
 	AvailabilityZones pulumi.StringArrayInput `pulumi:"availabilityZones"`
+	// Close the metadata service, which hands out the user data, to everything on these nodes. Manila CSI needs false. Default: true. A change applies to new servers; `generation` replaces the others.
+	BlockMetadata pulumi.BoolPtrInput `pulumi:"blockMetadata"`
 	// Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
 	BootVolumeSize pulumi.IntPtrInput `pulumi:"bootVolumeSize"`
 	// Boot from new volumes of this type. Default: the cloud's default type.
@@ -2862,6 +2947,11 @@ func (o KubeadmWorkerPoolOutput) ToKubeadmWorkerPoolOutputWithContext(ctx contex
 // The zones, over which the nodes are spread round-robin. Default: Nova chooses.
 func (o KubeadmWorkerPoolOutput) AvailabilityZones() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v KubeadmWorkerPool) []string { return v.AvailabilityZones }).(pulumi.StringArrayOutput)
+}
+
+// Close the metadata service, which hands out the user data, to everything on these nodes. Manila CSI needs false. Default: true. A change applies to new servers; `generation` replaces the others.
+func (o KubeadmWorkerPoolOutput) BlockMetadata() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v KubeadmWorkerPool) *bool { return v.BlockMetadata }).(pulumi.BoolPtrOutput)
 }
 
 // Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
@@ -3289,6 +3379,8 @@ func (o OrcProxyPtrOutput) NoProxy() pulumi.StringPtrOutput {
 type OsismImageOverrides struct {
 	// `true` also uploads the disabled definitions, like the image manager's `--force`. `false` leaves all images as they are.
 	Enable *bool `pulumi:"enable"`
+	// Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
+	FollowLatest *bool `pulumi:"followLatest"`
 	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
 	KeepVersions *int `pulumi:"keepVersions"`
 	// Names or IDs of the projects to share with.
@@ -3312,6 +3404,8 @@ type OsismImageOverridesInput interface {
 type OsismImageOverridesArgs struct {
 	// `true` also uploads the disabled definitions, like the image manager's `--force`. `false` leaves all images as they are.
 	Enable *bool `pulumi:"enable"`
+	// Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
+	FollowLatest *bool `pulumi:"followLatest"`
 	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
 	KeepVersions pulumi.IntPtrInput `pulumi:"keepVersions"`
 	// Names or IDs of the projects to share with.
@@ -3403,6 +3497,11 @@ func (o OsismImageOverridesOutput) Enable() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v OsismImageOverrides) *bool { return v.Enable }).(pulumi.BoolPtrOutput)
 }
 
+// Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
+func (o OsismImageOverridesOutput) FollowLatest() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v OsismImageOverrides) *bool { return v.FollowLatest }).(pulumi.BoolPtrOutput)
+}
+
 // How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
 func (o OsismImageOverridesOutput) KeepVersions() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v OsismImageOverrides) *int { return v.KeepVersions }).(pulumi.IntPtrOutput)
@@ -3449,6 +3548,16 @@ func (o OsismImageOverridesPtrOutput) Enable() pulumi.BoolPtrOutput {
 			return nil
 		}
 		return v.Enable
+	}).(pulumi.BoolPtrOutput)
+}
+
+// Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
+func (o OsismImageOverridesPtrOutput) FollowLatest() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *OsismImageOverrides) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.FollowLatest
 	}).(pulumi.BoolPtrOutput)
 }
 
@@ -3863,6 +3972,142 @@ func (o ShellOperatorRuleArrayOutput) Index(i pulumi.IntInput) ShellOperatorRule
 	}).(ShellOperatorRuleOutput)
 }
 
+// Lets pods run on nodes that have a taint, as in a pod's spec.
+type Toleration struct {
+	// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: all of them.
+	Effect *string `pulumi:"effect"`
+	// The taint's key. Without one, `operator` must be `Exists`, which tolerates every taint.
+	Key *string `pulumi:"key"`
+	// `Equal` to compare the taint's value, or `Exists` for any value. Default: `Equal`.
+	Operator *string `pulumi:"operator"`
+	// How long a pod stays on a node that gets the taint, for `NoExecute`. Default: for ever.
+	TolerationSeconds *int `pulumi:"tolerationSeconds"`
+	// The taint's value.
+	Value *string `pulumi:"value"`
+}
+
+// TolerationInput is an input type that accepts TolerationArgs and TolerationOutput values.
+// You can construct a concrete instance of `TolerationInput` via:
+//
+//	TolerationArgs{...}
+type TolerationInput interface {
+	pulumi.Input
+
+	ToTolerationOutput() TolerationOutput
+	ToTolerationOutputWithContext(context.Context) TolerationOutput
+}
+
+// Lets pods run on nodes that have a taint, as in a pod's spec.
+type TolerationArgs struct {
+	// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: all of them.
+	Effect pulumi.StringPtrInput `pulumi:"effect"`
+	// The taint's key. Without one, `operator` must be `Exists`, which tolerates every taint.
+	Key pulumi.StringPtrInput `pulumi:"key"`
+	// `Equal` to compare the taint's value, or `Exists` for any value. Default: `Equal`.
+	Operator pulumi.StringPtrInput `pulumi:"operator"`
+	// How long a pod stays on a node that gets the taint, for `NoExecute`. Default: for ever.
+	TolerationSeconds pulumi.IntPtrInput `pulumi:"tolerationSeconds"`
+	// The taint's value.
+	Value pulumi.StringPtrInput `pulumi:"value"`
+}
+
+func (TolerationArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Toleration)(nil)).Elem()
+}
+
+func (i TolerationArgs) ToTolerationOutput() TolerationOutput {
+	return i.ToTolerationOutputWithContext(context.Background())
+}
+
+func (i TolerationArgs) ToTolerationOutputWithContext(ctx context.Context) TolerationOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(TolerationOutput)
+}
+
+// TolerationArrayInput is an input type that accepts TolerationArray and TolerationArrayOutput values.
+// You can construct a concrete instance of `TolerationArrayInput` via:
+//
+//	TolerationArray{ TolerationArgs{...} }
+type TolerationArrayInput interface {
+	pulumi.Input
+
+	ToTolerationArrayOutput() TolerationArrayOutput
+	ToTolerationArrayOutputWithContext(context.Context) TolerationArrayOutput
+}
+
+type TolerationArray []TolerationInput
+
+func (TolerationArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Toleration)(nil)).Elem()
+}
+
+func (i TolerationArray) ToTolerationArrayOutput() TolerationArrayOutput {
+	return i.ToTolerationArrayOutputWithContext(context.Background())
+}
+
+func (i TolerationArray) ToTolerationArrayOutputWithContext(ctx context.Context) TolerationArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(TolerationArrayOutput)
+}
+
+// Lets pods run on nodes that have a taint, as in a pod's spec.
+type TolerationOutput struct{ *pulumi.OutputState }
+
+func (TolerationOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Toleration)(nil)).Elem()
+}
+
+func (o TolerationOutput) ToTolerationOutput() TolerationOutput {
+	return o
+}
+
+func (o TolerationOutput) ToTolerationOutputWithContext(ctx context.Context) TolerationOutput {
+	return o
+}
+
+// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: all of them.
+func (o TolerationOutput) Effect() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Effect }).(pulumi.StringPtrOutput)
+}
+
+// The taint's key. Without one, `operator` must be `Exists`, which tolerates every taint.
+func (o TolerationOutput) Key() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Key }).(pulumi.StringPtrOutput)
+}
+
+// `Equal` to compare the taint's value, or `Exists` for any value. Default: `Equal`.
+func (o TolerationOutput) Operator() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Operator }).(pulumi.StringPtrOutput)
+}
+
+// How long a pod stays on a node that gets the taint, for `NoExecute`. Default: for ever.
+func (o TolerationOutput) TolerationSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v Toleration) *int { return v.TolerationSeconds }).(pulumi.IntPtrOutput)
+}
+
+// The taint's value.
+func (o TolerationOutput) Value() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Toleration) *string { return v.Value }).(pulumi.StringPtrOutput)
+}
+
+type TolerationArrayOutput struct{ *pulumi.OutputState }
+
+func (TolerationArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Toleration)(nil)).Elem()
+}
+
+func (o TolerationArrayOutput) ToTolerationArrayOutput() TolerationArrayOutput {
+	return o
+}
+
+func (o TolerationArrayOutput) ToTolerationArrayOutputWithContext(ctx context.Context) TolerationArrayOutput {
+	return o
+}
+
+func (o TolerationArrayOutput) Index(i pulumi.IntInput) TolerationOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Toleration {
+		return vs[0].([]Toleration)[vs[1].(int)]
+	}).(TolerationOutput)
+}
+
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserInput)(nil)).Elem(), BastionUserArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserArrayInput)(nil)).Elem(), BastionUserArray{})
@@ -3909,6 +4154,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorHookArrayInput)(nil)).Elem(), ShellOperatorHookArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorRuleInput)(nil)).Elem(), ShellOperatorRuleArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorRuleArrayInput)(nil)).Elem(), ShellOperatorRuleArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*TolerationInput)(nil)).Elem(), TolerationArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*TolerationArrayInput)(nil)).Elem(), TolerationArray{})
 	pulumi.RegisterOutputType(BastionUserOutput{})
 	pulumi.RegisterOutputType(BastionUserArrayOutput{})
 	pulumi.RegisterOutputType(CatalogImageOutput{})
@@ -3954,4 +4201,6 @@ func init() {
 	pulumi.RegisterOutputType(ShellOperatorHookArrayOutput{})
 	pulumi.RegisterOutputType(ShellOperatorRuleOutput{})
 	pulumi.RegisterOutputType(ShellOperatorRuleArrayOutput{})
+	pulumi.RegisterOutputType(TolerationOutput{})
+	pulumi.RegisterOutputType(TolerationArrayOutput{})
 }

@@ -36,6 +36,10 @@ func NewShellOperator(ctx *pulumi.Context,
 	if args.Hooks == nil {
 		return nil, errors.New("invalid value for required argument 'Hooks'")
 	}
+	if args.WaitForHooks == nil {
+		waitForHooks_ := true
+		args.WaitForHooks = &waitForHooks_
+	}
 	opts = internal.PkgResourceDefaultOpts(opts)
 	var resource ShellOperator
 	err := ctx.RegisterRemoteComponentResource("openstackx:index:ShellOperator", name, args, &resource, opts...)
@@ -52,13 +56,15 @@ type shellOperatorArgs struct {
 	Crds []string `pulumi:"crds"`
 	// Delete a CRD when it is removed from `crds` or the component is deleted. Kubernetes then deletes every object of that kind, in all namespaces. Deploy this setting before the removal.
 	DeleteCrds *bool `pulumi:"deleteCrds"`
+	// Fields, such as `spec.size`, that a changed CRD may remove from the objects that have them.
+	DropFields []string `pulumi:"dropFields"`
 	// Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
 	Env map[string]string `pulumi:"env"`
 	// The names of Secrets in the namespace whose keys become variables. Changing their content does not restart the operator.
 	EnvFromSecrets []string `pulumi:"envFromSecrets"`
 	// The hooks, from files, folders or text. They are mounted below `/hooks`.
 	Hooks []ShellOperatorHook `pulumi:"hooks"`
-	// shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
+	// shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl, and runs only on amd64 nodes.
 	Image *string `pulumi:"image"`
 	// The names of Secrets in the namespace with which to pull the image.
 	ImagePullSecrets []string `pulumi:"imagePullSecrets"`
@@ -70,7 +76,7 @@ type shellOperatorArgs struct {
 	Name *string `pulumi:"name"`
 	// The namespace that the operator runs in. It is created if it is missing, and never deleted. Hooks find it in `POD_NAMESPACE`.
 	Namespace string `pulumi:"namespace"`
-	// The labels of the nodes on which the operator may run.
+	// The labels of the nodes on which the pods may run.
 	NodeSelector map[string]string `pulumi:"nodeSelector"`
 	// The container's resource requests, such as `cpu: 50m`.
 	Requests map[string]string `pulumi:"requests"`
@@ -80,8 +86,12 @@ type shellOperatorArgs struct {
 	RunAsRoot *bool `pulumi:"runAsRoot"`
 	// Run each hook with `--config` on this machine, in every preview, to learn its bindings. Otherwise they are read from the hook's source. A hook with a `config` or a HOOK.yaml is never run.
 	RunHooks *bool `pulumi:"runHooks"`
-	// The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`.
+	// The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`. If it is a secret, it goes into a Secret.
 	Setup *string `pulumi:"setup"`
+	// The taints of nodes that the pods tolerate.
+	Tolerations []Toleration `pulumi:"tolerations"`
+	// Count the operator as ready only when its `onStartup` hooks and the first synchronisation of every binding have succeeded. Otherwise it is ready once every hook has answered `--config`.
+	WaitForHooks *bool `pulumi:"waitForHooks"`
 }
 
 // The set of arguments for constructing a ShellOperator resource.
@@ -92,13 +102,15 @@ type ShellOperatorArgs struct {
 	Crds []string
 	// Delete a CRD when it is removed from `crds` or the component is deleted. Kubernetes then deletes every object of that kind, in all namespaces. Deploy this setting before the removal.
 	DeleteCrds *bool
+	// Fields, such as `spec.size`, that a changed CRD may remove from the objects that have them.
+	DropFields []string
 	// Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
 	Env map[string]pulumi.StringInput
 	// The names of Secrets in the namespace whose keys become variables. Changing their content does not restart the operator.
 	EnvFromSecrets pulumi.StringArrayInput
 	// The hooks, from files, folders or text. They are mounted below `/hooks`.
 	Hooks []ShellOperatorHookArgs
-	// shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
+	// shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl, and runs only on amd64 nodes.
 	Image pulumi.StringPtrInput
 	// The names of Secrets in the namespace with which to pull the image.
 	ImagePullSecrets pulumi.StringArrayInput
@@ -110,7 +122,7 @@ type ShellOperatorArgs struct {
 	Name *string
 	// The namespace that the operator runs in. It is created if it is missing, and never deleted. Hooks find it in `POD_NAMESPACE`.
 	Namespace string
-	// The labels of the nodes on which the operator may run.
+	// The labels of the nodes on which the pods may run.
 	NodeSelector pulumi.StringMapInput
 	// The container's resource requests, such as `cpu: 50m`.
 	Requests pulumi.StringMapInput
@@ -120,8 +132,12 @@ type ShellOperatorArgs struct {
 	RunAsRoot *bool
 	// Run each hook with `--config` on this machine, in every preview, to learn its bindings. Otherwise they are read from the hook's source. A hook with a `config` or a HOOK.yaml is never run.
 	RunHooks *bool
-	// The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`.
+	// The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`. If it is a secret, it goes into a Secret.
 	Setup pulumi.StringPtrInput
+	// The taints of nodes that the pods tolerate.
+	Tolerations TolerationArrayInput
+	// Count the operator as ready only when its `onStartup` hooks and the first synchronisation of every binding have succeeded. Otherwise it is ready once every hook has answered `--config`.
+	WaitForHooks *bool
 }
 
 func (ShellOperatorArgs) ElementType() reflect.Type {

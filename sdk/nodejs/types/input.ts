@@ -11,6 +11,10 @@ import * as enums from "../types/enums";
  */
 export interface BastionUserArgs {
     /**
+     * The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.
+     */
+    expires?: pulumi.Input<string | undefined>;
+    /**
      * The GitHub user whose keys log in to this account.
      */
     githubUser?: pulumi.Input<string | undefined>;
@@ -18,6 +22,10 @@ export interface BastionUserArgs {
      * The account's name.
      */
     name: string;
+    /**
+     * Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. An empty list is nowhere. Default: anywhere.
+     */
+    permitOpen?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
      */
@@ -33,11 +41,11 @@ export interface BastionUserArgs {
 }
 
 /**
- * An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+ * An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
  */
 export interface CatalogImageArgs {
     /**
-     * `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+     * `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
      */
     checksum?: pulumi.Input<string | undefined>;
     /**
@@ -45,7 +53,11 @@ export interface CatalogImageArgs {
      */
     checksumsUrl?: pulumi.Input<string | undefined>;
     /**
-     * The disk format; bytes of another format are refused. Default: detected from the bytes.
+     * In place of the catalog's `convertTo`.
+     */
+    convertTo?: pulumi.Input<enums.ImageConversion | undefined>;
+    /**
+     * The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
      */
     diskFormat?: pulumi.Input<enums.ImageDiskFormat | undefined>;
     /**
@@ -61,6 +73,10 @@ export interface CatalogImageArgs {
      */
     loginUser?: pulumi.Input<string | undefined>;
     /**
+     * In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
+     */
+    maxAgeDays?: pulumi.Input<number | undefined>;
+    /**
      * The minimum root disk, in GiB. It is raised to what the image needs.
      */
     minDisk?: pulumi.Input<number | undefined>;
@@ -73,11 +89,15 @@ export interface CatalogImageArgs {
      */
     name: string;
     /**
+     * A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
+     */
+    preset?: string;
+    /**
      * Names or IDs of the projects to share with.
      */
     projects?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+     * Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
      */
     properties?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
@@ -85,11 +105,19 @@ export interface CatalogImageArgs {
      */
     protected?: pulumi.Input<boolean | undefined>;
     /**
+     * The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+     */
+    signatureUrl?: pulumi.Input<string | undefined>;
+    /**
+     * The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
+     */
+    signingKeys?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
      * Glance tags.
      */
     tags?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+     * The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
      */
     url?: pulumi.Input<string | undefined>;
     /**
@@ -111,7 +139,7 @@ export interface CatalogImageVersionArgs {
      */
     buildDate?: pulumi.Input<string | undefined>;
     /**
-     * `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+     * `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image.
      */
     checksum?: pulumi.Input<string | undefined>;
     /**
@@ -123,7 +151,11 @@ export interface CatalogImageVersionArgs {
      */
     file?: pulumi.Input<string | undefined>;
     /**
-     * The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+     * The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+     */
+    signatureUrl?: pulumi.Input<string | undefined>;
+    /**
+     * The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
      */
     url?: pulumi.Input<string | undefined>;
     /**
@@ -363,6 +395,10 @@ export interface KubeadmControlPlaneArgs {
      */
     image?: pulumi.Input<string | undefined>;
     /**
+     * Let workloads run on these nodes. Default: true while the cluster has no workers.
+     */
+    schedulable?: pulumi.Input<boolean | undefined>;
+    /**
      * How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
      */
     spread?: pulumi.Input<enums.KubeadmSpread | undefined>;
@@ -376,6 +412,10 @@ export interface KubeadmWorkerPoolArgs {
      * The zones, over which the nodes are spread round-robin. Default: Nova chooses.
      */
     availabilityZones?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * Close the metadata service, which hands out the user data, to everything on these nodes. Manila CSI needs false. Default: true. A change applies to new servers; `generation` replaces the others.
+     */
+    blockMetadata?: pulumi.Input<boolean | undefined>;
     /**
      * Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
      */
@@ -459,6 +499,10 @@ export interface OsismImageOverridesArgs {
      */
     enable?: boolean;
     /**
+     * Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
+     */
+    followLatest?: boolean;
+    /**
      * How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
      */
     keepVersions?: pulumi.Input<number | undefined>;
@@ -536,4 +580,30 @@ export interface ShellOperatorRuleArgs {
      * The allowed verbs, such as `create` and `patch`.
      */
     verbs: string[];
+}
+
+/**
+ * Lets pods run on nodes that have a taint, as in a pod's spec.
+ */
+export interface TolerationArgs {
+    /**
+     * `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: all of them.
+     */
+    effect?: pulumi.Input<string | undefined>;
+    /**
+     * The taint's key. Without one, `operator` must be `Exists`, which tolerates every taint.
+     */
+    key?: pulumi.Input<string | undefined>;
+    /**
+     * `Equal` to compare the taint's value, or `Exists` for any value. Default: `Equal`.
+     */
+    operator?: pulumi.Input<string | undefined>;
+    /**
+     * How long a pod stays on a node that gets the taint, for `NoExecute`. Default: for ever.
+     */
+    tolerationSeconds?: pulumi.Input<number | undefined>;
+    /**
+     * The taint's value.
+     */
+    value?: pulumi.Input<string | undefined>;
 }

@@ -10,7 +10,9 @@ __all__ = [
     'FlavorStandard',
     'HeatEndpointType',
     'ImageBackend',
+    'ImageConversion',
     'ImageDiskFormat',
+    'ImageStandard',
     'ImageTransfer',
     'ImageVisibility',
     'KubeadmCni',
@@ -70,6 +72,21 @@ class ImageBackend(_builtins.str, Enum):
     """
 
 
+@pulumi.type_token("openstackx:index:ImageConversion")
+class ImageConversion(_builtins.str, Enum):
+    """
+    The disk format in which Glance gets an image.
+    """
+    NONE = "none"
+    """
+    The source's own format.
+    """
+    RAW = "raw"
+    """
+    A qcow2 image becomes a raw disk. ISO images, kernels and RAM disks stay as they are.
+    """
+
+
 @pulumi.type_token("openstackx:index:ImageDiskFormat")
 class ImageDiskFormat(_builtins.str, Enum):
     """
@@ -114,6 +131,25 @@ class ImageDiskFormat(_builtins.str, Enum):
     AMI = "ami"
     """
     A root file system for a separate kernel. It is never detected.
+    """
+
+
+@pulumi.type_token("openstackx:index:ImageStandard")
+class ImageStandard(_builtins.str, Enum):
+    """
+    A set of SCS-0104 standard images.
+    """
+    NONE = "none"
+    """
+    No standard images.
+    """
+    MANDATORY = "mandatory"
+    """
+    The images that SCS-0104 requires.
+    """
+    RECOMMENDED = "recommended"
+    """
+    The mandatory images, and those that SCS-0104 recommends.
     """
 
 
@@ -209,7 +245,7 @@ class OnSourceError(_builtins.str, Enum):
     """
     FAIL = "fail"
     """
-    The catalog is deployed, and then the update fails. So does the drift check.
+    Everything else is deployed, and then the update fails. So does the drift check.
     """
     WARN = "warn"
     """

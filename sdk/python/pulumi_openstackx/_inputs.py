@@ -50,6 +50,8 @@ __all__ = [
     'ShellOperatorHookArgsDict',
     'ShellOperatorRuleArgs',
     'ShellOperatorRuleArgsDict',
+    'TolerationArgs',
+    'TolerationArgsDict',
 ]
 
 class BastionUserArgsDict(TypedDict):
@@ -60,9 +62,17 @@ class BastionUserArgsDict(TypedDict):
     """
     The account's name.
     """
+    expires: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.
+    """
     github_user: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The GitHub user whose keys log in to this account.
+    """
+    permit_open: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. An empty list is nowhere. Default: anywhere.
     """
     ssh_public_key_files: NotRequired[Sequence[_builtins.str]]
     """
@@ -81,7 +91,9 @@ class BastionUserArgsDict(TypedDict):
 class BastionUserArgs:
     def __init__(__self__, *,
                  name: _builtins.str,
+                 expires: pulumi.Input[Optional[_builtins.str]] = None,
                  github_user: pulumi.Input[Optional[_builtins.str]] = None,
+                 permit_open: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  ssh_public_key_files: Optional[Sequence[_builtins.str]] = None,
                  ssh_public_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  sudo: pulumi.Input[Optional[_builtins.bool]] = None):
@@ -89,14 +101,20 @@ class BastionUserArgs:
         One person's account on a bastion.
 
         :param _builtins.str name: The account's name.
+        :param pulumi.Input[_builtins.str] expires: The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.
         :param pulumi.Input[_builtins.str] github_user: The GitHub user whose keys log in to this account.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] permit_open: Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. An empty list is nowhere. Default: anywhere.
         :param Sequence[_builtins.str] ssh_public_key_files: Files with public keys: `.pub` or `authorized_keys` files. A path may start with `~`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ssh_public_keys: Public keys, as lines of `authorized_keys`.
         :param pulumi.Input[_builtins.bool] sudo: Give the account a shell and sudo. Without it, the account can only jump.
         """
         pulumi.set(__self__, "name", name)
+        if expires is not None:
+            pulumi.set(__self__, "expires", expires)
         if github_user is not None:
             pulumi.set(__self__, "github_user", github_user)
+        if permit_open is not None:
+            pulumi.set(__self__, "permit_open", permit_open)
         if ssh_public_key_files is not None:
             pulumi.set(__self__, "ssh_public_key_files", ssh_public_key_files)
         if ssh_public_keys is not None:
@@ -117,6 +135,18 @@ class BastionUserArgs:
         pulumi.set(self, "name", value)
 
     @_builtins.property
+    @pulumi.getter
+    def expires(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The last day of access, such as `2027-03-31`. At midnight UTC the server locks the account and ends its sessions.
+        """
+        return pulumi.get(self, "expires")
+
+    @expires.setter
+    def expires(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "expires", value)
+
+    @_builtins.property
     @pulumi.getter(name="githubUser")
     def github_user(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -127,6 +157,18 @@ class BastionUserArgs:
     @github_user.setter
     def github_user(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "github_user", value)
+
+    @_builtins.property
+    @pulumi.getter(name="permitOpen")
+    def permit_open(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Where the account may jump to, as `HOST:PORT` in the client's spelling; either may be `*`. An empty list is nowhere. Default: anywhere.
+        """
+        return pulumi.get(self, "permit_open")
+
+    @permit_open.setter
+    def permit_open(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "permit_open", value)
 
     @_builtins.property
     @pulumi.getter(name="sshPublicKeyFiles")
@@ -167,7 +209,7 @@ class BastionUserArgs:
 
 class CatalogImageArgsDict(TypedDict):
     """
-    An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+    An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
     """
     name: _builtins.str
     """
@@ -175,15 +217,19 @@ class CatalogImageArgsDict(TypedDict):
     """
     checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+    `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
     """
     checksums_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
     """
+    convert_to: NotRequired[pulumi.Input[Optional['ImageConversion']]]
+    """
+    In place of the catalog's `convertTo`.
+    """
     disk_format: NotRequired[pulumi.Input[Optional['ImageDiskFormat']]]
     """
-    The disk format; bytes of another format are refused. Default: detected from the bytes.
+    The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
     """
     file: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -197,6 +243,10 @@ class CatalogImageArgsDict(TypedDict):
     """
     The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
     """
+    max_age_days: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
+    """
     min_disk: NotRequired[pulumi.Input[Optional[_builtins.int]]]
     """
     The minimum root disk, in GiB. It is raised to what the image needs.
@@ -205,17 +255,29 @@ class CatalogImageArgsDict(TypedDict):
     """
     The minimum memory, in MiB.
     """
+    preset: NotRequired[_builtins.str]
+    """
+    A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
+    """
     projects: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
     """
     Names or IDs of the projects to share with.
     """
     properties: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+    Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
     """
     protected: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
     Protect the image from deletion, including expiry and `pulumi destroy`.
+    """
+    signature_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+    """
+    signing_keys: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
     """
     tags: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
     """
@@ -223,7 +285,7 @@ class CatalogImageArgsDict(TypedDict):
     """
     url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+    The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
     """
     versions: NotRequired[Sequence['CatalogImageVersionArgsDict']]
     """
@@ -240,36 +302,46 @@ class CatalogImageArgs:
                  name: _builtins.str,
                  checksum: pulumi.Input[Optional[_builtins.str]] = None,
                  checksums_url: pulumi.Input[Optional[_builtins.str]] = None,
+                 convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  disk_format: pulumi.Input[Optional['ImageDiskFormat']] = None,
                  file: pulumi.Input[Optional[_builtins.str]] = None,
                  keep_versions: pulumi.Input[Optional[_builtins.int]] = None,
                  login_user: pulumi.Input[Optional[_builtins.str]] = None,
+                 max_age_days: pulumi.Input[Optional[_builtins.int]] = None,
                  min_disk: pulumi.Input[Optional[_builtins.int]] = None,
                  min_ram: pulumi.Input[Optional[_builtins.int]] = None,
+                 preset: Optional[_builtins.str] = None,
                  projects: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  properties: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  protected: pulumi.Input[Optional[_builtins.bool]] = None,
+                 signature_url: pulumi.Input[Optional[_builtins.str]] = None,
+                 signing_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  tags: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  url: pulumi.Input[Optional[_builtins.str]] = None,
                  versions: Optional[Sequence['CatalogImageVersionArgs']] = None,
                  visibility: pulumi.Input[Optional['ImageVisibility']] = None):
         """
-        An image of an ImageCatalog. It has exactly one of `url`, `file` and `versions`.
+        An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
 
         :param _builtins.str name: The name in Glance, which the newest version gets.
-        :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+        :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
         :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
-        :param pulumi.Input['ImageDiskFormat'] disk_format: The disk format; bytes of another format are refused. Default: detected from the bytes.
+        :param pulumi.Input['ImageConversion'] convert_to: In place of the catalog's `convertTo`.
+        :param pulumi.Input['ImageDiskFormat'] disk_format: The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
         :param pulumi.Input[_builtins.str] file: The path of a local image file, in place of `url`.
         :param pulumi.Input[_builtins.int] keep_versions: How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
         :param pulumi.Input[_builtins.str] login_user: The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
+        :param pulumi.Input[_builtins.int] max_age_days: In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
         :param pulumi.Input[_builtins.int] min_disk: The minimum root disk, in GiB. It is raised to what the image needs.
         :param pulumi.Input[_builtins.int] min_ram: The minimum memory, in MiB.
+        :param _builtins.str preset: A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] projects: Names or IDs of the projects to share with.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] properties: Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] properties: Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
         :param pulumi.Input[_builtins.bool] protected: Protect the image from deletion, including expiry and `pulumi destroy`.
+        :param pulumi.Input[_builtins.str] signature_url: The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] signing_keys: The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] tags: Glance tags.
-        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
         :param Sequence['CatalogImageVersionArgs'] versions: Labelled versions, in any order. The newest by natural sort gets the plain name.
         :param pulumi.Input['ImageVisibility'] visibility: Who can use the image. Default: `shared` with `projects`, otherwise `private`.
         """
@@ -278,6 +350,8 @@ class CatalogImageArgs:
             pulumi.set(__self__, "checksum", checksum)
         if checksums_url is not None:
             pulumi.set(__self__, "checksums_url", checksums_url)
+        if convert_to is not None:
+            pulumi.set(__self__, "convert_to", convert_to)
         if disk_format is not None:
             pulumi.set(__self__, "disk_format", disk_format)
         if file is not None:
@@ -286,16 +360,24 @@ class CatalogImageArgs:
             pulumi.set(__self__, "keep_versions", keep_versions)
         if login_user is not None:
             pulumi.set(__self__, "login_user", login_user)
+        if max_age_days is not None:
+            pulumi.set(__self__, "max_age_days", max_age_days)
         if min_disk is not None:
             pulumi.set(__self__, "min_disk", min_disk)
         if min_ram is not None:
             pulumi.set(__self__, "min_ram", min_ram)
+        if preset is not None:
+            pulumi.set(__self__, "preset", preset)
         if projects is not None:
             pulumi.set(__self__, "projects", projects)
         if properties is not None:
             pulumi.set(__self__, "properties", properties)
         if protected is not None:
             pulumi.set(__self__, "protected", protected)
+        if signature_url is not None:
+            pulumi.set(__self__, "signature_url", signature_url)
+        if signing_keys is not None:
+            pulumi.set(__self__, "signing_keys", signing_keys)
         if tags is not None:
             pulumi.set(__self__, "tags", tags)
         if url is not None:
@@ -321,7 +403,7 @@ class CatalogImageArgs:
     @pulumi.getter
     def checksum(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded. A new one rotates the image.
+        `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
         """
         return pulumi.get(self, "checksum")
 
@@ -342,10 +424,22 @@ class CatalogImageArgs:
         pulumi.set(self, "checksums_url", value)
 
     @_builtins.property
+    @pulumi.getter(name="convertTo")
+    def convert_to(self) -> pulumi.Input[Optional['ImageConversion']]:
+        """
+        In place of the catalog's `convertTo`.
+        """
+        return pulumi.get(self, "convert_to")
+
+    @convert_to.setter
+    def convert_to(self, value: pulumi.Input[Optional['ImageConversion']]):
+        pulumi.set(self, "convert_to", value)
+
+    @_builtins.property
     @pulumi.getter(name="diskFormat")
     def disk_format(self) -> pulumi.Input[Optional['ImageDiskFormat']]:
         """
-        The disk format; bytes of another format are refused. Default: detected from the bytes.
+        The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
         """
         return pulumi.get(self, "disk_format")
 
@@ -390,6 +484,18 @@ class CatalogImageArgs:
         pulumi.set(self, "login_user", value)
 
     @_builtins.property
+    @pulumi.getter(name="maxAgeDays")
+    def max_age_days(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
+        """
+        return pulumi.get(self, "max_age_days")
+
+    @max_age_days.setter
+    def max_age_days(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "max_age_days", value)
+
+    @_builtins.property
     @pulumi.getter(name="minDisk")
     def min_disk(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
@@ -415,6 +521,18 @@ class CatalogImageArgs:
 
     @_builtins.property
     @pulumi.getter
+    def preset(self) -> Optional[_builtins.str]:
+        """
+        A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
+        """
+        return pulumi.get(self, "preset")
+
+    @preset.setter
+    def preset(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "preset", value)
+
+    @_builtins.property
+    @pulumi.getter
     def projects(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
         Names or IDs of the projects to share with.
@@ -429,7 +547,7 @@ class CatalogImageArgs:
     @pulumi.getter
     def properties(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them.
+        Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
         """
         return pulumi.get(self, "properties")
 
@@ -450,6 +568,30 @@ class CatalogImageArgs:
         pulumi.set(self, "protected", value)
 
     @_builtins.property
+    @pulumi.getter(name="signatureUrl")
+    def signature_url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+        """
+        return pulumi.get(self, "signature_url")
+
+    @signature_url.setter
+    def signature_url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "signature_url", value)
+
+    @_builtins.property
+    @pulumi.getter(name="signingKeys")
+    def signing_keys(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
+        """
+        return pulumi.get(self, "signing_keys")
+
+    @signing_keys.setter
+    def signing_keys(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "signing_keys", value)
+
+    @_builtins.property
     @pulumi.getter
     def tags(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
@@ -465,7 +607,7 @@ class CatalogImageArgs:
     @pulumi.getter
     def url(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
         """
         return pulumi.get(self, "url")
 
@@ -512,7 +654,7 @@ class CatalogImageVersionArgsDict(TypedDict):
     """
     checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+    `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image.
     """
     checksums_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -522,9 +664,13 @@ class CatalogImageVersionArgsDict(TypedDict):
     """
     The path of a local image file, in place of `url`.
     """
+    signature_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+    """
     url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+    The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
     """
 
 @pulumi.input_type
@@ -535,16 +681,18 @@ class CatalogImageVersionArgs:
                  checksum: pulumi.Input[Optional[_builtins.str]] = None,
                  checksums_url: pulumi.Input[Optional[_builtins.str]] = None,
                  file: pulumi.Input[Optional[_builtins.str]] = None,
+                 signature_url: pulumi.Input[Optional[_builtins.str]] = None,
                  url: pulumi.Input[Optional[_builtins.str]] = None):
         """
         One build of an image. It has either `url` or `file`.
 
         :param pulumi.Input[_builtins.str] version: A label such as `20260108`, or `latest` to follow `checksumsUrl`.
         :param pulumi.Input[_builtins.str] build_date: The day of the build, as `YYYY-MM-DD`. Default: a date in the label or in a mirrored file's name, otherwise the source's `Last-Modified` day or the day of the upload.
-        :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+        :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image.
         :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file, in place of `checksum`.
         :param pulumi.Input[_builtins.str] file: The path of a local image file, in place of `url`.
-        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        :param pulumi.Input[_builtins.str] signature_url: The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+        :param pulumi.Input[_builtins.str] url: The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
         """
         pulumi.set(__self__, "version", version)
         if build_date is not None:
@@ -555,6 +703,8 @@ class CatalogImageVersionArgs:
             pulumi.set(__self__, "checksums_url", checksums_url)
         if file is not None:
             pulumi.set(__self__, "file", file)
+        if signature_url is not None:
+            pulumi.set(__self__, "signature_url", signature_url)
         if url is not None:
             pulumi.set(__self__, "url", url)
 
@@ -586,7 +736,7 @@ class CatalogImageVersionArgs:
     @pulumi.getter
     def checksum(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        `sha256:<hex>`, `sha512:<hex>` or bare hex, of the bytes as downloaded.
+        `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image.
         """
         return pulumi.get(self, "checksum")
 
@@ -619,10 +769,22 @@ class CatalogImageVersionArgs:
         pulumi.set(self, "file", value)
 
     @_builtins.property
+    @pulumi.getter(name="signatureUrl")
+    def signature_url(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
+        """
+        return pulumi.get(self, "signature_url")
+
+    @signature_url.setter
+    def signature_url(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "signature_url", value)
+
+    @_builtins.property
     @pulumi.getter
     def url(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip.
+        The HTTP(S) URL of the image, which may be compressed with gzip, xz, bzip2, zstd or zip, or be the one disk in a tar archive.
         """
         return pulumi.get(self, "url")
 
@@ -1442,6 +1604,10 @@ class KubeadmControlPlaneArgsDict(TypedDict):
     """
     An image other than the cluster's, by name or ID.
     """
+    schedulable: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Let workloads run on these nodes. Default: true while the cluster has no workers.
+    """
     spread: NotRequired[pulumi.Input[Optional['KubeadmSpread']]]
     """
     How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
@@ -1457,6 +1623,7 @@ class KubeadmControlPlaneArgs:
                  boot_volume_type: pulumi.Input[Optional[_builtins.str]] = None,
                  generation: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 schedulable: pulumi.Input[Optional[_builtins.bool]] = None,
                  spread: pulumi.Input[Optional['KubeadmSpread']] = None):
         """
         The servers that run a cluster's API and etcd.
@@ -1468,6 +1635,7 @@ class KubeadmControlPlaneArgs:
         :param pulumi.Input[_builtins.str] boot_volume_type: Boot from new volumes of this type. Default: the cloud's default type.
         :param pulumi.Input[_builtins.int] generation: Change this number to replace only these nodes, one at a time.
         :param pulumi.Input[_builtins.str] image: An image other than the cluster's, by name or ID.
+        :param pulumi.Input[_builtins.bool] schedulable: Let workloads run on these nodes. Default: true while the cluster has no workers.
         :param pulumi.Input['KubeadmSpread'] spread: How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
         """
         pulumi.set(__self__, "count", count)
@@ -1482,6 +1650,8 @@ class KubeadmControlPlaneArgs:
             pulumi.set(__self__, "generation", generation)
         if image is not None:
             pulumi.set(__self__, "image", image)
+        if schedulable is not None:
+            pulumi.set(__self__, "schedulable", schedulable)
         if spread is not None:
             pulumi.set(__self__, "spread", spread)
 
@@ -1571,6 +1741,18 @@ class KubeadmControlPlaneArgs:
 
     @_builtins.property
     @pulumi.getter
+    def schedulable(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Let workloads run on these nodes. Default: true while the cluster has no workers.
+        """
+        return pulumi.get(self, "schedulable")
+
+    @schedulable.setter
+    def schedulable(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "schedulable", value)
+
+    @_builtins.property
+    @pulumi.getter
     def spread(self) -> pulumi.Input[Optional['KubeadmSpread']]:
         """
         How the servers are kept on different hosts. Default: `soft`. It cannot change once the cluster has a server.
@@ -1601,6 +1783,10 @@ class KubeadmWorkerPoolArgsDict(TypedDict):
     availability_zones: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
     """
     The zones, over which the nodes are spread round-robin. Default: Nova chooses.
+    """
+    block_metadata: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Close the metadata service, which hands out the user data, to everything on these nodes. Manila CSI needs false. Default: true. A change applies to new servers; `generation` replaces the others.
     """
     boot_volume_size: NotRequired[pulumi.Input[Optional[_builtins.int]]]
     """
@@ -1634,6 +1820,7 @@ class KubeadmWorkerPoolArgs:
                  flavor: pulumi.Input[_builtins.str],
                  name: _builtins.str,
                  availability_zones: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 block_metadata: pulumi.Input[Optional[_builtins.bool]] = None,
                  boot_volume_size: pulumi.Input[Optional[_builtins.int]] = None,
                  boot_volume_type: pulumi.Input[Optional[_builtins.str]] = None,
                  generation: pulumi.Input[Optional[_builtins.int]] = None,
@@ -1647,6 +1834,7 @@ class KubeadmWorkerPoolArgs:
         :param pulumi.Input[_builtins.str] flavor: The servers' flavor, by name or ID. A change applies to new servers; `generation` replaces the others.
         :param _builtins.str name: The pool's name, which is part of its nodes' names.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] availability_zones: The zones, over which the nodes are spread round-robin. Default: Nova chooses.
+        :param pulumi.Input[_builtins.bool] block_metadata: Close the metadata service, which hands out the user data, to everything on these nodes. Manila CSI needs false. Default: true. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.int] boot_volume_size: Boot from new volumes of this many GiB, which are deleted with their servers. Default: none, or at least 30 for a flavor without a disk.
         :param pulumi.Input[_builtins.str] boot_volume_type: Boot from new volumes of this type. Default: the cloud's default type.
         :param pulumi.Input[_builtins.int] generation: Change this number to replace only these nodes, one at a time.
@@ -1659,6 +1847,8 @@ class KubeadmWorkerPoolArgs:
         pulumi.set(__self__, "name", name)
         if availability_zones is not None:
             pulumi.set(__self__, "availability_zones", availability_zones)
+        if block_metadata is not None:
+            pulumi.set(__self__, "block_metadata", block_metadata)
         if boot_volume_size is not None:
             pulumi.set(__self__, "boot_volume_size", boot_volume_size)
         if boot_volume_type is not None:
@@ -1719,6 +1909,18 @@ class KubeadmWorkerPoolArgs:
     @availability_zones.setter
     def availability_zones(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
         pulumi.set(self, "availability_zones", value)
+
+    @_builtins.property
+    @pulumi.getter(name="blockMetadata")
+    def block_metadata(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Close the metadata service, which hands out the user data, to everything on these nodes. Manila CSI needs false. Default: true. A change applies to new servers; `generation` replaces the others.
+        """
+        return pulumi.get(self, "block_metadata")
+
+    @block_metadata.setter
+    def block_metadata(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "block_metadata", value)
 
     @_builtins.property
     @pulumi.getter(name="bootVolumeSize")
@@ -1946,6 +2148,10 @@ class OsismImageOverridesArgsDict(TypedDict):
     """
     `true` also uploads the disabled definitions, like the image manager's `--force`. `false` leaves all images as they are.
     """
+    follow_latest: NotRequired[_builtins.bool]
+    """
+    Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
+    """
     keep_versions: NotRequired[pulumi.Input[Optional[_builtins.int]]]
     """
     How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
@@ -1963,6 +2169,7 @@ class OsismImageOverridesArgsDict(TypedDict):
 class OsismImageOverridesArgs:
     def __init__(__self__, *,
                  enable: Optional[_builtins.bool] = None,
+                 follow_latest: Optional[_builtins.bool] = None,
                  keep_versions: pulumi.Input[Optional[_builtins.int]] = None,
                  projects: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  visibility: pulumi.Input[Optional['ImageVisibility']] = None):
@@ -1970,12 +2177,15 @@ class OsismImageOverridesArgs:
         Settings for every image that an ImageCatalog takes from OSISM files.
 
         :param _builtins.bool enable: `true` also uploads the disabled definitions, like the image manager's `--force`. `false` leaves all images as they are.
+        :param _builtins.bool follow_latest: Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
         :param pulumi.Input[_builtins.int] keep_versions: How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] projects: Names or IDs of the projects to share with.
         :param pulumi.Input['ImageVisibility'] visibility: Who can use the images. OSISM's files say `public`, which needs an administrator. Default: `shared` with `projects`, otherwise the files' own.
         """
         if enable is not None:
             pulumi.set(__self__, "enable", enable)
+        if follow_latest is not None:
+            pulumi.set(__self__, "follow_latest", follow_latest)
         if keep_versions is not None:
             pulumi.set(__self__, "keep_versions", keep_versions)
         if projects is not None:
@@ -1994,6 +2204,18 @@ class OsismImageOverridesArgs:
     @enable.setter
     def enable(self, value: Optional[_builtins.bool]):
         pulumi.set(self, "enable", value)
+
+    @_builtins.property
+    @pulumi.getter(name="followLatest")
+    def follow_latest(self) -> Optional[_builtins.bool]:
+        """
+        Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.
+        """
+        return pulumi.get(self, "follow_latest")
+
+    @follow_latest.setter
+    def follow_latest(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "follow_latest", value)
 
     @_builtins.property
     @pulumi.getter(name="keepVersions")
@@ -2310,5 +2532,119 @@ class ShellOperatorRuleArgs:
     @resource_names.setter
     def resource_names(self, value: Optional[Sequence[_builtins.str]]):
         pulumi.set(self, "resource_names", value)
+
+
+class TolerationArgsDict(TypedDict):
+    """
+    Lets pods run on nodes that have a taint, as in a pod's spec.
+    """
+    effect: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: all of them.
+    """
+    key: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The taint's key. Without one, `operator` must be `Exists`, which tolerates every taint.
+    """
+    operator: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    `Equal` to compare the taint's value, or `Exists` for any value. Default: `Equal`.
+    """
+    toleration_seconds: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    How long a pod stays on a node that gets the taint, for `NoExecute`. Default: for ever.
+    """
+    value: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The taint's value.
+    """
+
+@pulumi.input_type
+class TolerationArgs:
+    def __init__(__self__, *,
+                 effect: pulumi.Input[Optional[_builtins.str]] = None,
+                 key: pulumi.Input[Optional[_builtins.str]] = None,
+                 operator: pulumi.Input[Optional[_builtins.str]] = None,
+                 toleration_seconds: pulumi.Input[Optional[_builtins.int]] = None,
+                 value: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        Lets pods run on nodes that have a taint, as in a pod's spec.
+
+        :param pulumi.Input[_builtins.str] effect: `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: all of them.
+        :param pulumi.Input[_builtins.str] key: The taint's key. Without one, `operator` must be `Exists`, which tolerates every taint.
+        :param pulumi.Input[_builtins.str] operator: `Equal` to compare the taint's value, or `Exists` for any value. Default: `Equal`.
+        :param pulumi.Input[_builtins.int] toleration_seconds: How long a pod stays on a node that gets the taint, for `NoExecute`. Default: for ever.
+        :param pulumi.Input[_builtins.str] value: The taint's value.
+        """
+        if effect is not None:
+            pulumi.set(__self__, "effect", effect)
+        if key is not None:
+            pulumi.set(__self__, "key", key)
+        if operator is not None:
+            pulumi.set(__self__, "operator", operator)
+        if toleration_seconds is not None:
+            pulumi.set(__self__, "toleration_seconds", toleration_seconds)
+        if value is not None:
+            pulumi.set(__self__, "value", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def effect(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: all of them.
+        """
+        return pulumi.get(self, "effect")
+
+    @effect.setter
+    def effect(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "effect", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def key(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The taint's key. Without one, `operator` must be `Exists`, which tolerates every taint.
+        """
+        return pulumi.get(self, "key")
+
+    @key.setter
+    def key(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "key", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def operator(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        `Equal` to compare the taint's value, or `Exists` for any value. Default: `Equal`.
+        """
+        return pulumi.get(self, "operator")
+
+    @operator.setter
+    def operator(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "operator", value)
+
+    @_builtins.property
+    @pulumi.getter(name="tolerationSeconds")
+    def toleration_seconds(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        How long a pod stays on a node that gets the taint, for `NoExecute`. Default: for ever.
+        """
+        return pulumi.get(self, "toleration_seconds")
+
+    @toleration_seconds.setter
+    def toleration_seconds(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "toleration_seconds", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def value(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The taint's value.
+        """
+        return pulumi.get(self, "value")
+
+    @value.setter
+    def value(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "value", value)
 
 

@@ -24,19 +24,27 @@ class BastionStackArgs:
                  flavor: pulumi.Input[_builtins.str],
                  image: pulumi.Input[_builtins.str],
                  assign_floating_ip: Optional[_builtins.bool] = None,
+                 automatic_updates: pulumi.Input[Optional[_builtins.bool]] = None,
                  availability_zone: pulumi.Input[Optional[_builtins.str]] = None,
                  boot_volume_size: pulumi.Input[Optional[_builtins.int]] = None,
                  boot_volume_type: pulumi.Input[Optional[_builtins.str]] = None,
                  cidr: pulumi.Input[Optional[_builtins.str]] = None,
+                 config_drive: pulumi.Input[Optional[_builtins.bool]] = None,
+                 create_before_delete: Optional[_builtins.bool] = None,
                  create_key_pair: Optional[_builtins.bool] = None,
                  dns_nameservers: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  external_network: pulumi.Input[Optional[_builtins.str]] = None,
                  floating_ip: pulumi.Input[Optional[_builtins.str]] = None,
+                 floating_ip_subnet: pulumi.Input[Optional[_builtins.str]] = None,
                  generation: pulumi.Input[Optional[_builtins.int]] = None,
                  github_url: pulumi.Input[Optional[_builtins.str]] = None,
                  github_users: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  host_key_generation: pulumi.Input[Optional[_builtins.int]] = None,
+                 live_access: Optional[_builtins.bool] = None,
                  name_prefix: pulumi.Input[Optional[_builtins.str]] = None,
+                 private_ip: pulumi.Input[Optional[_builtins.str]] = None,
+                 ready_timeout: pulumi.Input[Optional[_builtins.str]] = None,
+                 reboot_time: pulumi.Input[Optional[_builtins.str]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  router: pulumi.Input[Optional[_builtins.str]] = None,
                  security_groups: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -45,9 +53,12 @@ class BastionStackArgs:
                  ssh_public_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  subnet: pulumi.Input[Optional[_builtins.str]] = None,
                  tags: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 target_ports: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.int]]]] = None,
+                 trusted_user_ca_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  user: pulumi.Input[Optional[_builtins.str]] = None,
                  user_data: pulumi.Input[Optional[_builtins.str]] = None,
-                 users: Optional[Sequence['BastionUserArgs']] = None):
+                 users: Optional[Sequence['BastionUserArgs']] = None,
+                 wait_for_ready: pulumi.Input[Optional[_builtins.bool]] = None):
         """
         The set of arguments for constructing a BastionStack resource.
 
@@ -55,19 +66,27 @@ class BastionStackArgs:
         :param pulumi.Input[_builtins.str] flavor: The server's flavor, by name or ID. Changing it resizes the server.
         :param pulumi.Input[_builtins.str] image: The server's image, by name or ID. It must run cloud-init. Changing it replaces the server; a new build under the same name does not.
         :param _builtins.bool assign_floating_ip: Whether the bastion has a floating IP. Without one, the SSH outputs use its private address.
+        :param pulumi.Input[_builtins.bool] automatic_updates: Install security updates twice a day, on the Debian and Red Hat families. Default: true for a new server. Setting or changing it replaces the server.
         :param pulumi.Input[_builtins.str] availability_zone: The server's availability zone. Default: Nova chooses.
         :param pulumi.Input[_builtins.int] boot_volume_size: Boot from a new volume of this many GiB, which is deleted with the server. Default: none, or for a flavor without a disk, what the image needs and at least 10.
         :param pulumi.Input[_builtins.str] boot_volume_type: Boot from a new volume of this type. Default: the cloud's default type.
         :param pulumi.Input[_builtins.str] cidr: The IPv4 range of the new subnet. Default: `192.168.0.0/24`.
+        :param pulumi.Input[_builtins.bool] config_drive: Give the server its user data on a config drive. Setting or changing it replaces the server. Default: only for a new server in a `subnet` that may have no metadata service.
+        :param _builtins.bool create_before_delete: Boot a replacement beside the old server, and move the floating IP only when it is ready. The private address then changes.
         :param _builtins.bool create_key_pair: Also register the first of `user`'s keys as a Nova key pair, for other servers. A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] dns_nameservers: The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
         :param pulumi.Input[_builtins.str] external_network: The network that has the floating IPs, by name or ID. Default: that of `router` or `floatingIp`, or else the only one.
         :param pulumi.Input[_builtins.str] floating_ip: A floating IP that the project already has, by address or ID. Destroying the bastion does not release it.
-        :param pulumi.Input[_builtins.int] generation: Change this number to replace the server, on the image's current build and with GitHub's current keys.
+        :param pulumi.Input[_builtins.str] floating_ip_subnet: The external network's subnet to allocate the floating IP from, by name or ID. An address from another subnet is replaced. Default: Neutron chooses.
+        :param pulumi.Input[_builtins.int] generation: Change this number to replace the server, on the image's current build and with the keys that were added on GitHub.
         :param pulumi.Input[_builtins.str] github_url: The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
         :param pulumi.Input[_builtins.int] host_key_generation: Change this number to replace the server and its host key.
+        :param _builtins.bool live_access: Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
         :param pulumi.Input[_builtins.str] name_prefix: The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
+        :param pulumi.Input[_builtins.str] private_ip: The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
+        :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for that report, including the time that `userData` takes.
+        :param pulumi.Input[_builtins.str] reboot_time: The time of day in UTC, such as `03:30`, at which the server reboots if an update needs that. Default: never.
         :param pulumi.Input[_builtins.str] region: The region. Default: the provider's.
         :param pulumi.Input[_builtins.str] router: Attach the new subnet to this router, by name or ID, instead of creating a router.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] security_groups: Additional security groups for the bastion, by name or ID.
@@ -76,9 +95,12 @@ class BastionStackArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ssh_public_keys: The administrator's public keys, as lines of `authorized_keys`.
         :param pulumi.Input[_builtins.str] subnet: Join this subnet, by name or ID, instead of creating a network and router.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] tags: Tags for the servers and network resources.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.int]]] target_ports: The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] trusted_user_ca_keys: The public keys of SSH certificate authorities. A certificate logs in to the accounts that it names as principals, which then need no key of their own.
         :param pulumi.Input[_builtins.str] user: The administrator's account. Default: the image's `image_original_user`, or else `bastion`.
         :param pulumi.Input[_builtins.str] user_data: A script (`#!`) or a cloud-config (`#cloud-config`) that runs in addition to the bastion's own setup. Changing it replaces the server.
         :param Sequence['BastionUserArgs'] users: An account for each person, in addition to the administrator's or instead of it.
+        :param pulumi.Input[_builtins.bool] wait_for_ready: Wait until a new server reports on its console that sshd serves the host key, and fail otherwise.
         """
         pulumi.set(__self__, "allowed_cidrs", allowed_cidrs)
         pulumi.set(__self__, "flavor", flavor)
@@ -87,6 +109,8 @@ class BastionStackArgs:
             assign_floating_ip = True
         if assign_floating_ip is not None:
             pulumi.set(__self__, "assign_floating_ip", assign_floating_ip)
+        if automatic_updates is not None:
+            pulumi.set(__self__, "automatic_updates", automatic_updates)
         if availability_zone is not None:
             pulumi.set(__self__, "availability_zone", availability_zone)
         if boot_volume_size is not None:
@@ -95,6 +119,10 @@ class BastionStackArgs:
             pulumi.set(__self__, "boot_volume_type", boot_volume_type)
         if cidr is not None:
             pulumi.set(__self__, "cidr", cidr)
+        if config_drive is not None:
+            pulumi.set(__self__, "config_drive", config_drive)
+        if create_before_delete is not None:
+            pulumi.set(__self__, "create_before_delete", create_before_delete)
         if create_key_pair is not None:
             pulumi.set(__self__, "create_key_pair", create_key_pair)
         if dns_nameservers is not None:
@@ -103,6 +131,8 @@ class BastionStackArgs:
             pulumi.set(__self__, "external_network", external_network)
         if floating_ip is not None:
             pulumi.set(__self__, "floating_ip", floating_ip)
+        if floating_ip_subnet is not None:
+            pulumi.set(__self__, "floating_ip_subnet", floating_ip_subnet)
         if generation is not None:
             pulumi.set(__self__, "generation", generation)
         if github_url is None:
@@ -113,8 +143,18 @@ class BastionStackArgs:
             pulumi.set(__self__, "github_users", github_users)
         if host_key_generation is not None:
             pulumi.set(__self__, "host_key_generation", host_key_generation)
+        if live_access is not None:
+            pulumi.set(__self__, "live_access", live_access)
         if name_prefix is not None:
             pulumi.set(__self__, "name_prefix", name_prefix)
+        if private_ip is not None:
+            pulumi.set(__self__, "private_ip", private_ip)
+        if ready_timeout is None:
+            ready_timeout = '20m'
+        if ready_timeout is not None:
+            pulumi.set(__self__, "ready_timeout", ready_timeout)
+        if reboot_time is not None:
+            pulumi.set(__self__, "reboot_time", reboot_time)
         if region is not None:
             pulumi.set(__self__, "region", region)
         if router is not None:
@@ -133,12 +173,20 @@ class BastionStackArgs:
             pulumi.set(__self__, "subnet", subnet)
         if tags is not None:
             pulumi.set(__self__, "tags", tags)
+        if target_ports is not None:
+            pulumi.set(__self__, "target_ports", target_ports)
+        if trusted_user_ca_keys is not None:
+            pulumi.set(__self__, "trusted_user_ca_keys", trusted_user_ca_keys)
         if user is not None:
             pulumi.set(__self__, "user", user)
         if user_data is not None:
             pulumi.set(__self__, "user_data", user_data)
         if users is not None:
             pulumi.set(__self__, "users", users)
+        if wait_for_ready is None:
+            wait_for_ready = True
+        if wait_for_ready is not None:
+            pulumi.set(__self__, "wait_for_ready", wait_for_ready)
 
     @_builtins.property
     @pulumi.getter(name="allowedCidrs")
@@ -189,6 +237,18 @@ class BastionStackArgs:
         pulumi.set(self, "assign_floating_ip", value)
 
     @_builtins.property
+    @pulumi.getter(name="automaticUpdates")
+    def automatic_updates(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Install security updates twice a day, on the Debian and Red Hat families. Default: true for a new server. Setting or changing it replaces the server.
+        """
+        return pulumi.get(self, "automatic_updates")
+
+    @automatic_updates.setter
+    def automatic_updates(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "automatic_updates", value)
+
+    @_builtins.property
     @pulumi.getter(name="availabilityZone")
     def availability_zone(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -235,6 +295,30 @@ class BastionStackArgs:
     @cidr.setter
     def cidr(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "cidr", value)
+
+    @_builtins.property
+    @pulumi.getter(name="configDrive")
+    def config_drive(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Give the server its user data on a config drive. Setting or changing it replaces the server. Default: only for a new server in a `subnet` that may have no metadata service.
+        """
+        return pulumi.get(self, "config_drive")
+
+    @config_drive.setter
+    def config_drive(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "config_drive", value)
+
+    @_builtins.property
+    @pulumi.getter(name="createBeforeDelete")
+    def create_before_delete(self) -> Optional[_builtins.bool]:
+        """
+        Boot a replacement beside the old server, and move the floating IP only when it is ready. The private address then changes.
+        """
+        return pulumi.get(self, "create_before_delete")
+
+    @create_before_delete.setter
+    def create_before_delete(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "create_before_delete", value)
 
     @_builtins.property
     @pulumi.getter(name="createKeyPair")
@@ -285,10 +369,22 @@ class BastionStackArgs:
         pulumi.set(self, "floating_ip", value)
 
     @_builtins.property
+    @pulumi.getter(name="floatingIpSubnet")
+    def floating_ip_subnet(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The external network's subnet to allocate the floating IP from, by name or ID. An address from another subnet is replaced. Default: Neutron chooses.
+        """
+        return pulumi.get(self, "floating_ip_subnet")
+
+    @floating_ip_subnet.setter
+    def floating_ip_subnet(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "floating_ip_subnet", value)
+
+    @_builtins.property
     @pulumi.getter
     def generation(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        Change this number to replace the server, on the image's current build and with GitHub's current keys.
+        Change this number to replace the server, on the image's current build and with the keys that were added on GitHub.
         """
         return pulumi.get(self, "generation")
 
@@ -312,7 +408,7 @@ class BastionStackArgs:
     @pulumi.getter(name="githubUsers")
     def github_users(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+        GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
         """
         return pulumi.get(self, "github_users")
 
@@ -333,6 +429,18 @@ class BastionStackArgs:
         pulumi.set(self, "host_key_generation", value)
 
     @_builtins.property
+    @pulumi.getter(name="liveAccess")
+    def live_access(self) -> Optional[_builtins.bool]:
+        """
+        Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
+        """
+        return pulumi.get(self, "live_access")
+
+    @live_access.setter
+    def live_access(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "live_access", value)
+
+    @_builtins.property
     @pulumi.getter(name="namePrefix")
     def name_prefix(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -343,6 +451,42 @@ class BastionStackArgs:
     @name_prefix.setter
     def name_prefix(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "name_prefix", value)
+
+    @_builtins.property
+    @pulumi.getter(name="privateIp")
+    def private_ip(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
+        """
+        return pulumi.get(self, "private_ip")
+
+    @private_ip.setter
+    def private_ip(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "private_ip", value)
+
+    @_builtins.property
+    @pulumi.getter(name="readyTimeout")
+    def ready_timeout(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        How long to wait for that report, including the time that `userData` takes.
+        """
+        return pulumi.get(self, "ready_timeout")
+
+    @ready_timeout.setter
+    def ready_timeout(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "ready_timeout", value)
+
+    @_builtins.property
+    @pulumi.getter(name="rebootTime")
+    def reboot_time(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The time of day in UTC, such as `03:30`, at which the server reboots if an update needs that. Default: never.
+        """
+        return pulumi.get(self, "reboot_time")
+
+    @reboot_time.setter
+    def reboot_time(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "reboot_time", value)
 
     @_builtins.property
     @pulumi.getter
@@ -441,6 +585,30 @@ class BastionStackArgs:
         pulumi.set(self, "tags", value)
 
     @_builtins.property
+    @pulumi.getter(name="targetPorts")
+    def target_ports(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.int]]]]:
+        """
+        The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.
+        """
+        return pulumi.get(self, "target_ports")
+
+    @target_ports.setter
+    def target_ports(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.int]]]]):
+        pulumi.set(self, "target_ports", value)
+
+    @_builtins.property
+    @pulumi.getter(name="trustedUserCaKeys")
+    def trusted_user_ca_keys(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The public keys of SSH certificate authorities. A certificate logs in to the accounts that it names as principals, which then need no key of their own.
+        """
+        return pulumi.get(self, "trusted_user_ca_keys")
+
+    @trusted_user_ca_keys.setter
+    def trusted_user_ca_keys(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "trusted_user_ca_keys", value)
+
+    @_builtins.property
     @pulumi.getter
     def user(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -476,6 +644,18 @@ class BastionStackArgs:
     def users(self, value: Optional[Sequence['BastionUserArgs']]):
         pulumi.set(self, "users", value)
 
+    @_builtins.property
+    @pulumi.getter(name="waitForReady")
+    def wait_for_ready(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Wait until a new server reports on its console that sshd serves the host key, and fail otherwise.
+        """
+        return pulumi.get(self, "wait_for_ready")
+
+    @wait_for_ready.setter
+    def wait_for_ready(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "wait_for_ready", value)
+
 
 @pulumi.type_token("openstackx:index:BastionStack")
 class BastionStack(pulumi.ComponentResource):
@@ -485,21 +665,29 @@ class BastionStack(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None,
                  allowed_cidrs: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  assign_floating_ip: Optional[_builtins.bool] = None,
+                 automatic_updates: pulumi.Input[Optional[_builtins.bool]] = None,
                  availability_zone: pulumi.Input[Optional[_builtins.str]] = None,
                  boot_volume_size: pulumi.Input[Optional[_builtins.int]] = None,
                  boot_volume_type: pulumi.Input[Optional[_builtins.str]] = None,
                  cidr: pulumi.Input[Optional[_builtins.str]] = None,
+                 config_drive: pulumi.Input[Optional[_builtins.bool]] = None,
+                 create_before_delete: Optional[_builtins.bool] = None,
                  create_key_pair: Optional[_builtins.bool] = None,
                  dns_nameservers: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  external_network: pulumi.Input[Optional[_builtins.str]] = None,
                  flavor: pulumi.Input[Optional[_builtins.str]] = None,
                  floating_ip: pulumi.Input[Optional[_builtins.str]] = None,
+                 floating_ip_subnet: pulumi.Input[Optional[_builtins.str]] = None,
                  generation: pulumi.Input[Optional[_builtins.int]] = None,
                  github_url: pulumi.Input[Optional[_builtins.str]] = None,
                  github_users: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  host_key_generation: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 live_access: Optional[_builtins.bool] = None,
                  name_prefix: pulumi.Input[Optional[_builtins.str]] = None,
+                 private_ip: pulumi.Input[Optional[_builtins.str]] = None,
+                 ready_timeout: pulumi.Input[Optional[_builtins.str]] = None,
+                 reboot_time: pulumi.Input[Optional[_builtins.str]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  router: pulumi.Input[Optional[_builtins.str]] = None,
                  security_groups: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -508,9 +696,12 @@ class BastionStack(pulumi.ComponentResource):
                  ssh_public_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  subnet: pulumi.Input[Optional[_builtins.str]] = None,
                  tags: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 target_ports: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.int]]]] = None,
+                 trusted_user_ca_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  user: pulumi.Input[Optional[_builtins.str]] = None,
                  user_data: pulumi.Input[Optional[_builtins.str]] = None,
                  users: Optional[Sequence[Union['BastionUserArgs', 'BastionUserArgsDict']]] = None,
+                 wait_for_ready: pulumi.Input[Optional[_builtins.bool]] = None,
                  __props__=None):
         """
         A hardened SSH jump host with a known host key, and the private network behind it.
@@ -519,21 +710,29 @@ class BastionStack(pulumi.ComponentResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] allowed_cidrs: Who may connect, as IPv4 or IPv6 ranges or single addresses. `0.0.0.0/0` is the whole internet.
         :param _builtins.bool assign_floating_ip: Whether the bastion has a floating IP. Without one, the SSH outputs use its private address.
+        :param pulumi.Input[_builtins.bool] automatic_updates: Install security updates twice a day, on the Debian and Red Hat families. Default: true for a new server. Setting or changing it replaces the server.
         :param pulumi.Input[_builtins.str] availability_zone: The server's availability zone. Default: Nova chooses.
         :param pulumi.Input[_builtins.int] boot_volume_size: Boot from a new volume of this many GiB, which is deleted with the server. Default: none, or for a flavor without a disk, what the image needs and at least 10.
         :param pulumi.Input[_builtins.str] boot_volume_type: Boot from a new volume of this type. Default: the cloud's default type.
         :param pulumi.Input[_builtins.str] cidr: The IPv4 range of the new subnet. Default: `192.168.0.0/24`.
+        :param pulumi.Input[_builtins.bool] config_drive: Give the server its user data on a config drive. Setting or changing it replaces the server. Default: only for a new server in a `subnet` that may have no metadata service.
+        :param _builtins.bool create_before_delete: Boot a replacement beside the old server, and move the floating IP only when it is ready. The private address then changes.
         :param _builtins.bool create_key_pair: Also register the first of `user`'s keys as a Nova key pair, for other servers. A key pair belongs to one OpenStack user, so a colleague's refresh cannot see it.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] dns_nameservers: The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
         :param pulumi.Input[_builtins.str] external_network: The network that has the floating IPs, by name or ID. Default: that of `router` or `floatingIp`, or else the only one.
         :param pulumi.Input[_builtins.str] flavor: The server's flavor, by name or ID. Changing it resizes the server.
         :param pulumi.Input[_builtins.str] floating_ip: A floating IP that the project already has, by address or ID. Destroying the bastion does not release it.
-        :param pulumi.Input[_builtins.int] generation: Change this number to replace the server, on the image's current build and with GitHub's current keys.
+        :param pulumi.Input[_builtins.str] floating_ip_subnet: The external network's subnet to allocate the floating IP from, by name or ID. An address from another subnet is replaced. Default: Neutron chooses.
+        :param pulumi.Input[_builtins.int] generation: Change this number to replace the server, on the image's current build and with the keys that were added on GitHub.
         :param pulumi.Input[_builtins.str] github_url: The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
         :param pulumi.Input[_builtins.int] host_key_generation: Change this number to replace the server and its host key.
         :param pulumi.Input[_builtins.str] image: The server's image, by name or ID. It must run cloud-init. Changing it replaces the server; a new build under the same name does not.
+        :param _builtins.bool live_access: Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
         :param pulumi.Input[_builtins.str] name_prefix: The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
+        :param pulumi.Input[_builtins.str] private_ip: The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
+        :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for that report, including the time that `userData` takes.
+        :param pulumi.Input[_builtins.str] reboot_time: The time of day in UTC, such as `03:30`, at which the server reboots if an update needs that. Default: never.
         :param pulumi.Input[_builtins.str] region: The region. Default: the provider's.
         :param pulumi.Input[_builtins.str] router: Attach the new subnet to this router, by name or ID, instead of creating a router.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] security_groups: Additional security groups for the bastion, by name or ID.
@@ -542,9 +741,12 @@ class BastionStack(pulumi.ComponentResource):
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] ssh_public_keys: The administrator's public keys, as lines of `authorized_keys`.
         :param pulumi.Input[_builtins.str] subnet: Join this subnet, by name or ID, instead of creating a network and router.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] tags: Tags for the servers and network resources.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.int]]] target_ports: The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] trusted_user_ca_keys: The public keys of SSH certificate authorities. A certificate logs in to the accounts that it names as principals, which then need no key of their own.
         :param pulumi.Input[_builtins.str] user: The administrator's account. Default: the image's `image_original_user`, or else `bastion`.
         :param pulumi.Input[_builtins.str] user_data: A script (`#!`) or a cloud-config (`#cloud-config`) that runs in addition to the bastion's own setup. Changing it replaces the server.
         :param Sequence[Union['BastionUserArgs', 'BastionUserArgsDict']] users: An account for each person, in addition to the administrator's or instead of it.
+        :param pulumi.Input[_builtins.bool] wait_for_ready: Wait until a new server reports on its console that sshd serves the host key, and fail otherwise.
         """
         ...
     @overload
@@ -572,21 +774,29 @@ class BastionStack(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None,
                  allowed_cidrs: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  assign_floating_ip: Optional[_builtins.bool] = None,
+                 automatic_updates: pulumi.Input[Optional[_builtins.bool]] = None,
                  availability_zone: pulumi.Input[Optional[_builtins.str]] = None,
                  boot_volume_size: pulumi.Input[Optional[_builtins.int]] = None,
                  boot_volume_type: pulumi.Input[Optional[_builtins.str]] = None,
                  cidr: pulumi.Input[Optional[_builtins.str]] = None,
+                 config_drive: pulumi.Input[Optional[_builtins.bool]] = None,
+                 create_before_delete: Optional[_builtins.bool] = None,
                  create_key_pair: Optional[_builtins.bool] = None,
                  dns_nameservers: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  external_network: pulumi.Input[Optional[_builtins.str]] = None,
                  flavor: pulumi.Input[Optional[_builtins.str]] = None,
                  floating_ip: pulumi.Input[Optional[_builtins.str]] = None,
+                 floating_ip_subnet: pulumi.Input[Optional[_builtins.str]] = None,
                  generation: pulumi.Input[Optional[_builtins.int]] = None,
                  github_url: pulumi.Input[Optional[_builtins.str]] = None,
                  github_users: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  host_key_generation: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
+                 live_access: Optional[_builtins.bool] = None,
                  name_prefix: pulumi.Input[Optional[_builtins.str]] = None,
+                 private_ip: pulumi.Input[Optional[_builtins.str]] = None,
+                 ready_timeout: pulumi.Input[Optional[_builtins.str]] = None,
+                 reboot_time: pulumi.Input[Optional[_builtins.str]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  router: pulumi.Input[Optional[_builtins.str]] = None,
                  security_groups: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -595,9 +805,12 @@ class BastionStack(pulumi.ComponentResource):
                  ssh_public_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  subnet: pulumi.Input[Optional[_builtins.str]] = None,
                  tags: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 target_ports: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.int]]]] = None,
+                 trusted_user_ca_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  user: pulumi.Input[Optional[_builtins.str]] = None,
                  user_data: pulumi.Input[Optional[_builtins.str]] = None,
                  users: Optional[Sequence[Union['BastionUserArgs', 'BastionUserArgsDict']]] = None,
+                 wait_for_ready: pulumi.Input[Optional[_builtins.bool]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -615,10 +828,13 @@ class BastionStack(pulumi.ComponentResource):
             if assign_floating_ip is None:
                 assign_floating_ip = True
             __props__.__dict__["assign_floating_ip"] = assign_floating_ip
+            __props__.__dict__["automatic_updates"] = automatic_updates
             __props__.__dict__["availability_zone"] = availability_zone
             __props__.__dict__["boot_volume_size"] = boot_volume_size
             __props__.__dict__["boot_volume_type"] = boot_volume_type
             __props__.__dict__["cidr"] = cidr
+            __props__.__dict__["config_drive"] = config_drive
+            __props__.__dict__["create_before_delete"] = create_before_delete
             __props__.__dict__["create_key_pair"] = create_key_pair
             __props__.__dict__["dns_nameservers"] = dns_nameservers
             __props__.__dict__["external_network"] = external_network
@@ -626,6 +842,7 @@ class BastionStack(pulumi.ComponentResource):
                 raise TypeError("Missing required property 'flavor'")
             __props__.__dict__["flavor"] = flavor
             __props__.__dict__["floating_ip"] = floating_ip
+            __props__.__dict__["floating_ip_subnet"] = floating_ip_subnet
             __props__.__dict__["generation"] = generation
             if github_url is None:
                 github_url = 'https://github.com'
@@ -635,7 +852,13 @@ class BastionStack(pulumi.ComponentResource):
             if image is None and not opts.urn:
                 raise TypeError("Missing required property 'image'")
             __props__.__dict__["image"] = image
+            __props__.__dict__["live_access"] = live_access
             __props__.__dict__["name_prefix"] = name_prefix
+            __props__.__dict__["private_ip"] = private_ip
+            if ready_timeout is None:
+                ready_timeout = '20m'
+            __props__.__dict__["ready_timeout"] = ready_timeout
+            __props__.__dict__["reboot_time"] = reboot_time
             __props__.__dict__["region"] = region
             __props__.__dict__["router"] = router
             __props__.__dict__["security_groups"] = security_groups
@@ -646,15 +869,21 @@ class BastionStack(pulumi.ComponentResource):
             __props__.__dict__["ssh_public_keys"] = ssh_public_keys
             __props__.__dict__["subnet"] = subnet
             __props__.__dict__["tags"] = tags
+            __props__.__dict__["target_ports"] = target_ports
+            __props__.__dict__["trusted_user_ca_keys"] = trusted_user_ca_keys
             __props__.__dict__["user"] = user
             __props__.__dict__["user_data"] = user_data
             __props__.__dict__["users"] = users
+            if wait_for_ready is None:
+                wait_for_ready = True
+            __props__.__dict__["wait_for_ready"] = wait_for_ready
+            __props__.__dict__["ansible_ssh_args"] = None
             __props__.__dict__["authorized_keys"] = None
+            __props__.__dict__["ipv6_address"] = None
             __props__.__dict__["key_pair_name"] = None
             __props__.__dict__["known_hosts"] = None
             __props__.__dict__["network_id"] = None
             __props__.__dict__["port_id"] = None
-            __props__.__dict__["private_ip"] = None
             __props__.__dict__["public_ip"] = None
             __props__.__dict__["router_id"] = None
             __props__.__dict__["security_group_id"] = None
@@ -664,6 +893,7 @@ class BastionStack(pulumi.ComponentResource):
             __props__.__dict__["ssh_config"] = None
             __props__.__dict__["subnet_id"] = None
             __props__.__dict__["target_security_group_id"] = None
+            __props__.__dict__["target_user_data"] = None
         super(BastionStack, __self__).__init__(
             'openstackx:index:BastionStack',
             resource_name,
@@ -672,12 +902,28 @@ class BastionStack(pulumi.ComponentResource):
             remote=True)
 
     @_builtins.property
+    @pulumi.getter(name="ansibleSshArgs")
+    def ansible_ssh_args(self) -> pulumi.Output[_builtins.str]:
+        """
+        The value for `ansible_ssh_common_args` that makes Ansible jump through the bastion.
+        """
+        return pulumi.get(self, "ansible_ssh_args")
+
+    @_builtins.property
     @pulumi.getter(name="authorizedKeys")
     def authorized_keys(self) -> pulumi.Output[Sequence[_builtins.str]]:
         """
         The keys of all accounts, as lines of `authorized_keys`, for the servers behind the bastion.
         """
         return pulumi.get(self, "authorized_keys")
+
+    @_builtins.property
+    @pulumi.getter(name="ipv6Address")
+    def ipv6_address(self) -> pulumi.Output[_builtins.str]:
+        """
+        The bastion's IPv6 address, or empty if its network gives it none.
+        """
+        return pulumi.get(self, "ipv6_address")
 
     @_builtins.property
     @pulumi.getter(name="keyPairName")
@@ -787,9 +1033,17 @@ class BastionStack(pulumi.ComponentResource):
     @pulumi.getter(name="targetSecurityGroupId")
     def target_security_group_id(self) -> pulumi.Output[_builtins.str]:
         """
-        The ID of a security group for the servers behind the bastion. It allows SSH only from the bastion.
+        The ID of a security group for the servers behind the bastion. It allows only `targetPorts`, and only from the bastion.
         """
         return pulumi.get(self, "target_security_group_id")
+
+    @_builtins.property
+    @pulumi.getter(name="targetUserData")
+    def target_user_data(self) -> pulumi.Output[_builtins.str]:
+        """
+        A cloud-config that gives a new server behind the bastion the same accounts, each with a shell.
+        """
+        return pulumi.get(self, "target_user_data")
 
     @_builtins.property
     @pulumi.getter

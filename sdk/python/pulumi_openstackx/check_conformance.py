@@ -71,20 +71,23 @@ class AwaitableCheckConformanceResult(CheckConformanceResult):
             passed=self.passed)
 
 
-def check_conformance(enforce: Optional[_builtins.bool] = None,
+def check_conformance(cloud: Optional[_builtins.str] = None,
+                      enforce: Optional[_builtins.bool] = None,
                       region: Optional[_builtins.str] = None,
                       standards: Optional[Sequence[_builtins.str]] = None,
                       strict: Optional[_builtins.bool] = None,
                       opts: Optional[pulumi.InvokeOptions] = None) -> AwaitableCheckConformanceResult:
     """
-    Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
+    Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with its argument `cloud`, with the same settings under `openstackx:`, or with `OS_CLOUD` or `OS_*`.
 
-    :param _builtins.bool enforce: Fail the preview or update, with the findings, if the check does not pass.
+    :param _builtins.str cloud: The cloud to check, as an entry of clouds.yaml. Default: the provider's.
+    :param _builtins.bool enforce: Fail the preview or update, with the findings, if the check does not pass. The cloud must then be named in `cloud` or in the provider's settings.
     :param _builtins.str region: The region. Default: the provider's.
-    :param Sequence[_builtins.str] standards: The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images). Default: all.
+    :param Sequence[_builtins.str] standards: The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images), and the drafts `SCS-0102-v2` and `SCS-0104-v2`. Default: all but the drafts.
     :param _builtins.bool strict: Fail the check on warnings too. They are about what a standard only recommends.
     """
     __args__ = dict()
+    __args__['cloud'] = cloud
     __args__['enforce'] = enforce
     __args__['region'] = region
     __args__['standards'] = standards
@@ -96,20 +99,23 @@ def check_conformance(enforce: Optional[_builtins.bool] = None,
         cloud=pulumi.get(__ret__, 'cloud'),
         findings=pulumi.get(__ret__, 'findings'),
         passed=pulumi.get(__ret__, 'passed'))
-def check_conformance_output(enforce: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
+def check_conformance_output(cloud: pulumi.Input[Optional[Optional[_builtins.str]]] = None,
+                             enforce: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
                              region: pulumi.Input[Optional[Optional[_builtins.str]]] = None,
                              standards: pulumi.Input[Optional[Optional[Sequence[_builtins.str]]]] = None,
                              strict: pulumi.Input[Optional[Optional[_builtins.bool]]] = None,
                              opts: Optional[Union[pulumi.InvokeOptions, pulumi.InvokeOutputOptions]] = None) -> pulumi.Output[CheckConformanceResult]:
     """
-    Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with `OS_CLOUD` or `OS_*`, or with the same settings under `openstackx:`.
+    Reports where the cloud's flavors and images do not conform to SCS-0100, SCS-0102, SCS-0103 and SCS-0104. It only reads, and needs no administrator. Pulumi does not pass the stack's `openstack:` settings to a function: it authenticates with its argument `cloud`, with the same settings under `openstackx:`, or with `OS_CLOUD` or `OS_*`.
 
-    :param _builtins.bool enforce: Fail the preview or update, with the findings, if the check does not pass.
+    :param _builtins.str cloud: The cloud to check, as an entry of clouds.yaml. Default: the provider's.
+    :param _builtins.bool enforce: Fail the preview or update, with the findings, if the check does not pass. The cloud must then be named in `cloud` or in the provider's settings.
     :param _builtins.str region: The region. Default: the provider's.
-    :param Sequence[_builtins.str] standards: The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images). Default: all.
+    :param Sequence[_builtins.str] standards: The standards to check: `SCS-0100` (flavor names), `SCS-0102` (image metadata), `SCS-0103` (standard flavors), `SCS-0104` (standard images), and the drafts `SCS-0102-v2` and `SCS-0104-v2`. Default: all but the drafts.
     :param _builtins.bool strict: Fail the check on warnings too. They are about what a standard only recommends.
     """
     __args__ = dict()
+    __args__['cloud'] = cloud
     __args__['enforce'] = enforce
     __args__['region'] = region
     __args__['standards'] = standards

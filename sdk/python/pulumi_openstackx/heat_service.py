@@ -24,6 +24,8 @@ class HeatServiceArgs:
                  api: 'HeatAPIArgs',
                  cfn: 'HeatAPIArgs',
                  image_tag: pulumi.Input[_builtins.str],
+                 allow_empty_database: Optional[_builtins.bool] = None,
+                 allow_in_use: Optional[_builtins.bool] = None,
                  auth_url: pulumi.Input[Optional[_builtins.str]] = None,
                  ca_cert: pulumi.Input[Optional[_builtins.str]] = None,
                  config: pulumi.Input[Optional[Mapping[str, pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]]]]] = None,
@@ -39,12 +41,14 @@ class HeatServiceArgs:
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  password_generation: pulumi.Input[Optional[_builtins.int]] = None,
+                 purge_after_days: pulumi.Input[Optional[_builtins.int]] = None,
                  rabbitmq: Optional['HeatBackendArgs'] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  replace_encryption_key: Optional[_builtins.bool] = None,
                  service_project: pulumi.Input[Optional[_builtins.str]] = None,
                  service_user: pulumi.Input[Optional[_builtins.str]] = None,
                  stack_domain: pulumi.Input[Optional[_builtins.str]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]] = None,
                  transport_url: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a HeatService resource.
@@ -52,32 +56,40 @@ class HeatServiceArgs:
         :param 'HeatAPIArgs' api: The orchestration API. Its `publicUrl` is required.
         :param 'HeatAPIArgs' cfn: The CloudFormation API, to which servers send their signals. Its `publicUrl` is required.
         :param pulumi.Input[_builtins.str] image_tag: The image tag, such as `2025.2-ubuntu-noble`. Heat must be 2025.1 or later. Changing the tag migrates the database.
+        :param _builtins.bool allow_empty_database: Let a deployed Heat move to a database that may be empty. Heat then forgets the stacks that are not in it. Set it for one update.
+        :param _builtins.bool allow_in_use: Let Heat be destroyed while tenants have stacks, which lose their users and trusts. It takes effect once it is deployed.
         :param pulumi.Input[_builtins.str] auth_url: Keystone's URL as seen from inside the cluster. Default: the catalog's URL for `endpointType`.
         :param pulumi.Input[_builtins.str] ca_cert: The CA certificate for the cloud's APIs, as a path or PEM text. Default: the provider's.
         :param pulumi.Input[Mapping[str, pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]]]] config: Options for heat.conf, by section and name. They override the component's own, and `$` is not expanded.
         :param pulumi.Input[_builtins.str] database_url: An existing database, as `mysql+pymysql://user:password@host/database`. Set either this or `mariadb`.
-        :param pulumi.Input[_builtins.str] encryption_key: The 32-character key that encrypts credentials in the database. Set it to reuse an existing database. Default: a random key. The first key is kept, even if this input is removed.
+        :param pulumi.Input[_builtins.str] encryption_key: The 32-character key that encrypts credentials in the database. Default: the key that an earlier Heat of this name left in the namespace, or else a random one. The first key is kept, even if this input is removed.
         :param pulumi.Input['HeatEndpointType'] endpoint_type: Which endpoints of other services Heat uses. Default: `internal`.
         :param 'HeatWorkloadArgs' engine: The engine. Its image also migrates the database.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] image_pull_secrets: The names of Secrets in the namespace with credentials for the registry.
-        :param pulumi.Input[_builtins.str] image_registry: The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`.
+        :param pulumi.Input[_builtins.str] image_registry: The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`. Kolla publishes those in the default registry for tests only, so use your own in production.
         :param 'HeatIngressArgs' ingress: Create an Ingress for the host of each `publicUrl`.
         :param 'HeatBackendArgs' mariadb: A `MariaDB` managed by mariadb-operator, in which to create the database and its user.
         :param _builtins.str name: The prefix of the Kubernetes objects' names.
         :param pulumi.Input[_builtins.str] namespace: The namespace that Heat runs in. It is created if it is missing, and never deleted.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes that Heat may run on.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the pods may run.
         :param pulumi.Input[_builtins.int] password_generation: Change this number to rotate the passwords of both Keystone users. Requests fail until the pods have restarted.
+        :param pulumi.Input[_builtins.int] purge_after_days: Remove the records of stacks that were deleted this many days ago, with a daily CronJob. Default: keep them.
         :param 'HeatBackendArgs' rabbitmq: A `RabbitmqCluster`, in which the messaging topology operator creates a virtual host and its user.
         :param pulumi.Input[_builtins.str] region: The region that Heat serves. Default: the provider's.
-        :param _builtins.bool replace_encryption_key: Accept an `encryptionKey` that differs from the one in use. Heat can no longer read what the old key encrypted.
+        :param _builtins.bool replace_encryption_key: Accept an `encryptionKey` that differs from the one in use, or from the database's. Heat can no longer read what the old key encrypted.
         :param pulumi.Input[_builtins.str] service_project: The existing project of the cloud's service users, by name or ID.
         :param pulumi.Input[_builtins.str] service_user: The name of Heat's service user. The stack domain's admin has the same name with `_domain_admin` appended.
         :param pulumi.Input[_builtins.str] stack_domain: The name of the new domain in which Heat creates projects and users for stacks.
+        :param pulumi.Input[Sequence[pulumi.Input['TolerationArgs']]] tolerations: The taints of nodes that the pods tolerate.
         :param pulumi.Input[_builtins.str] transport_url: An existing broker user, as `rabbit://user:password@host:5672/vhost`. Set either this or `rabbitmq`.
         """
         pulumi.set(__self__, "api", api)
         pulumi.set(__self__, "cfn", cfn)
         pulumi.set(__self__, "image_tag", image_tag)
+        if allow_empty_database is not None:
+            pulumi.set(__self__, "allow_empty_database", allow_empty_database)
+        if allow_in_use is not None:
+            pulumi.set(__self__, "allow_in_use", allow_in_use)
         if auth_url is not None:
             pulumi.set(__self__, "auth_url", auth_url)
         if ca_cert is not None:
@@ -114,6 +126,8 @@ class HeatServiceArgs:
             pulumi.set(__self__, "node_selector", node_selector)
         if password_generation is not None:
             pulumi.set(__self__, "password_generation", password_generation)
+        if purge_after_days is not None:
+            pulumi.set(__self__, "purge_after_days", purge_after_days)
         if rabbitmq is not None:
             pulumi.set(__self__, "rabbitmq", rabbitmq)
         if region is not None:
@@ -132,6 +146,8 @@ class HeatServiceArgs:
             stack_domain = 'heat'
         if stack_domain is not None:
             pulumi.set(__self__, "stack_domain", stack_domain)
+        if tolerations is not None:
+            pulumi.set(__self__, "tolerations", tolerations)
         if transport_url is not None:
             pulumi.set(__self__, "transport_url", transport_url)
 
@@ -170,6 +186,30 @@ class HeatServiceArgs:
     @image_tag.setter
     def image_tag(self, value: pulumi.Input[_builtins.str]):
         pulumi.set(self, "image_tag", value)
+
+    @_builtins.property
+    @pulumi.getter(name="allowEmptyDatabase")
+    def allow_empty_database(self) -> Optional[_builtins.bool]:
+        """
+        Let a deployed Heat move to a database that may be empty. Heat then forgets the stacks that are not in it. Set it for one update.
+        """
+        return pulumi.get(self, "allow_empty_database")
+
+    @allow_empty_database.setter
+    def allow_empty_database(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "allow_empty_database", value)
+
+    @_builtins.property
+    @pulumi.getter(name="allowInUse")
+    def allow_in_use(self) -> Optional[_builtins.bool]:
+        """
+        Let Heat be destroyed while tenants have stacks, which lose their users and trusts. It takes effect once it is deployed.
+        """
+        return pulumi.get(self, "allow_in_use")
+
+    @allow_in_use.setter
+    def allow_in_use(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "allow_in_use", value)
 
     @_builtins.property
     @pulumi.getter(name="authUrl")
@@ -223,7 +263,7 @@ class HeatServiceArgs:
     @pulumi.getter(name="encryptionKey")
     def encryption_key(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The 32-character key that encrypts credentials in the database. Set it to reuse an existing database. Default: a random key. The first key is kept, even if this input is removed.
+        The 32-character key that encrypts credentials in the database. Default: the key that an earlier Heat of this name left in the namespace, or else a random one. The first key is kept, even if this input is removed.
         """
         return pulumi.get(self, "encryption_key")
 
@@ -271,7 +311,7 @@ class HeatServiceArgs:
     @pulumi.getter(name="imageRegistry")
     def image_registry(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`.
+        The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`. Kolla publishes those in the default registry for tests only, so use your own in production.
         """
         return pulumi.get(self, "image_registry")
 
@@ -331,7 +371,7 @@ class HeatServiceArgs:
     @pulumi.getter(name="nodeSelector")
     def node_selector(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        The labels of the nodes that Heat may run on.
+        The labels of the nodes on which the pods may run.
         """
         return pulumi.get(self, "node_selector")
 
@@ -350,6 +390,18 @@ class HeatServiceArgs:
     @password_generation.setter
     def password_generation(self, value: pulumi.Input[Optional[_builtins.int]]):
         pulumi.set(self, "password_generation", value)
+
+    @_builtins.property
+    @pulumi.getter(name="purgeAfterDays")
+    def purge_after_days(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        Remove the records of stacks that were deleted this many days ago, with a daily CronJob. Default: keep them.
+        """
+        return pulumi.get(self, "purge_after_days")
+
+    @purge_after_days.setter
+    def purge_after_days(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "purge_after_days", value)
 
     @_builtins.property
     @pulumi.getter
@@ -379,7 +431,7 @@ class HeatServiceArgs:
     @pulumi.getter(name="replaceEncryptionKey")
     def replace_encryption_key(self) -> Optional[_builtins.bool]:
         """
-        Accept an `encryptionKey` that differs from the one in use. Heat can no longer read what the old key encrypted.
+        Accept an `encryptionKey` that differs from the one in use, or from the database's. Heat can no longer read what the old key encrypted.
         """
         return pulumi.get(self, "replace_encryption_key")
 
@@ -424,6 +476,18 @@ class HeatServiceArgs:
         pulumi.set(self, "stack_domain", value)
 
     @_builtins.property
+    @pulumi.getter
+    def tolerations(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]:
+        """
+        The taints of nodes that the pods tolerate.
+        """
+        return pulumi.get(self, "tolerations")
+
+    @tolerations.setter
+    def tolerations(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]):
+        pulumi.set(self, "tolerations", value)
+
+    @_builtins.property
     @pulumi.getter(name="transportUrl")
     def transport_url(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -442,6 +506,8 @@ class HeatService(pulumi.ComponentResource):
     def __init__(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 allow_empty_database: Optional[_builtins.bool] = None,
+                 allow_in_use: Optional[_builtins.bool] = None,
                  api: Optional[Union['HeatAPIArgs', 'HeatAPIArgsDict']] = None,
                  auth_url: pulumi.Input[Optional[_builtins.str]] = None,
                  ca_cert: pulumi.Input[Optional[_builtins.str]] = None,
@@ -460,12 +526,14 @@ class HeatService(pulumi.ComponentResource):
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  password_generation: pulumi.Input[Optional[_builtins.int]] = None,
+                 purge_after_days: pulumi.Input[Optional[_builtins.int]] = None,
                  rabbitmq: Optional[Union['HeatBackendArgs', 'HeatBackendArgsDict']] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  replace_encryption_key: Optional[_builtins.bool] = None,
                  service_project: pulumi.Input[Optional[_builtins.str]] = None,
                  service_user: pulumi.Input[Optional[_builtins.str]] = None,
                  stack_domain: pulumi.Input[Optional[_builtins.str]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
                  transport_url: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         """
@@ -473,30 +541,34 @@ class HeatService(pulumi.ComponentResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
+        :param _builtins.bool allow_empty_database: Let a deployed Heat move to a database that may be empty. Heat then forgets the stacks that are not in it. Set it for one update.
+        :param _builtins.bool allow_in_use: Let Heat be destroyed while tenants have stacks, which lose their users and trusts. It takes effect once it is deployed.
         :param Union['HeatAPIArgs', 'HeatAPIArgsDict'] api: The orchestration API. Its `publicUrl` is required.
         :param pulumi.Input[_builtins.str] auth_url: Keystone's URL as seen from inside the cluster. Default: the catalog's URL for `endpointType`.
         :param pulumi.Input[_builtins.str] ca_cert: The CA certificate for the cloud's APIs, as a path or PEM text. Default: the provider's.
         :param Union['HeatAPIArgs', 'HeatAPIArgsDict'] cfn: The CloudFormation API, to which servers send their signals. Its `publicUrl` is required.
         :param pulumi.Input[Mapping[str, pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]]]] config: Options for heat.conf, by section and name. They override the component's own, and `$` is not expanded.
         :param pulumi.Input[_builtins.str] database_url: An existing database, as `mysql+pymysql://user:password@host/database`. Set either this or `mariadb`.
-        :param pulumi.Input[_builtins.str] encryption_key: The 32-character key that encrypts credentials in the database. Set it to reuse an existing database. Default: a random key. The first key is kept, even if this input is removed.
+        :param pulumi.Input[_builtins.str] encryption_key: The 32-character key that encrypts credentials in the database. Default: the key that an earlier Heat of this name left in the namespace, or else a random one. The first key is kept, even if this input is removed.
         :param pulumi.Input['HeatEndpointType'] endpoint_type: Which endpoints of other services Heat uses. Default: `internal`.
         :param Union['HeatWorkloadArgs', 'HeatWorkloadArgsDict'] engine: The engine. Its image also migrates the database.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] image_pull_secrets: The names of Secrets in the namespace with credentials for the registry.
-        :param pulumi.Input[_builtins.str] image_registry: The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`.
+        :param pulumi.Input[_builtins.str] image_registry: The registry and path that hold the images `heat-api`, `heat-api-cfn` and `heat-engine`. Kolla publishes those in the default registry for tests only, so use your own in production.
         :param pulumi.Input[_builtins.str] image_tag: The image tag, such as `2025.2-ubuntu-noble`. Heat must be 2025.1 or later. Changing the tag migrates the database.
         :param Union['HeatIngressArgs', 'HeatIngressArgsDict'] ingress: Create an Ingress for the host of each `publicUrl`.
         :param Union['HeatBackendArgs', 'HeatBackendArgsDict'] mariadb: A `MariaDB` managed by mariadb-operator, in which to create the database and its user.
         :param _builtins.str name: The prefix of the Kubernetes objects' names.
         :param pulumi.Input[_builtins.str] namespace: The namespace that Heat runs in. It is created if it is missing, and never deleted.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes that Heat may run on.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the pods may run.
         :param pulumi.Input[_builtins.int] password_generation: Change this number to rotate the passwords of both Keystone users. Requests fail until the pods have restarted.
+        :param pulumi.Input[_builtins.int] purge_after_days: Remove the records of stacks that were deleted this many days ago, with a daily CronJob. Default: keep them.
         :param Union['HeatBackendArgs', 'HeatBackendArgsDict'] rabbitmq: A `RabbitmqCluster`, in which the messaging topology operator creates a virtual host and its user.
         :param pulumi.Input[_builtins.str] region: The region that Heat serves. Default: the provider's.
-        :param _builtins.bool replace_encryption_key: Accept an `encryptionKey` that differs from the one in use. Heat can no longer read what the old key encrypted.
+        :param _builtins.bool replace_encryption_key: Accept an `encryptionKey` that differs from the one in use, or from the database's. Heat can no longer read what the old key encrypted.
         :param pulumi.Input[_builtins.str] service_project: The existing project of the cloud's service users, by name or ID.
         :param pulumi.Input[_builtins.str] service_user: The name of Heat's service user. The stack domain's admin has the same name with `_domain_admin` appended.
         :param pulumi.Input[_builtins.str] stack_domain: The name of the new domain in which Heat creates projects and users for stacks.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]] tolerations: The taints of nodes that the pods tolerate.
         :param pulumi.Input[_builtins.str] transport_url: An existing broker user, as `rabbit://user:password@host:5672/vhost`. Set either this or `rabbitmq`.
         """
         ...
@@ -523,6 +595,8 @@ class HeatService(pulumi.ComponentResource):
     def _internal_init(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 allow_empty_database: Optional[_builtins.bool] = None,
+                 allow_in_use: Optional[_builtins.bool] = None,
                  api: Optional[Union['HeatAPIArgs', 'HeatAPIArgsDict']] = None,
                  auth_url: pulumi.Input[Optional[_builtins.str]] = None,
                  ca_cert: pulumi.Input[Optional[_builtins.str]] = None,
@@ -541,12 +615,14 @@ class HeatService(pulumi.ComponentResource):
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  password_generation: pulumi.Input[Optional[_builtins.int]] = None,
+                 purge_after_days: pulumi.Input[Optional[_builtins.int]] = None,
                  rabbitmq: Optional[Union['HeatBackendArgs', 'HeatBackendArgsDict']] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  replace_encryption_key: Optional[_builtins.bool] = None,
                  service_project: pulumi.Input[Optional[_builtins.str]] = None,
                  service_user: pulumi.Input[Optional[_builtins.str]] = None,
                  stack_domain: pulumi.Input[Optional[_builtins.str]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
                  transport_url: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
@@ -559,6 +635,8 @@ class HeatService(pulumi.ComponentResource):
                 raise TypeError('__props__ is only valid when passed in combination with a valid opts.id to get an existing resource')
             __props__ = HeatServiceArgs.__new__(HeatServiceArgs)
 
+            __props__.__dict__["allow_empty_database"] = allow_empty_database
+            __props__.__dict__["allow_in_use"] = allow_in_use
             if api is None and not opts.urn:
                 raise TypeError("Missing required property 'api'")
             __props__.__dict__["api"] = api
@@ -589,6 +667,7 @@ class HeatService(pulumi.ComponentResource):
             __props__.__dict__["namespace"] = namespace
             __props__.__dict__["node_selector"] = node_selector
             __props__.__dict__["password_generation"] = password_generation
+            __props__.__dict__["purge_after_days"] = purge_after_days
             __props__.__dict__["rabbitmq"] = rabbitmq
             __props__.__dict__["region"] = region
             __props__.__dict__["replace_encryption_key"] = replace_encryption_key
@@ -601,6 +680,7 @@ class HeatService(pulumi.ComponentResource):
             if stack_domain is None:
                 stack_domain = 'heat'
             __props__.__dict__["stack_domain"] = stack_domain
+            __props__.__dict__["tolerations"] = tolerations
             __props__.__dict__["transport_url"] = None if transport_url is None else pulumi.Output.secret(transport_url)
             __props__.__dict__["cfn_internal_url"] = None
             __props__.__dict__["cfn_public_url"] = None

@@ -25,11 +25,14 @@ class ImageCatalogArgs:
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
                  adopt_from: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
+                 allow_unverified: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
+                 convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
                  images: Optional[Sequence['CatalogImageArgs']] = None,
                  managed_tag: pulumi.Input[Optional[_builtins.str]] = None,
+                 max_age_days: pulumi.Input[Optional[_builtins.int]] = None,
                  mirrors: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  on_delete: pulumi.Input[Optional['OnDelete']] = None,
                  on_source_error: pulumi.Input[Optional['OnSourceError']] = None,
@@ -41,6 +44,7 @@ class ImageCatalogArgs:
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  scs_warnings: pulumi.Input[Optional[_builtins.bool]] = None,
                  show_retired: pulumi.Input[Optional[_builtins.bool]] = None,
+                 standard: Optional['ImageStandard'] = None,
                  stores: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  transfer: pulumi.Input[Optional['ImageTransfer']] = None):
         """
@@ -49,14 +53,17 @@ class ImageCatalogArgs:
         :param pulumi.Input[_builtins.bool] adopt: Take over an existing flavor or image that has the same name and matches the definition. It keeps its ID.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] adopt_from: Other stacks, as `project/stack`, whose images `adopt` may take over.
         :param pulumi.Input[_builtins.bool] allow_in_use: Only with `orc`: replace and delete images without asking OpenStack what uses them.
+        :param pulumi.Input[_builtins.bool] allow_unverified: Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
         :param 'ImageBackend' backend: The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
+        :param pulumi.Input['ImageConversion'] convert_to: `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
-        :param Sequence['CatalogImageArgs'] images: Images declared here, in addition to those in `osismFiles`.
+        :param Sequence['CatalogImageArgs'] images: Images declared here, and amendments to those from `standard` and `osismFiles`.
         :param pulumi.Input[_builtins.str] managed_tag: A tag for every image, by which `adopt` also recognises those of the OSISM image manager (its `--tag`). Default: `managed_by_osism` for images from `osismFiles`, and none for the others.
-        :param Mapping[str, pulumi.Input[_builtins.str]] mirrors: Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files and `osismFiles`; `image_source` keeps the origin.
+        :param pulumi.Input[_builtins.int] max_age_days: The age in days above which the current build of an image that follows its source counts as a source error; see `onSourceError`. Default: no limit.
+        :param Mapping[str, pulumi.Input[_builtins.str]] mirrors: Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.
         :param pulumi.Input['OnDelete'] on_delete: What happens in the cloud when an entry is removed or expires, or the stack is destroyed. Default: `retain` with `adopt`, otherwise `delete`.
-        :param pulumi.Input['OnSourceError'] on_source_error: What happens when a followed checksums file cannot be read, or no longer lists the image. The current build stays either way. Default: `fail`.
+        :param pulumi.Input['OnSourceError'] on_source_error: What happens when a followed checksums file or a local file cannot be read, the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.
         :param Sequence[_builtins.str] only: Regular expressions. Of the entries in `osismFiles`, take only those whose name matches one.
         :param pulumi.Input['OrcCredentialsRefArgs'] orc: An OrcBootstrap's `credentialsRef`. With it, the catalog creates ORC objects, and the controller makes the calls to OpenStack.
         :param Sequence[pulumi.Input[_builtins.str]] osism_files: Paths, folders or URLs of OSISM definition files. They must be known at preview. A URL that contains credentials may be a secret.
@@ -65,6 +72,7 @@ class ImageCatalogArgs:
         :param pulumi.Input[_builtins.str] region: The region. Default: the provider's.
         :param pulumi.Input[_builtins.bool] scs_warnings: Warn about public and community images that would fail SCS-0102 or SCS-0104.
         :param pulumi.Input[_builtins.bool] show_retired: Leave retired images in the default image list. They are otherwise hidden, and reachable by ID.
+        :param 'ImageStandard' standard: Which of the SCS-0104 standard images to publish. They are public presets. Default: `none`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] stores: The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. Default: Glance's default store.
         :param pulumi.Input['ImageTransfer'] transfer: How the bytes reach Glance. Default: `stream`.
         """
@@ -74,16 +82,22 @@ class ImageCatalogArgs:
             pulumi.set(__self__, "adopt_from", adopt_from)
         if allow_in_use is not None:
             pulumi.set(__self__, "allow_in_use", allow_in_use)
+        if allow_unverified is not None:
+            pulumi.set(__self__, "allow_unverified", allow_unverified)
         if backend is not None:
             pulumi.set(__self__, "backend", backend)
         if connections is not None:
             pulumi.set(__self__, "connections", connections)
+        if convert_to is not None:
+            pulumi.set(__self__, "convert_to", convert_to)
         if exclude is not None:
             pulumi.set(__self__, "exclude", exclude)
         if images is not None:
             pulumi.set(__self__, "images", images)
         if managed_tag is not None:
             pulumi.set(__self__, "managed_tag", managed_tag)
+        if max_age_days is not None:
+            pulumi.set(__self__, "max_age_days", max_age_days)
         if mirrors is not None:
             pulumi.set(__self__, "mirrors", mirrors)
         if on_delete is not None:
@@ -108,6 +122,8 @@ class ImageCatalogArgs:
             pulumi.set(__self__, "scs_warnings", scs_warnings)
         if show_retired is not None:
             pulumi.set(__self__, "show_retired", show_retired)
+        if standard is not None:
+            pulumi.set(__self__, "standard", standard)
         if stores is not None:
             pulumi.set(__self__, "stores", stores)
         if transfer is not None:
@@ -150,6 +166,18 @@ class ImageCatalogArgs:
         pulumi.set(self, "allow_in_use", value)
 
     @_builtins.property
+    @pulumi.getter(name="allowUnverified")
+    def allow_unverified(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
+        """
+        return pulumi.get(self, "allow_unverified")
+
+    @allow_unverified.setter
+    def allow_unverified(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "allow_unverified", value)
+
+    @_builtins.property
     @pulumi.getter
     def backend(self) -> Optional['ImageBackend']:
         """
@@ -174,6 +202,18 @@ class ImageCatalogArgs:
         pulumi.set(self, "connections", value)
 
     @_builtins.property
+    @pulumi.getter(name="convertTo")
+    def convert_to(self) -> pulumi.Input[Optional['ImageConversion']]:
+        """
+        `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
+        """
+        return pulumi.get(self, "convert_to")
+
+    @convert_to.setter
+    def convert_to(self, value: pulumi.Input[Optional['ImageConversion']]):
+        pulumi.set(self, "convert_to", value)
+
+    @_builtins.property
     @pulumi.getter
     def exclude(self) -> Optional[Sequence[_builtins.str]]:
         """
@@ -189,7 +229,7 @@ class ImageCatalogArgs:
     @pulumi.getter
     def images(self) -> Optional[Sequence['CatalogImageArgs']]:
         """
-        Images declared here, in addition to those in `osismFiles`.
+        Images declared here, and amendments to those from `standard` and `osismFiles`.
         """
         return pulumi.get(self, "images")
 
@@ -210,10 +250,22 @@ class ImageCatalogArgs:
         pulumi.set(self, "managed_tag", value)
 
     @_builtins.property
+    @pulumi.getter(name="maxAgeDays")
+    def max_age_days(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The age in days above which the current build of an image that follows its source counts as a source error; see `onSourceError`. Default: no limit.
+        """
+        return pulumi.get(self, "max_age_days")
+
+    @max_age_days.setter
+    def max_age_days(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "max_age_days", value)
+
+    @_builtins.property
     @pulumi.getter
     def mirrors(self) -> Optional[Mapping[str, pulumi.Input[_builtins.str]]]:
         """
-        Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files and `osismFiles`; `image_source` keeps the origin.
+        Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.
         """
         return pulumi.get(self, "mirrors")
 
@@ -237,7 +289,7 @@ class ImageCatalogArgs:
     @pulumi.getter(name="onSourceError")
     def on_source_error(self) -> pulumi.Input[Optional['OnSourceError']]:
         """
-        What happens when a followed checksums file cannot be read, or no longer lists the image. The current build stays either way. Default: `fail`.
+        What happens when a followed checksums file or a local file cannot be read, the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.
         """
         return pulumi.get(self, "on_source_error")
 
@@ -343,6 +395,18 @@ class ImageCatalogArgs:
 
     @_builtins.property
     @pulumi.getter
+    def standard(self) -> Optional['ImageStandard']:
+        """
+        Which of the SCS-0104 standard images to publish. They are public presets. Default: `none`.
+        """
+        return pulumi.get(self, "standard")
+
+    @standard.setter
+    def standard(self, value: Optional['ImageStandard']):
+        pulumi.set(self, "standard", value)
+
+    @_builtins.property
+    @pulumi.getter
     def stores(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
         The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. Default: Glance's default store.
@@ -375,11 +439,14 @@ class ImageCatalog(pulumi.ComponentResource):
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
                  adopt_from: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
+                 allow_unverified: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
+                 convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
                  images: Optional[Sequence[Union['CatalogImageArgs', 'CatalogImageArgsDict']]] = None,
                  managed_tag: pulumi.Input[Optional[_builtins.str]] = None,
+                 max_age_days: pulumi.Input[Optional[_builtins.int]] = None,
                  mirrors: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  on_delete: pulumi.Input[Optional['OnDelete']] = None,
                  on_source_error: pulumi.Input[Optional['OnSourceError']] = None,
@@ -391,6 +458,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  scs_warnings: pulumi.Input[Optional[_builtins.bool]] = None,
                  show_retired: pulumi.Input[Optional[_builtins.bool]] = None,
+                 standard: Optional['ImageStandard'] = None,
                  stores: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  transfer: pulumi.Input[Optional['ImageTransfer']] = None,
                  __props__=None):
@@ -402,14 +470,17 @@ class ImageCatalog(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] adopt: Take over an existing flavor or image that has the same name and matches the definition. It keeps its ID.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] adopt_from: Other stacks, as `project/stack`, whose images `adopt` may take over.
         :param pulumi.Input[_builtins.bool] allow_in_use: Only with `orc`: replace and delete images without asking OpenStack what uses them.
+        :param pulumi.Input[_builtins.bool] allow_unverified: Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
         :param 'ImageBackend' backend: The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
+        :param pulumi.Input['ImageConversion'] convert_to: `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
-        :param Sequence[Union['CatalogImageArgs', 'CatalogImageArgsDict']] images: Images declared here, in addition to those in `osismFiles`.
+        :param Sequence[Union['CatalogImageArgs', 'CatalogImageArgsDict']] images: Images declared here, and amendments to those from `standard` and `osismFiles`.
         :param pulumi.Input[_builtins.str] managed_tag: A tag for every image, by which `adopt` also recognises those of the OSISM image manager (its `--tag`). Default: `managed_by_osism` for images from `osismFiles`, and none for the others.
-        :param Mapping[str, pulumi.Input[_builtins.str]] mirrors: Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files and `osismFiles`; `image_source` keeps the origin.
+        :param pulumi.Input[_builtins.int] max_age_days: The age in days above which the current build of an image that follows its source counts as a source error; see `onSourceError`. Default: no limit.
+        :param Mapping[str, pulumi.Input[_builtins.str]] mirrors: Replacements for URL prefixes, for sites without direct access. A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.
         :param pulumi.Input['OnDelete'] on_delete: What happens in the cloud when an entry is removed or expires, or the stack is destroyed. Default: `retain` with `adopt`, otherwise `delete`.
-        :param pulumi.Input['OnSourceError'] on_source_error: What happens when a followed checksums file cannot be read, or no longer lists the image. The current build stays either way. Default: `fail`.
+        :param pulumi.Input['OnSourceError'] on_source_error: What happens when a followed checksums file or a local file cannot be read, the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.
         :param Sequence[_builtins.str] only: Regular expressions. Of the entries in `osismFiles`, take only those whose name matches one.
         :param pulumi.Input[Union['OrcCredentialsRefArgs', 'OrcCredentialsRefArgsDict', 'outputs.OrcCredentialsRef']] orc: An OrcBootstrap's `credentialsRef`. With it, the catalog creates ORC objects, and the controller makes the calls to OpenStack.
         :param Sequence[pulumi.Input[_builtins.str]] osism_files: Paths, folders or URLs of OSISM definition files. They must be known at preview. A URL that contains credentials may be a secret.
@@ -418,6 +489,7 @@ class ImageCatalog(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.str] region: The region. Default: the provider's.
         :param pulumi.Input[_builtins.bool] scs_warnings: Warn about public and community images that would fail SCS-0102 or SCS-0104.
         :param pulumi.Input[_builtins.bool] show_retired: Leave retired images in the default image list. They are otherwise hidden, and reachable by ID.
+        :param 'ImageStandard' standard: Which of the SCS-0104 standard images to publish. They are public presets. Default: `none`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] stores: The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. Default: Glance's default store.
         :param pulumi.Input['ImageTransfer'] transfer: How the bytes reach Glance. Default: `stream`.
         """
@@ -448,11 +520,14 @@ class ImageCatalog(pulumi.ComponentResource):
                  adopt: pulumi.Input[Optional[_builtins.bool]] = None,
                  adopt_from: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
+                 allow_unverified: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
+                 convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
                  images: Optional[Sequence[Union['CatalogImageArgs', 'CatalogImageArgsDict']]] = None,
                  managed_tag: pulumi.Input[Optional[_builtins.str]] = None,
+                 max_age_days: pulumi.Input[Optional[_builtins.int]] = None,
                  mirrors: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  on_delete: pulumi.Input[Optional['OnDelete']] = None,
                  on_source_error: pulumi.Input[Optional['OnSourceError']] = None,
@@ -464,6 +539,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  scs_warnings: pulumi.Input[Optional[_builtins.bool]] = None,
                  show_retired: pulumi.Input[Optional[_builtins.bool]] = None,
+                 standard: Optional['ImageStandard'] = None,
                  stores: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  transfer: pulumi.Input[Optional['ImageTransfer']] = None,
                  __props__=None):
@@ -480,11 +556,14 @@ class ImageCatalog(pulumi.ComponentResource):
             __props__.__dict__["adopt"] = adopt
             __props__.__dict__["adopt_from"] = adopt_from
             __props__.__dict__["allow_in_use"] = allow_in_use
+            __props__.__dict__["allow_unverified"] = allow_unverified
             __props__.__dict__["backend"] = backend
             __props__.__dict__["connections"] = connections
+            __props__.__dict__["convert_to"] = convert_to
             __props__.__dict__["exclude"] = exclude
             __props__.__dict__["images"] = images
             __props__.__dict__["managed_tag"] = managed_tag
+            __props__.__dict__["max_age_days"] = max_age_days
             __props__.__dict__["mirrors"] = mirrors
             __props__.__dict__["on_delete"] = on_delete
             __props__.__dict__["on_source_error"] = on_source_error
@@ -498,6 +577,7 @@ class ImageCatalog(pulumi.ComponentResource):
                 scs_warnings = True
             __props__.__dict__["scs_warnings"] = scs_warnings
             __props__.__dict__["show_retired"] = show_retired
+            __props__.__dict__["standard"] = standard
             __props__.__dict__["stores"] = stores
             __props__.__dict__["transfer"] = transfer
             __props__.__dict__["current"] = None

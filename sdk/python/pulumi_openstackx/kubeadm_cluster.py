@@ -26,12 +26,16 @@ class KubeadmClusterArgs:
                  image: pulumi.Input[_builtins.str],
                  kubernetes_version: pulumi.Input[_builtins.str],
                  admin_certificate_days: pulumi.Input[Optional[_builtins.int]] = None,
+                 allow_stale_keys: pulumi.Input[Optional[_builtins.bool]] = None,
+                 api_server_args: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  api_url: pulumi.Input[Optional[_builtins.str]] = None,
                  assign_floating_ip: Optional[_builtins.bool] = None,
+                 bastion_security_group: pulumi.Input[Optional[_builtins.str]] = None,
                  cert_sans: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cidr: pulumi.Input[Optional[_builtins.str]] = None,
                  cni: pulumi.Input[Optional['KubeadmCni']] = None,
                  cni_manifest: pulumi.Input[Optional[_builtins.str]] = None,
+                 delete_local_data: pulumi.Input[Optional[_builtins.bool]] = None,
                  dns_nameservers: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  drain: pulumi.Input[Optional[_builtins.bool]] = None,
                  drain_timeout: pulumi.Input[Optional[_builtins.str]] = None,
@@ -70,12 +74,16 @@ class KubeadmClusterArgs:
         :param pulumi.Input[_builtins.str] image: The nodes' image, by name or ID. It must run cloud-init, and be Debian or Ubuntu unless `preparedImage` is set. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.str] kubernetes_version: The Kubernetes version, such as `1.34.3`. Changing it does not upgrade the cluster: run `kubeadm upgrade` first.
         :param pulumi.Input[_builtins.int] admin_certificate_days: How many days the certificate in `kubeconfig` lasts. An update renews it once at most half of them are left.
+        :param pulumi.Input[_builtins.bool] allow_stale_keys: Accept that running nodes still admit SSH keys that have been removed or revoked. Otherwise every update fails at its end until those nodes are replaced.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] api_server_args: Additional flags for the API server, such as `oidc-issuer-url`. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.str] api_url: Where this machine reaches the API if not at `endpoint`, such as `https://127.0.0.1:6443` for an SSH tunnel. Waiting, draining and `kubeconfig` use it.
         :param _builtins.bool assign_floating_ip: Whether the API has a floating IP. It cannot change once the cluster has a server.
+        :param pulumi.Input[_builtins.str] bastion_security_group: A security group whose servers may reach the API, by name or ID. A BastionStack's `securityGroupId` lets an SSH tunnel through.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] cert_sans: Additional names and addresses for the API's certificate, such as those of a load balancer of your own. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.str] cidr: The IPv4 range of the new subnet. Default: `10.0.0.0/24`. It cannot change once the cluster has a server.
         :param pulumi.Input['KubeadmCni'] cni: The pod network. It cannot change once the cluster has a server.
-        :param pulumi.Input[_builtins.str] cni_manifest: The URL from which the first node installs `cni`, in place of the pinned release. It is read once, and its digest is not checked.
+        :param pulumi.Input[_builtins.str] cni_manifest: The URL from which the first node installs `cni`, in place of the pinned release; `file:///` names a file of the node's image. It is read once, and its digest is not checked.
+        :param pulumi.Input[_builtins.bool] delete_local_data: Remove or replace a node although it holds a persistent volume, whose data is then lost. It takes effect in the update that sets it.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] dns_nameservers: The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
         :param pulumi.Input[_builtins.bool] drain: Drain a node, and remove its Node and etcd member, before its server is deleted. A change takes effect in the update after the one that deploys it.
         :param pulumi.Input[_builtins.str] drain_timeout: How long a node's pods may take to leave. After that the update fails, and the node stays.
@@ -83,7 +91,7 @@ class KubeadmClusterArgs:
         :param pulumi.Input[_builtins.str] external_network: The network that has the floating IPs, by name or ID. Default: that of `router` or `endpoint`, or else the only one. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.int] generation: Change this number to replace every node, one at a time, with today's image, flavor, keys and user data. It needs a control plane of 3 or 5.
         :param pulumi.Input[_builtins.str] github_url: The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
         :param pulumi.Input[_builtins.str] image_repository: The registry of the control plane's images, or a mirror of it. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.str] kube_vip_image: The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] kubelet_args: Additional flags for every kubelet, such as `cloud-provider: external`. A change applies to new servers; `generation` replaces the others.
@@ -93,7 +101,7 @@ class KubeadmClusterArgs:
         :param pulumi.Input[_builtins.str] package_repository: The server of the Kubernetes packages, or a mirror of it.
         :param pulumi.Input[_builtins.str] pod_cidr: The IPv4 range of pods. Each node takes a /24 of it. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.bool] prepared_image: The image has containerd, configured for systemd's cgroups, and kubeadm, kubelet and kubectl of this minor version: install nothing.
-        :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for each node, such as `20m` or `1h`.
+        :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for each node, such as `20m` or `1h`. On a new server, kubeadm waits as long for each of its steps.
         :param pulumi.Input[_builtins.str] region: The region. Default: the provider's.
         :param pulumi.Input[_builtins.str] router: Attach the new subnet to this router, by name or ID, instead of creating a router. It cannot change once the cluster has a server.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] security_groups: Additional security groups for all nodes, by name or ID. A BastionStack's `targetSecurityGroupId` allows SSH, which is closed otherwise.
@@ -115,12 +123,18 @@ class KubeadmClusterArgs:
             admin_certificate_days = 365
         if admin_certificate_days is not None:
             pulumi.set(__self__, "admin_certificate_days", admin_certificate_days)
+        if allow_stale_keys is not None:
+            pulumi.set(__self__, "allow_stale_keys", allow_stale_keys)
+        if api_server_args is not None:
+            pulumi.set(__self__, "api_server_args", api_server_args)
         if api_url is not None:
             pulumi.set(__self__, "api_url", api_url)
         if assign_floating_ip is None:
             assign_floating_ip = True
         if assign_floating_ip is not None:
             pulumi.set(__self__, "assign_floating_ip", assign_floating_ip)
+        if bastion_security_group is not None:
+            pulumi.set(__self__, "bastion_security_group", bastion_security_group)
         if cert_sans is not None:
             pulumi.set(__self__, "cert_sans", cert_sans)
         if cidr is not None:
@@ -131,6 +145,8 @@ class KubeadmClusterArgs:
             pulumi.set(__self__, "cni", cni)
         if cni_manifest is not None:
             pulumi.set(__self__, "cni_manifest", cni_manifest)
+        if delete_local_data is not None:
+            pulumi.set(__self__, "delete_local_data", delete_local_data)
         if dns_nameservers is not None:
             pulumi.set(__self__, "dns_nameservers", dns_nameservers)
         if drain is None:
@@ -271,6 +287,30 @@ class KubeadmClusterArgs:
         pulumi.set(self, "admin_certificate_days", value)
 
     @_builtins.property
+    @pulumi.getter(name="allowStaleKeys")
+    def allow_stale_keys(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Accept that running nodes still admit SSH keys that have been removed or revoked. Otherwise every update fails at its end until those nodes are replaced.
+        """
+        return pulumi.get(self, "allow_stale_keys")
+
+    @allow_stale_keys.setter
+    def allow_stale_keys(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "allow_stale_keys", value)
+
+    @_builtins.property
+    @pulumi.getter(name="apiServerArgs")
+    def api_server_args(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Additional flags for the API server, such as `oidc-issuer-url`. A change applies to new servers; `generation` replaces the others.
+        """
+        return pulumi.get(self, "api_server_args")
+
+    @api_server_args.setter
+    def api_server_args(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "api_server_args", value)
+
+    @_builtins.property
     @pulumi.getter(name="apiUrl")
     def api_url(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -293,6 +333,18 @@ class KubeadmClusterArgs:
     @assign_floating_ip.setter
     def assign_floating_ip(self, value: Optional[_builtins.bool]):
         pulumi.set(self, "assign_floating_ip", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bastionSecurityGroup")
+    def bastion_security_group(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        A security group whose servers may reach the API, by name or ID. A BastionStack's `securityGroupId` lets an SSH tunnel through.
+        """
+        return pulumi.get(self, "bastion_security_group")
+
+    @bastion_security_group.setter
+    def bastion_security_group(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "bastion_security_group", value)
 
     @_builtins.property
     @pulumi.getter(name="certSans")
@@ -334,13 +386,25 @@ class KubeadmClusterArgs:
     @pulumi.getter(name="cniManifest")
     def cni_manifest(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The URL from which the first node installs `cni`, in place of the pinned release. It is read once, and its digest is not checked.
+        The URL from which the first node installs `cni`, in place of the pinned release; `file:///` names a file of the node's image. It is read once, and its digest is not checked.
         """
         return pulumi.get(self, "cni_manifest")
 
     @cni_manifest.setter
     def cni_manifest(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "cni_manifest", value)
+
+    @_builtins.property
+    @pulumi.getter(name="deleteLocalData")
+    def delete_local_data(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Remove or replace a node although it holds a persistent volume, whose data is then lost. It takes effect in the update that sets it.
+        """
+        return pulumi.get(self, "delete_local_data")
+
+    @delete_local_data.setter
+    def delete_local_data(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "delete_local_data", value)
 
     @_builtins.property
     @pulumi.getter(name="dnsNameservers")
@@ -430,7 +494,7 @@ class KubeadmClusterArgs:
     @pulumi.getter(name="githubUsers")
     def github_users(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
         """
-        GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+        GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
         """
         return pulumi.get(self, "github_users")
 
@@ -550,7 +614,7 @@ class KubeadmClusterArgs:
     @pulumi.getter(name="readyTimeout")
     def ready_timeout(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        How long to wait for each node, such as `20m` or `1h`.
+        How long to wait for each node, such as `20m` or `1h`. On a new server, kubeadm waits as long for each of its steps.
         """
         return pulumi.get(self, "ready_timeout")
 
@@ -710,14 +774,18 @@ class KubeadmCluster(pulumi.ComponentResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  admin_certificate_days: pulumi.Input[Optional[_builtins.int]] = None,
+                 allow_stale_keys: pulumi.Input[Optional[_builtins.bool]] = None,
                  allowed_cidrs: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 api_server_args: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  api_url: pulumi.Input[Optional[_builtins.str]] = None,
                  assign_floating_ip: Optional[_builtins.bool] = None,
+                 bastion_security_group: pulumi.Input[Optional[_builtins.str]] = None,
                  cert_sans: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cidr: pulumi.Input[Optional[_builtins.str]] = None,
                  cni: pulumi.Input[Optional['KubeadmCni']] = None,
                  cni_manifest: pulumi.Input[Optional[_builtins.str]] = None,
                  control_plane: Optional[Union['KubeadmControlPlaneArgs', 'KubeadmControlPlaneArgsDict']] = None,
+                 delete_local_data: pulumi.Input[Optional[_builtins.bool]] = None,
                  dns_nameservers: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  drain: pulumi.Input[Optional[_builtins.bool]] = None,
                  drain_timeout: pulumi.Input[Optional[_builtins.str]] = None,
@@ -757,14 +825,18 @@ class KubeadmCluster(pulumi.ComponentResource):
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.int] admin_certificate_days: How many days the certificate in `kubeconfig` lasts. An update renews it once at most half of them are left.
+        :param pulumi.Input[_builtins.bool] allow_stale_keys: Accept that running nodes still admit SSH keys that have been removed or revoked. Otherwise every update fails at its end until those nodes are replaced.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] allowed_cidrs: Who may reach the API, as IPv4 ranges or single addresses. Include the machine that runs Pulumi. `0.0.0.0/0` is the whole internet.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] api_server_args: Additional flags for the API server, such as `oidc-issuer-url`. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.str] api_url: Where this machine reaches the API if not at `endpoint`, such as `https://127.0.0.1:6443` for an SSH tunnel. Waiting, draining and `kubeconfig` use it.
         :param _builtins.bool assign_floating_ip: Whether the API has a floating IP. It cannot change once the cluster has a server.
+        :param pulumi.Input[_builtins.str] bastion_security_group: A security group whose servers may reach the API, by name or ID. A BastionStack's `securityGroupId` lets an SSH tunnel through.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] cert_sans: Additional names and addresses for the API's certificate, such as those of a load balancer of your own. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.str] cidr: The IPv4 range of the new subnet. Default: `10.0.0.0/24`. It cannot change once the cluster has a server.
         :param pulumi.Input['KubeadmCni'] cni: The pod network. It cannot change once the cluster has a server.
-        :param pulumi.Input[_builtins.str] cni_manifest: The URL from which the first node installs `cni`, in place of the pinned release. It is read once, and its digest is not checked.
+        :param pulumi.Input[_builtins.str] cni_manifest: The URL from which the first node installs `cni`, in place of the pinned release; `file:///` names a file of the node's image. It is read once, and its digest is not checked.
         :param Union['KubeadmControlPlaneArgs', 'KubeadmControlPlaneArgsDict'] control_plane: The servers that run the API and etcd.
+        :param pulumi.Input[_builtins.bool] delete_local_data: Remove or replace a node although it holds a persistent volume, whose data is then lost. It takes effect in the update that sets it.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] dns_nameservers: The IPv4 addresses of the new subnet's DNS servers. Default: the cloud's own.
         :param pulumi.Input[_builtins.bool] drain: Drain a node, and remove its Node and etcd member, before its server is deleted. A change takes effect in the update after the one that deploys it.
         :param pulumi.Input[_builtins.str] drain_timeout: How long a node's pods may take to leave. After that the update fails, and the node stays.
@@ -772,7 +844,7 @@ class KubeadmCluster(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.str] external_network: The network that has the floating IPs, by name or ID. Default: that of `router` or `endpoint`, or else the only one. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.int] generation: Change this number to replace every node, one at a time, with today's image, flavor, keys and user data. It needs a control plane of 3 or 5.
         :param pulumi.Input[_builtins.str] github_url: The server that publishes users' keys at `/<user>.keys`, such as GitHub Enterprise, GitLab or Forgejo.
-        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. The stack keeps the keys that it fetched until `generation` or the list of users changes.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
         :param pulumi.Input[_builtins.str] image: The nodes' image, by name or ID. It must run cloud-init, and be Debian or Ubuntu unless `preparedImage` is set. A change applies to new servers; `generation` replaces the others.
         :param pulumi.Input[_builtins.str] image_repository: The registry of the control plane's images, or a mirror of it. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.str] kube_vip_image: The image of kube-vip, which moves the API's address between control-plane nodes. Default: `ghcr.io/kube-vip/kube-vip:v1.2.3`, which a later release may raise. A change applies to new servers.
@@ -784,7 +856,7 @@ class KubeadmCluster(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.str] package_repository: The server of the Kubernetes packages, or a mirror of it.
         :param pulumi.Input[_builtins.str] pod_cidr: The IPv4 range of pods. Each node takes a /24 of it. It cannot change once the cluster has a server.
         :param pulumi.Input[_builtins.bool] prepared_image: The image has containerd, configured for systemd's cgroups, and kubeadm, kubelet and kubectl of this minor version: install nothing.
-        :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for each node, such as `20m` or `1h`.
+        :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for each node, such as `20m` or `1h`. On a new server, kubeadm waits as long for each of its steps.
         :param pulumi.Input[_builtins.str] region: The region. Default: the provider's.
         :param pulumi.Input[_builtins.str] router: Attach the new subnet to this router, by name or ID, instead of creating a router. It cannot change once the cluster has a server.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] security_groups: Additional security groups for all nodes, by name or ID. A BastionStack's `targetSecurityGroupId` allows SSH, which is closed otherwise.
@@ -823,14 +895,18 @@ class KubeadmCluster(pulumi.ComponentResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  admin_certificate_days: pulumi.Input[Optional[_builtins.int]] = None,
+                 allow_stale_keys: pulumi.Input[Optional[_builtins.bool]] = None,
                  allowed_cidrs: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 api_server_args: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  api_url: pulumi.Input[Optional[_builtins.str]] = None,
                  assign_floating_ip: Optional[_builtins.bool] = None,
+                 bastion_security_group: pulumi.Input[Optional[_builtins.str]] = None,
                  cert_sans: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  cidr: pulumi.Input[Optional[_builtins.str]] = None,
                  cni: pulumi.Input[Optional['KubeadmCni']] = None,
                  cni_manifest: pulumi.Input[Optional[_builtins.str]] = None,
                  control_plane: Optional[Union['KubeadmControlPlaneArgs', 'KubeadmControlPlaneArgsDict']] = None,
+                 delete_local_data: pulumi.Input[Optional[_builtins.bool]] = None,
                  dns_nameservers: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  drain: pulumi.Input[Optional[_builtins.bool]] = None,
                  drain_timeout: pulumi.Input[Optional[_builtins.str]] = None,
@@ -877,13 +953,16 @@ class KubeadmCluster(pulumi.ComponentResource):
             if admin_certificate_days is None:
                 admin_certificate_days = 365
             __props__.__dict__["admin_certificate_days"] = admin_certificate_days
+            __props__.__dict__["allow_stale_keys"] = allow_stale_keys
             if allowed_cidrs is None and not opts.urn:
                 raise TypeError("Missing required property 'allowed_cidrs'")
             __props__.__dict__["allowed_cidrs"] = allowed_cidrs
+            __props__.__dict__["api_server_args"] = api_server_args
             __props__.__dict__["api_url"] = api_url
             if assign_floating_ip is None:
                 assign_floating_ip = True
             __props__.__dict__["assign_floating_ip"] = assign_floating_ip
+            __props__.__dict__["bastion_security_group"] = bastion_security_group
             __props__.__dict__["cert_sans"] = cert_sans
             __props__.__dict__["cidr"] = cidr
             if cni is None:
@@ -893,6 +972,7 @@ class KubeadmCluster(pulumi.ComponentResource):
             if control_plane is None and not opts.urn:
                 raise TypeError("Missing required property 'control_plane'")
             __props__.__dict__["control_plane"] = control_plane
+            __props__.__dict__["delete_local_data"] = delete_local_data
             __props__.__dict__["dns_nameservers"] = dns_nameservers
             if drain is None:
                 drain = True

@@ -33,9 +33,12 @@ class OrcBootstrapArgs:
                  manifest: pulumi.Input[Optional[_builtins.str]] = None,
                  manifest_sha256: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
+                 node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  proxy: pulumi.Input[Optional['OrcProxyArgs']] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  roles: Optional[Sequence[_builtins.str]] = None,
+                 secret_name: Optional[_builtins.str] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]] = None,
                  version: Optional[_builtins.str] = None):
         """
         The set of arguments for constructing a OrcBootstrap resource.
@@ -49,12 +52,15 @@ class OrcBootstrapArgs:
         :param pulumi.Input['OrcEndpointType'] endpoint_type: Which of the service catalog's endpoints ORC uses. Default: that of the provider or `cloudsYaml`, or else `public`.
         :param _builtins.bool install: Install the controller. A cluster can have only one. Set this to `false` to add only credentials, for another namespace or cloud.
         :param pulumi.Input[_builtins.str] manifest: The path or URL of an install.yaml, to use instead of the release's. It must be known at preview.
-        :param pulumi.Input[_builtins.str] manifest_sha256: The manifest's SHA-256. Required for a URL, unless it serves the default release's file.
+        :param pulumi.Input[_builtins.str] manifest_sha256: The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.
         :param pulumi.Input[_builtins.str] namespace: The namespace of the credentials and of the objects that use them. It is created if it is missing, and is then never deleted.
-        :param pulumi.Input['OrcProxyArgs'] proxy: The proxy through which the controller downloads images and reaches OpenStack.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the pods may run.
+        :param pulumi.Input['OrcProxyArgs'] proxy: The proxy through which the controller downloads images and reaches OpenStack. URLs with a password reach it through a Secret.
         :param pulumi.Input[_builtins.str] region: The region that ORC works in. Default: the provider's, or that of `cloudsYaml`.
         :param Sequence[_builtins.str] roles: The application credential's roles, by name. Default: all that the user has in the project. Flavors and public images need `admin`.
-        :param _builtins.str version: The ORC release to install. Default: `v2.4.0`. Any other version needs `manifestSha256`.
+        :param _builtins.str secret_name: The name of the Secret with the credentials, such as `openstack-clouds` for hand-written objects. Default: the component's name and a random suffix.
+        :param pulumi.Input[Sequence[pulumi.Input['TolerationArgs']]] tolerations: The taints of nodes that the pods tolerate.
+        :param _builtins.str version: The ORC release to install. Default: that of `manifest` or of `controllerImage`'s tag, or else `v2.6.0`. One that is not built in (v2.4.0, v2.5.0, v2.6.0) needs `manifestSha256`.
         """
         if auth_url is not None:
             pulumi.set(__self__, "auth_url", auth_url)
@@ -82,12 +88,18 @@ class OrcBootstrapArgs:
             namespace = 'orc-system'
         if namespace is not None:
             pulumi.set(__self__, "namespace", namespace)
+        if node_selector is not None:
+            pulumi.set(__self__, "node_selector", node_selector)
         if proxy is not None:
             pulumi.set(__self__, "proxy", proxy)
         if region is not None:
             pulumi.set(__self__, "region", region)
         if roles is not None:
             pulumi.set(__self__, "roles", roles)
+        if secret_name is not None:
+            pulumi.set(__self__, "secret_name", secret_name)
+        if tolerations is not None:
+            pulumi.set(__self__, "tolerations", tolerations)
         if version is not None:
             pulumi.set(__self__, "version", version)
 
@@ -203,7 +215,7 @@ class OrcBootstrapArgs:
     @pulumi.getter(name="manifestSha256")
     def manifest_sha256(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The manifest's SHA-256. Required for a URL, unless it serves the default release's file.
+        The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.
         """
         return pulumi.get(self, "manifest_sha256")
 
@@ -224,10 +236,22 @@ class OrcBootstrapArgs:
         pulumi.set(self, "namespace", value)
 
     @_builtins.property
+    @pulumi.getter(name="nodeSelector")
+    def node_selector(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        The labels of the nodes on which the pods may run.
+        """
+        return pulumi.get(self, "node_selector")
+
+    @node_selector.setter
+    def node_selector(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "node_selector", value)
+
+    @_builtins.property
     @pulumi.getter
     def proxy(self) -> pulumi.Input[Optional['OrcProxyArgs']]:
         """
-        The proxy through which the controller downloads images and reaches OpenStack.
+        The proxy through which the controller downloads images and reaches OpenStack. URLs with a password reach it through a Secret.
         """
         return pulumi.get(self, "proxy")
 
@@ -260,10 +284,34 @@ class OrcBootstrapArgs:
         pulumi.set(self, "roles", value)
 
     @_builtins.property
+    @pulumi.getter(name="secretName")
+    def secret_name(self) -> Optional[_builtins.str]:
+        """
+        The name of the Secret with the credentials, such as `openstack-clouds` for hand-written objects. Default: the component's name and a random suffix.
+        """
+        return pulumi.get(self, "secret_name")
+
+    @secret_name.setter
+    def secret_name(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "secret_name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def tolerations(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]:
+        """
+        The taints of nodes that the pods tolerate.
+        """
+        return pulumi.get(self, "tolerations")
+
+    @tolerations.setter
+    def tolerations(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]):
+        pulumi.set(self, "tolerations", value)
+
+    @_builtins.property
     @pulumi.getter
     def version(self) -> Optional[_builtins.str]:
         """
-        The ORC release to install. Default: `v2.4.0`. Any other version needs `manifestSha256`.
+        The ORC release to install. Default: that of `manifest` or of `controllerImage`'s tag, or else `v2.6.0`. One that is not built in (v2.4.0, v2.5.0, v2.6.0) needs `manifestSha256`.
         """
         return pulumi.get(self, "version")
 
@@ -289,9 +337,12 @@ class OrcBootstrap(pulumi.ComponentResource):
                  manifest: pulumi.Input[Optional[_builtins.str]] = None,
                  manifest_sha256: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
+                 node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  proxy: pulumi.Input[Optional[Union['OrcProxyArgs', 'OrcProxyArgsDict']]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  roles: Optional[Sequence[_builtins.str]] = None,
+                 secret_name: Optional[_builtins.str] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
                  version: Optional[_builtins.str] = None,
                  __props__=None):
         """
@@ -308,12 +359,15 @@ class OrcBootstrap(pulumi.ComponentResource):
         :param pulumi.Input['OrcEndpointType'] endpoint_type: Which of the service catalog's endpoints ORC uses. Default: that of the provider or `cloudsYaml`, or else `public`.
         :param _builtins.bool install: Install the controller. A cluster can have only one. Set this to `false` to add only credentials, for another namespace or cloud.
         :param pulumi.Input[_builtins.str] manifest: The path or URL of an install.yaml, to use instead of the release's. It must be known at preview.
-        :param pulumi.Input[_builtins.str] manifest_sha256: The manifest's SHA-256. Required for a URL, unless it serves the default release's file.
+        :param pulumi.Input[_builtins.str] manifest_sha256: The manifest's SHA-256. Required for a URL, unless it serves the file of a built-in release.
         :param pulumi.Input[_builtins.str] namespace: The namespace of the credentials and of the objects that use them. It is created if it is missing, and is then never deleted.
-        :param pulumi.Input[Union['OrcProxyArgs', 'OrcProxyArgsDict']] proxy: The proxy through which the controller downloads images and reaches OpenStack.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the pods may run.
+        :param pulumi.Input[Union['OrcProxyArgs', 'OrcProxyArgsDict']] proxy: The proxy through which the controller downloads images and reaches OpenStack. URLs with a password reach it through a Secret.
         :param pulumi.Input[_builtins.str] region: The region that ORC works in. Default: the provider's, or that of `cloudsYaml`.
         :param Sequence[_builtins.str] roles: The application credential's roles, by name. Default: all that the user has in the project. Flavors and public images need `admin`.
-        :param _builtins.str version: The ORC release to install. Default: `v2.4.0`. Any other version needs `manifestSha256`.
+        :param _builtins.str secret_name: The name of the Secret with the credentials, such as `openstack-clouds` for hand-written objects. Default: the component's name and a random suffix.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]] tolerations: The taints of nodes that the pods tolerate.
+        :param _builtins.str version: The ORC release to install. Default: that of `manifest` or of `controllerImage`'s tag, or else `v2.6.0`. One that is not built in (v2.4.0, v2.5.0, v2.6.0) needs `manifestSha256`.
         """
         ...
     @overload
@@ -350,9 +404,12 @@ class OrcBootstrap(pulumi.ComponentResource):
                  manifest: pulumi.Input[Optional[_builtins.str]] = None,
                  manifest_sha256: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
+                 node_selector: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  proxy: pulumi.Input[Optional[Union['OrcProxyArgs', 'OrcProxyArgsDict']]] = None,
                  region: pulumi.Input[Optional[_builtins.str]] = None,
                  roles: Optional[Sequence[_builtins.str]] = None,
+                 secret_name: Optional[_builtins.str] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
                  version: Optional[_builtins.str] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
@@ -380,9 +437,12 @@ class OrcBootstrap(pulumi.ComponentResource):
             if namespace is None:
                 namespace = 'orc-system'
             __props__.__dict__["namespace"] = namespace
+            __props__.__dict__["node_selector"] = node_selector
             __props__.__dict__["proxy"] = proxy
             __props__.__dict__["region"] = region
             __props__.__dict__["roles"] = roles
+            __props__.__dict__["secret_name"] = secret_name
+            __props__.__dict__["tolerations"] = tolerations
             __props__.__dict__["version"] = version
             __props__.__dict__["credentials_ref"] = None
         super(OrcBootstrap, __self__).__init__(

@@ -25,6 +25,7 @@ class ShellOperatorArgs:
                  adopt: Optional[_builtins.bool] = None,
                  crds: Optional[Sequence[_builtins.str]] = None,
                  delete_crds: Optional[_builtins.bool] = None,
+                 drop_fields: Optional[Sequence[_builtins.str]] = None,
                  env: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  env_from_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
@@ -37,7 +38,9 @@ class ShellOperatorArgs:
                  rules: Optional[Sequence['ShellOperatorRuleArgs']] = None,
                  run_as_root: Optional[_builtins.bool] = None,
                  run_hooks: Optional[_builtins.bool] = None,
-                 setup: pulumi.Input[Optional[_builtins.str]] = None):
+                 setup: pulumi.Input[Optional[_builtins.str]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]] = None,
+                 wait_for_hooks: Optional[_builtins.bool] = None):
         """
         The set of arguments for constructing a ShellOperator resource.
 
@@ -46,19 +49,22 @@ class ShellOperatorArgs:
         :param _builtins.bool adopt: Take over CRDs that something else installed.
         :param Sequence[_builtins.str] crds: Files, folders or URLs of CustomResourceDefinitions.
         :param _builtins.bool delete_crds: Delete a CRD when it is removed from `crds` or the component is deleted. Kubernetes then deletes every object of that kind, in all namespaces. Deploy this setting before the removal.
+        :param Sequence[_builtins.str] drop_fields: Fields, such as `spec.size`, that a changed CRD may remove from the objects that have them.
         :param Mapping[str, pulumi.Input[_builtins.str]] env: Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] env_from_secrets: The names of Secrets in the namespace whose keys become variables. Changing their content does not restart the operator.
-        :param pulumi.Input[_builtins.str] image: shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
+        :param pulumi.Input[_builtins.str] image: shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl, and runs only on amd64 nodes.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] image_pull_secrets: The names of Secrets in the namespace with which to pull the image.
         :param Sequence['ShellOperatorFileArgs'] lib: Code and data that hooks share, mounted below `/hooks/lib`. A `lib` folder among the hooks goes there too.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] limits: The container's resource limits, such as `memory: 256Mi`.
         :param _builtins.str name: The name of the Deployment and the ServiceAccount. Default: the component's name, in lower case.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the operator may run.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the pods may run.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] requests: The container's resource requests, such as `cpu: 50m`.
         :param Sequence['ShellOperatorRuleArgs'] rules: RBAC rules for the hooks, in addition to `list` and `watch` for their bindings.
         :param _builtins.bool run_as_root: Run as root on a writable file system, which `apk add` in `setup` needs.
         :param _builtins.bool run_hooks: Run each hook with `--config` on this machine, in every preview, to learn its bindings. Otherwise they are read from the hook's source. A hook with a `config` or a HOOK.yaml is never run.
-        :param pulumi.Input[_builtins.str] setup: The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`.
+        :param pulumi.Input[_builtins.str] setup: The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`. If it is a secret, it goes into a Secret.
+        :param pulumi.Input[Sequence[pulumi.Input['TolerationArgs']]] tolerations: The taints of nodes that the pods tolerate.
+        :param _builtins.bool wait_for_hooks: Count the operator as ready only when its `onStartup` hooks and the first synchronisation of every binding have succeeded. Otherwise it is ready once every hook has answered `--config`.
         """
         pulumi.set(__self__, "hooks", hooks)
         pulumi.set(__self__, "namespace", namespace)
@@ -68,6 +74,8 @@ class ShellOperatorArgs:
             pulumi.set(__self__, "crds", crds)
         if delete_crds is not None:
             pulumi.set(__self__, "delete_crds", delete_crds)
+        if drop_fields is not None:
+            pulumi.set(__self__, "drop_fields", drop_fields)
         if env is not None:
             pulumi.set(__self__, "env", env)
         if env_from_secrets is not None:
@@ -94,6 +102,12 @@ class ShellOperatorArgs:
             pulumi.set(__self__, "run_hooks", run_hooks)
         if setup is not None:
             pulumi.set(__self__, "setup", setup)
+        if tolerations is not None:
+            pulumi.set(__self__, "tolerations", tolerations)
+        if wait_for_hooks is None:
+            wait_for_hooks = True
+        if wait_for_hooks is not None:
+            pulumi.set(__self__, "wait_for_hooks", wait_for_hooks)
 
     @_builtins.property
     @pulumi.getter
@@ -156,6 +170,18 @@ class ShellOperatorArgs:
         pulumi.set(self, "delete_crds", value)
 
     @_builtins.property
+    @pulumi.getter(name="dropFields")
+    def drop_fields(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        Fields, such as `spec.size`, that a changed CRD may remove from the objects that have them.
+        """
+        return pulumi.get(self, "drop_fields")
+
+    @drop_fields.setter
+    def drop_fields(self, value: Optional[Sequence[_builtins.str]]):
+        pulumi.set(self, "drop_fields", value)
+
+    @_builtins.property
     @pulumi.getter
     def env(self) -> Optional[Mapping[str, pulumi.Input[_builtins.str]]]:
         """
@@ -183,7 +209,7 @@ class ShellOperatorArgs:
     @pulumi.getter
     def image(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
+        shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl, and runs only on amd64 nodes.
         """
         return pulumi.get(self, "image")
 
@@ -243,7 +269,7 @@ class ShellOperatorArgs:
     @pulumi.getter(name="nodeSelector")
     def node_selector(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        The labels of the nodes on which the operator may run.
+        The labels of the nodes on which the pods may run.
         """
         return pulumi.get(self, "node_selector")
 
@@ -303,13 +329,37 @@ class ShellOperatorArgs:
     @pulumi.getter
     def setup(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`.
+        The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`. If it is a secret, it goes into a Secret.
         """
         return pulumi.get(self, "setup")
 
     @setup.setter
     def setup(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "setup", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def tolerations(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]:
+        """
+        The taints of nodes that the pods tolerate.
+        """
+        return pulumi.get(self, "tolerations")
+
+    @tolerations.setter
+    def tolerations(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['TolerationArgs']]]]):
+        pulumi.set(self, "tolerations", value)
+
+    @_builtins.property
+    @pulumi.getter(name="waitForHooks")
+    def wait_for_hooks(self) -> Optional[_builtins.bool]:
+        """
+        Count the operator as ready only when its `onStartup` hooks and the first synchronisation of every binding have succeeded. Otherwise it is ready once every hook has answered `--config`.
+        """
+        return pulumi.get(self, "wait_for_hooks")
+
+    @wait_for_hooks.setter
+    def wait_for_hooks(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "wait_for_hooks", value)
 
 
 @pulumi.type_token("openstackx:index:ShellOperator")
@@ -321,6 +371,7 @@ class ShellOperator(pulumi.ComponentResource):
                  adopt: Optional[_builtins.bool] = None,
                  crds: Optional[Sequence[_builtins.str]] = None,
                  delete_crds: Optional[_builtins.bool] = None,
+                 drop_fields: Optional[Sequence[_builtins.str]] = None,
                  env: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  env_from_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  hooks: Optional[Sequence[Union['ShellOperatorHookArgs', 'ShellOperatorHookArgsDict']]] = None,
@@ -336,6 +387,8 @@ class ShellOperator(pulumi.ComponentResource):
                  run_as_root: Optional[_builtins.bool] = None,
                  run_hooks: Optional[_builtins.bool] = None,
                  setup: pulumi.Input[Optional[_builtins.str]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
+                 wait_for_hooks: Optional[_builtins.bool] = None,
                  __props__=None):
         """
         Runs scripts as a Kubernetes operator on Flant's shell-operator, with only the permissions that they need.
@@ -345,21 +398,24 @@ class ShellOperator(pulumi.ComponentResource):
         :param _builtins.bool adopt: Take over CRDs that something else installed.
         :param Sequence[_builtins.str] crds: Files, folders or URLs of CustomResourceDefinitions.
         :param _builtins.bool delete_crds: Delete a CRD when it is removed from `crds` or the component is deleted. Kubernetes then deletes every object of that kind, in all namespaces. Deploy this setting before the removal.
+        :param Sequence[_builtins.str] drop_fields: Fields, such as `spec.size`, that a changed CRD may remove from the objects that have them.
         :param Mapping[str, pulumi.Input[_builtins.str]] env: Environment variables, for hooks and for shell-operator itself. Secret values go into a Secret. A change restarts the operator.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] env_from_secrets: The names of Secrets in the namespace whose keys become variables. Changing their content does not restart the operator.
         :param Sequence[Union['ShellOperatorHookArgs', 'ShellOperatorHookArgsDict']] hooks: The hooks, from files, folders or text. They are mounted below `/hooks`.
-        :param pulumi.Input[_builtins.str] image: shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl.
+        :param pulumi.Input[_builtins.str] image: shell-operator's image, or one built from it. Default: `ghcr.io/flant/shell-operator:v1.20.3`, which has bash, jq, curl and kubectl, and runs only on amd64 nodes.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] image_pull_secrets: The names of Secrets in the namespace with which to pull the image.
         :param Sequence[Union['ShellOperatorFileArgs', 'ShellOperatorFileArgsDict']] lib: Code and data that hooks share, mounted below `/hooks/lib`. A `lib` folder among the hooks goes there too.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] limits: The container's resource limits, such as `memory: 256Mi`.
         :param _builtins.str name: The name of the Deployment and the ServiceAccount. Default: the component's name, in lower case.
         :param _builtins.str namespace: The namespace that the operator runs in. It is created if it is missing, and never deleted. Hooks find it in `POD_NAMESPACE`.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the operator may run.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] node_selector: The labels of the nodes on which the pods may run.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] requests: The container's resource requests, such as `cpu: 50m`.
         :param Sequence[Union['ShellOperatorRuleArgs', 'ShellOperatorRuleArgsDict']] rules: RBAC rules for the hooks, in addition to `list` and `watch` for their bindings.
         :param _builtins.bool run_as_root: Run as root on a writable file system, which `apk add` in `setup` needs.
         :param _builtins.bool run_hooks: Run each hook with `--config` on this machine, in every preview, to learn its bindings. Otherwise they are read from the hook's source. A hook with a `config` or a HOOK.yaml is never run.
-        :param pulumi.Input[_builtins.str] setup: The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`.
+        :param pulumi.Input[_builtins.str] setup: The text of a script that runs at each start, before the operator, for example to install an interpreter. Without a shebang, `sh -e` runs it. Programs that it puts in `$HOME/bin` are on the hooks' `PATH`. If it is a secret, it goes into a Secret.
+        :param pulumi.Input[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]] tolerations: The taints of nodes that the pods tolerate.
+        :param _builtins.bool wait_for_hooks: Count the operator as ready only when its `onStartup` hooks and the first synchronisation of every binding have succeeded. Otherwise it is ready once every hook has answered `--config`.
         """
         ...
     @overload
@@ -388,6 +444,7 @@ class ShellOperator(pulumi.ComponentResource):
                  adopt: Optional[_builtins.bool] = None,
                  crds: Optional[Sequence[_builtins.str]] = None,
                  delete_crds: Optional[_builtins.bool] = None,
+                 drop_fields: Optional[Sequence[_builtins.str]] = None,
                  env: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  env_from_secrets: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  hooks: Optional[Sequence[Union['ShellOperatorHookArgs', 'ShellOperatorHookArgsDict']]] = None,
@@ -403,6 +460,8 @@ class ShellOperator(pulumi.ComponentResource):
                  run_as_root: Optional[_builtins.bool] = None,
                  run_hooks: Optional[_builtins.bool] = None,
                  setup: pulumi.Input[Optional[_builtins.str]] = None,
+                 tolerations: pulumi.Input[Optional[Sequence[pulumi.Input[Union['TolerationArgs', 'TolerationArgsDict']]]]] = None,
+                 wait_for_hooks: Optional[_builtins.bool] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -417,6 +476,7 @@ class ShellOperator(pulumi.ComponentResource):
             __props__.__dict__["adopt"] = adopt
             __props__.__dict__["crds"] = crds
             __props__.__dict__["delete_crds"] = delete_crds
+            __props__.__dict__["drop_fields"] = drop_fields
             __props__.__dict__["env"] = env
             __props__.__dict__["env_from_secrets"] = env_from_secrets
             if hooks is None and not opts.urn:
@@ -436,6 +496,10 @@ class ShellOperator(pulumi.ComponentResource):
             __props__.__dict__["run_as_root"] = run_as_root
             __props__.__dict__["run_hooks"] = run_hooks
             __props__.__dict__["setup"] = setup
+            __props__.__dict__["tolerations"] = tolerations
+            if wait_for_hooks is None:
+                wait_for_hooks = True
+            __props__.__dict__["wait_for_hooks"] = wait_for_hooks
             __props__.__dict__["deployment_name"] = None
             __props__.__dict__["metrics_url"] = None
             __props__.__dict__["service_account_name"] = None

@@ -54,6 +54,22 @@ export const ImageBackend = {
  */
 export type ImageBackend = (typeof ImageBackend)[keyof typeof ImageBackend];
 
+export const ImageConversion = {
+    /**
+     * The source's own format.
+     */
+    None: "none",
+    /**
+     * A qcow2 image becomes a raw disk. ISO images, kernels and RAM disks stay as they are.
+     */
+    Raw: "raw",
+} as const;
+
+/**
+ * The disk format in which Glance gets an image.
+ */
+export type ImageConversion = (typeof ImageConversion)[keyof typeof ImageConversion];
+
 export const ImageDiskFormat = {
     /**
      * QEMU's format, which most cloud images have, whatever their file name.
@@ -101,6 +117,26 @@ export const ImageDiskFormat = {
  * The format of an image's bytes.
  */
 export type ImageDiskFormat = (typeof ImageDiskFormat)[keyof typeof ImageDiskFormat];
+
+export const ImageStandard = {
+    /**
+     * No standard images.
+     */
+    None: "none",
+    /**
+     * The images that SCS-0104 requires.
+     */
+    Mandatory: "mandatory",
+    /**
+     * The mandatory images, and those that SCS-0104 recommends.
+     */
+    Recommended: "recommended",
+} as const;
+
+/**
+ * A set of SCS-0104 standard images.
+ */
+export type ImageStandard = (typeof ImageStandard)[keyof typeof ImageStandard];
 
 export const ImageTransfer = {
     /**
@@ -194,7 +230,7 @@ export type OnDelete = (typeof OnDelete)[keyof typeof OnDelete];
 
 export const OnSourceError = {
     /**
-     * The catalog is deployed, and then the update fails. So does the drift check.
+     * Everything else is deployed, and then the update fails. So does the drift check.
      */
     Fail: "fail",
     /**
