@@ -75,6 +75,11 @@ func TestOrc(t *testing.T) {
 
 	step("a second preview is clean", func(t *testing.T, stack *cli.Stack) {
 		printed.WriteString(stack.ExpectNoChanges().Output)
+		// The released state is of a program with the manifest of v2.4.0.
+		released, err := os.ReadFile(orcrig.EarlierManifest())
+		require.NoError(t, err)
+		stack.WriteFile("install.yaml", string(released))
+		defer stack.WriteFile("install.yaml", string(installer))
 		stack.ExpectUpgradeFrom("testdata/released-state.json")
 	})
 
