@@ -100,34 +100,34 @@ const (
 )
 
 // Annotate describes the fields.
-func (i *CatalogImage) Annotate(n infer.Annotator) {
-	n.Describe(i, "An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. "+
+func (image *CatalogImage) Annotate(n infer.Annotator) {
+	n.Describe(image, "An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. "+
 		"Without one, it amends the image of that name from `standard` or `osismFiles`.")
-	n.Describe(&i.Name, "The name in Glance, which the newest version gets.")
-	n.Describe(&i.Preset, "A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.")
-	n.Describe(&i.SignatureURL, signatureHelp)
-	n.Describe(&i.SigningKeys, "The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. "+
+	n.Describe(&image.Name, "The name in Glance, which the newest version gets.")
+	n.Describe(&image.Preset, "A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.")
+	n.Describe(&image.SignatureURL, signatureHelp)
+	n.Describe(&image.SigningKeys, "The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. "+
 		"They replace a preset's.")
-	n.Describe(&i.ConvertTo, "In place of the catalog's `convertTo`.")
-	n.Describe(&i.MaxAgeDays, "In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.")
-	n.Describe(&i.URL, urlHelp)
-	n.Describe(&i.File, fileHelp)
-	n.Describe(&i.Checksum, checksumHelp+" A new one rotates the image.")
-	n.Describe(&i.ChecksumsURL, "The URL or path of a checksums file, in place of `checksum`. "+
+	n.Describe(&image.ConvertTo, "In place of the catalog's `convertTo`.")
+	n.Describe(&image.MaxAgeDays, "In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.")
+	n.Describe(&image.URL, urlHelp)
+	n.Describe(&image.File, fileHelp)
+	n.Describe(&image.Checksum, checksumHelp+" A new one rotates the image.")
+	n.Describe(&image.ChecksumsURL, "The URL or path of a checksums file, in place of `checksum`. "+
 		"The image follows it: a new digest there is a new version.")
-	n.Describe(&i.Versions, "Labelled versions, in any order. The newest by natural sort gets the plain name.")
-	n.Describe(&i.DiskFormat, "The disk format of the source; bytes of another format are refused. Default: detected from the bytes.")
-	n.Describe(&i.Visibility, "Who can use the image. Default: `shared` with `projects`, otherwise `private`.")
-	n.Describe(&i.MinDisk, "The minimum root disk, in GiB. It is raised to what the image needs.")
-	n.Describe(&i.MinRAM, "The minimum memory, in MiB.")
-	n.Describe(&i.LoginUser, "The default account, stored as the property `image_original_user`. "+
+	n.Describe(&image.Versions, "Labelled versions, in any order. The newest by natural sort gets the plain name.")
+	n.Describe(&image.DiskFormat, "The disk format of the source; bytes of another format are refused. Default: detected from the bytes.")
+	n.Describe(&image.Visibility, "Who can use the image. Default: `shared` with `projects`, otherwise `private`.")
+	n.Describe(&image.MinDisk, "The minimum root disk, in GiB. It is raised to what the image needs.")
+	n.Describe(&image.MinRAM, "The minimum memory, in MiB.")
+	n.Describe(&image.LoginUser, "The default account, stored as the property `image_original_user`. "+
 		"A BastionStack takes its user from there.")
-	n.Describe(&i.Tags, "Glance tags.")
-	n.Describe(&i.Properties, "Glance properties, such as `os_distro` or `hw_disk_bus`. "+
+	n.Describe(&image.Tags, "Glance tags.")
+	n.Describe(&image.Properties, "Glance properties, such as `os_distro` or `hw_disk_bus`. "+
 		"Everyone who can see the image can read them, so only a private image may have secrets here.")
-	n.Describe(&i.Projects, projectsHelp)
-	n.Describe(&i.Protected, "Protect the image from deletion, including expiry and `pulumi destroy`.")
-	n.Describe(&i.KeepVersions, keepHelp)
+	n.Describe(&image.Projects, projectsHelp)
+	n.Describe(&image.Protected, "Protect the image from deletion, including expiry and `pulumi destroy`.")
+	n.Describe(&image.KeepVersions, keepHelp)
 }
 
 // CatalogImageVersion is an entry of an image's versions.

@@ -91,10 +91,10 @@ clouds:
 			"--secret=openstack:applicationCredentialSecret="+credential.String("secret"))
 	})
 	way("region and endpoint type", func(t *testing.T) *cli.Stack {
-		regions.Inject(faultproxy.Fault{Match: faultproxy.SignIn, Times: faultproxy.Always, Edit: onlyInternalInNorth(t, decoy.URL(""))})
-		configured(t, "--plaintext=openstack:region=North", "--plaintext=openstack:endpointType=internal")
+		regions.Inject(faultproxy.Fault{Match: faultproxy.SignIn, Times: faultproxy.Always, Edit: onlyInternalInRegionOne(t, decoy.URL(""))})
+		configured(t, "--plaintext=openstack:region=RegionOne", "--plaintext=openstack:endpointType=internal")
 		t.Cleanup(func() { assert.Empty(t, decoy.Requests("")) })
-		return withOnly(t, stack, regions.Cloud.Env()...)
+		return withOnly(t, stack, append(regions.Cloud.Env(), "OS_REGION_NAME=North")...)
 	})
 	way("private CA", func(t *testing.T) *cli.Stack {
 		assert.Contains(t, withOnly(t, stack, front.Cloud.Env()...).Fail("preview"), "for a private CA, set cacertFile")
@@ -120,9 +120,8 @@ clouds:
 	assert.Empty(t, imagesOf(t, project, "id"))
 }
 
-// onlyInternalInNorth edits a catalog so that every choice but one leads to the decoy.
-// The real endpoints also stay in RegionOne, which the stock image has in its state.
-func onlyInternalInNorth(t *testing.T, decoy string) func([]byte) []byte {
+// onlyInternalInRegionOne edits a catalog so that every choice but one leads to the decoy.
+func onlyInternalInRegionOne(t *testing.T, decoy string) func([]byte) []byte {
 	return func(reply []byte) []byte {
 		var body lab.Object
 		assert.NoError(t, json.Unmarshal(reply, &body))
@@ -132,7 +131,7 @@ func onlyInternalInNorth(t *testing.T, decoy string) func([]byte) []byte {
 				return lab.Object{"region": region, "region_id": region, "interface": kind, "url": url}
 			}
 			service["endpoints"] = []lab.Object{
-				endpoint("South", "internal", decoy), endpoint("North", "public", decoy), endpoint("North", "internal", url),
+				endpoint("South", "internal", decoy), endpoint("North", "public", decoy), endpoint("North", "internal", decoy),
 				endpoint("RegionOne", "public", decoy), endpoint("RegionOne", "internal", url),
 			}
 		}

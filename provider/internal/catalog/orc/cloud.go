@@ -120,7 +120,7 @@ func (s objectState) look(ctx context.Context) (view, error) {
 	if !hasCredentials(ctx) {
 		return view{}, errNoCredentials
 	}
-	if !s.Sighting.happened() && !s.needsExtras() {
+	if !s.happened() && !s.needsExtras() {
 		limited, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		ctx = limited
@@ -138,7 +138,7 @@ func (s objectState) warnOfExtras(ctx context.Context, cause error) {
 
 // complete follows ORC's work: it sets the extras, and records the sighting.
 func (s *objectState) complete(ctx context.Context, earlier map[string]string) error {
-	sawBefore := s.Sighting.happened()
+	sawBefore := s.happened()
 	v, err := s.look(ctx)
 	if err == nil && (v.visible || !sawBefore) {
 		s.Sighting = v.sighting()
