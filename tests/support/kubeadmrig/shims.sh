@@ -11,7 +11,7 @@ await_kubelet() { until [[ -e /etc/registered ]]; do sleep 0.2; done; }
 
 # The phases left out look at the host, or would connect to the node's own address.
 case $* in
-  "init phase preflight"*) ;;
+  "init phase preflight"* | "config images pull"*) ;; # the second is in the user data of 0.1.0
   init*)
     kubeadm "$@" --skip-phases=preflight,wait-control-plane,upload-config,upload-certs,mark-control-plane,bootstrap-token,kubelet-finalize,addon,show-join-command
     await_kubelet
