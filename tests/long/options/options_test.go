@@ -27,6 +27,8 @@ type subject struct {
 	expectUsable func(t *testing.T)
 	// identities differ as soon as a change has begun.
 	identities func(t *testing.T) string
+	// deleteRetained removes what a replacement under retainOnDelete has left, as its owner would. It may be nil.
+	deleteRetained func(t *testing.T)
 	// child ends the type of the child that an edition replaces or updates.
 	child string
 	// refusals holds, by case, what the preview says if it refuses.
@@ -45,7 +47,7 @@ var cases = []struct {
 	{"target", (*run).target},
 	{"replace", func(r *run) { r.deploy("--replace", r.urn(r.child)) }},
 	{"protect", (*run).protect},
-	{"retainOnDelete", func(r *run) { r.changeUnder("retainOnDelete", "true") }},
+	{"retainOnDelete", (*run).retainOnDelete},
 	{"ignoreChanges", func(r *run) { r.changeUnder("ignoreChanges", `["*"]`) }},
 	{"aliases", (*run).rename},
 	{"a neighbour fails", func(r *run) { r.neighbourFails() }},
@@ -122,6 +124,13 @@ func (r *run) changeUnder(option, value string) {
 		r.stack.Up()
 	}
 	r.set(option, "")
+}
+
+func (r *run) retainOnDelete() {
+	r.changeUnder("retainOnDelete", "true")
+	if r.deleteRetained != nil {
+		r.deleteRetained(r.t)
+	}
 }
 
 func (r *run) rename() {

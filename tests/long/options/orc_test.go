@@ -51,6 +51,14 @@ func orcBootstrap(t *testing.T) subject {
 		identities: func(t *testing.T) string {
 			return orcrig.Kubectl(t, "get", "secrets,deployments", "--namespace=orc-system", "--output=jsonpath={.items[*].metadata.uid}")
 		},
+		deleteRetained: func(t *testing.T) {
+			state := stack.With(t).State()
+			for secret := range strings.FieldsSeq(orcrig.Kubectl(t, "get", "secrets", "--namespace=orc-system", "--output=name")) {
+				if name := strings.TrimPrefix(secret, "secret/"); strings.HasPrefix(name, "orc-proxy-") && !strings.Contains(state, "orc-system/"+name) {
+					orcrig.Kubectl(t, "delete", secret, "--namespace=orc-system")
+				}
+			}
+		},
 		refusals: map[string]string{"ignoreChanges": "ignoreChanges:"},
 	}
 }

@@ -95,6 +95,8 @@ resources:
 		assert.Contains(t, stack.Fail("up", "--continue-on-error"), "deploy a clusterIdentifier")
 		use(kubeconfig)
 		stack.Must("config", "set", "kubernetes:clusterIdentifier", "lab")
+		// The failed run has saved the provider with the new address, and the engine compares with that once more.
+		assert.Contains(t, stack.Fail("up"), "deploy a clusterIdentifier")
 		stack.Up()
 		use(moved)
 		assert.Empty(t, stack.Up().Ops(":CustomResourceDefinition"))
