@@ -19,7 +19,7 @@ import (
 const consoleInterval = 3 * time.Second
 
 // BootCheck marks each server as recorded, and waits once for its report. It succeeds either way, and keeps a failure as its output until a
-// later report mends it. Deleting it changes nothing.
+// later report shows that the server is ready. Deleting it changes nothing.
 type BootCheck struct{}
 
 var (
