@@ -22,7 +22,9 @@ generate: ## Write schema.json, sdk/ and docs/reference/
 install: ## Install the plugin for your own pulumi CLI
 	scripts/install
 
-dist: ## Build the release archives and SDK packages in dist/
+# Pulumi fills in a ${VERSION} in the address, so make must not.
+export override DOWNLOAD_URL := $(value DOWNLOAD_URL)
+dist: ## Build the release files in dist/; DOWNLOAD_URL=... lets the SDKs fetch the plugin
 	scripts/dist
 
 tools: ## Find or build the pulumi CLI, its YAML host and the OpenStack plugin
