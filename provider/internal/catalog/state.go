@@ -21,8 +21,7 @@ const (
 // A State has the saved outputs of the stack's resources, with secrets in the clear.
 type State map[urn.URN]savedOutputs
 
-// savedOutputs names all that is read, since the SDK would load every resource that another output refers to.
-// The fields are untyped because unrelated resources have outputs of the same names.
+// savedOutputs names all that is read. The fields are untyped because unrelated resources have outputs of the same names.
 type savedOutputs struct {
 	Name        any `pulumi:"name"`
 	OnDelete    any `pulumi:"onDelete"`

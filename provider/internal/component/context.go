@@ -19,6 +19,7 @@ type Context struct {
 	// Problems stop the run after the plan.
 	Problems *problem.List
 
+	state       savedState
 	request     p.ConstructRequest
 	ownProvider pulumi.ProviderResource
 	children    []pulumi.Resource
