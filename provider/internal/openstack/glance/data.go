@@ -92,6 +92,11 @@ func (b *uploadBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
+// WriteTo sets the size of the request's chunks. With net/http's 32 KiB, Glance spends a fifth more processor time.
+func (b *uploadBody) WriteTo(w io.Writer) (int64, error) {
+	return io.CopyBuffer(w, struct{ io.Reader }{b}, make([]byte, 256<<10))
+}
+
 // Seek fails: after authenticating again, gophercloud would otherwise upload the rest of the data as the whole image.
 func (b *uploadBody) Seek(int64, int) (int64, error) { return 0, ErrTokenExpired }
 
