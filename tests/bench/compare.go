@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -11,24 +12,32 @@ import (
 
 const (
 	us          = "openstackx"
-	handWritten = "hand-written"
+	handWritten = "Hand-written"
 )
 
 // A contender does the work once, from a clean start, and checks the outcome.
 type contender struct {
 	name string
 	run  func(testing.TB) sample
+	slow bool
+}
+
+// once is for an alternative that takes long and whose time hardly varies, or is far from deciding a goal.
+func once(c contender) contender {
+	c.slow = true
+	return c
 }
 
 // samples are all runs of one contender; none if it was skipped.
 type samples []sample
 
 // compare lets the contenders take turns, so that a busy minute does not fall on one alone.
-func compare(t testing.TB, contenders ...contender) map[string]samples {
+func compare(t testing.TB, usualRuns int, contenders ...contender) map[string]samples {
 	results := map[string]samples{}
-	for run := range *runs {
+	for run := range cmp.Or(*runs, usualRuns) {
 		for _, c := range contenders {
-			if *skip != "" && !strings.HasPrefix(c.name, us) && regexp.MustCompile(*skip).MatchString(c.name) {
+			skipped := *skip != "" && !strings.HasPrefix(c.name, us) && regexp.MustCompile(*skip).MatchString(c.name)
+			if skipped || c.slow && run > 0 && *runs == 0 {
 				continue
 			}
 			var got sample
@@ -66,70 +75,4 @@ func (s samples) providerMB() float64 { return s.most(func(s sample) float64 { r
 
 func (s samples) String() string {
 	return fmt.Sprintf("%.1f s (%.0f MB)", s.seconds(), s.most(func(s sample) float64 { return s.allMB }))
-}
-
-type verdict string
-
-const unjudged verdict = ""
-
-// met judges a goal. At another scale the goals mean nothing.
-func met(reached bool) verdict {
-	switch {
-	case *scale != 1:
-		return unjudged
-	case reached:
-		return "met"
-	}
-	return "**missed**"
-}
-
-type table struct{ lines, profiles []string }
-
-// profile reports where the processor time of the named contenders went.
-func (t *table) profile(work string, results map[string]samples, names ...string) {
-	for _, name := range names {
-		if got := results[name]; got != nil {
-			t.profiles = append(t.profiles, fmt.Sprintf("| %s | %s | %.1f | %.1f | %.1f | %.1f |", work, name, got.seconds(),
-				got.median(func(s sample) float64 { return s.providersCPU }),
-				got.median(func(s sample) float64 { return s.allCPU - s.providersCPU }),
-				got.median(func(s sample) float64 { return s.cloudCPU })))
-		}
-	}
-}
-
-// add leaves out a finding that rests on a skipped contender.
-func (t *table) add(work, measured, goal string, result verdict) {
-	if !strings.Contains(measured, "NaN") {
-		t.lines = append(t.lines, fmt.Sprintf("| %s | %s | %s | %s |", work, measured, goal, result))
-	}
-}
-
-// faster reports how many times faster than a peer we are. A goal of 0 is none.
-func (t *table) faster(work string, results map[string]samples, peer string, goal float64) {
-	ratio := results[peer].seconds() / results[us].seconds()
-	measured := fmt.Sprintf("%s against %s for %s: **%.3g× the speed**", results[us], results[peer], peer, ratio)
-	if goal == 0 {
-		t.add(work, measured, "", unjudged)
-	} else {
-		t.add(work, measured, fmt.Sprintf("%g× or more", goal), met(ratio >= goal))
-	}
-}
-
-// close reports how many times as long as a peer we take, beyond an `up` with nothing to do where that was timed.
-func (t *table) close(work string, results map[string]samples, peer string, goal float64) {
-	ours := results[us].String()
-	if idle := results[us].median(func(s sample) float64 { return s.idleSeconds }); idle > 0 {
-		ours += fmt.Sprintf(" less %.1f s for an idle `up`,", idle)
-	}
-	ratio := results[us].median(func(s sample) float64 { return s.seconds - s.idleSeconds }) / results[peer].seconds()
-	t.add(work, fmt.Sprintf("%s against %s for %s: **%.2f× the time**", ours, results[peer], peer, ratio),
-		fmt.Sprintf("%g× or less", goal), met(ratio <= goal))
-	t.profile(work, results, us, peer)
-}
-
-func (t *table) String() string {
-	return "| Work | Measured | Goal | |\n|---|---|---|---|\n" + strings.Join(t.lines, "\n") +
-		"\n\nMemory in brackets is the sum of the peaks of all of a command's processes, Pulumi's included.\n\n" +
-		"| Work | By | Elapsed s | Processor s: our plugin | the command's other processes | the cloud |\n|---|---|--:|--:|--:|--:|\n" +
-		strings.Join(t.profiles, "\n") + "\n"
 }

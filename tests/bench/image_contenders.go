@@ -13,7 +13,7 @@ import (
 
 const (
 	curl         = "`curl`"
-	imageManager = "the image manager"
+	imageManager = "Image manager"
 	// managedTag keeps the manager away from whatever else the lab holds.
 	managedTag = "managed_by_bench"
 )
@@ -22,15 +22,21 @@ func imagesIn(t testing.TB, project *lab.Cloud) []lab.Object {
 	return lab.List(t, project.Image, "images?limit=1000&owner="+project.ProjectID, "images")
 }
 
+// imageProject returns a project whose images go when the scope ends.
+func imageProject(t testing.TB) *lab.Cloud {
+	project := lab.NewProject(t)
+	t.Cleanup(func() {
+		for _, left := range imagesIn(t, project) {
+			lab.Do(t, project.Image, "DELETE", "images/"+left.String("id"), nil)
+		}
+	})
+	return project
+}
+
 // filling gives a contender a project, and requires that the images, and no others, are in it afterwards.
 func filling(name string, images []image, fill func(testing.TB, *lab.Cloud) sample) contender {
-	return contender{name, func(t testing.TB) sample {
-		project := lab.NewProject(t)
-		t.Cleanup(func() {
-			for _, left := range imagesIn(t, project) {
-				lab.Do(t, project.Image, "DELETE", "images/"+left.String("id"), nil)
-			}
-		})
+	return contender{name: name, run: func(t testing.TB) sample {
+		project := imageProject(t)
 		result := fill(t, project)
 		requireImages(t, project, images)
 		return result
@@ -48,12 +54,13 @@ func requireImages(t testing.TB, project *lab.Cloud, images []image) {
 	require.ElementsMatch(t, want, got)
 }
 
-func catalogOf(images []image) lab.Object {
-	var entries []lab.Object
+func catalogOf(images []image) lab.Object { return lab.Object{"images": entriesOf(images)} }
+
+func entriesOf(images []image) (entries []lab.Object) {
 	for _, image := range images {
 		entries = append(entries, lab.Object{"name": image.name, "url": image.url, "checksum": image.checksum})
 	}
-	return lab.Object{"images": entries}
+	return entries
 }
 
 func ourCatalog(images []image) contender {
@@ -77,13 +84,17 @@ func stockImages(images []image) program { return python("images.py", catalogOf(
 // curlPipes is the limit: all images at once, nothing verified, and the token already at hand.
 func curlPipes(images []image) contender {
 	return filling(curl, images, func(t testing.TB, project *lab.Cloud) sample {
-		command := lab.Command(t, "bash", lab.Path("tests/bench/programs/pipes.sh"))
-		for _, image := range images {
-			command.Args = append(command.Args, image.name, image.url)
-		}
-		command.Env = append(command.Env, "TOKEN="+project.Image.Token(), "IMAGES="+project.Image.ServiceURL("images"), "UNPACK="+images[0].unpack)
-		return measure(t, command)
+		return measure(t, curlScript(t, project, images, "UNPACK="+images[0].unpack))
 	})
+}
+
+func curlScript(t testing.TB, project *lab.Cloud, images []image, setting string) *exec.Cmd {
+	command := lab.Command(t, "bash", lab.Path("tests/bench/programs/pipes.sh"))
+	for _, image := range images {
+		command.Args = append(command.Args, image.name, image.url)
+	}
+	command.Env = append(command.Env, "TOKEN="+project.Image.Token(), "IMAGES="+project.Image.ServiceURL("images"), setting)
+	return command
 }
 
 // definitions writes the images as an OSISM file.

@@ -19,41 +19,41 @@ const (
 func manyImages(t testing.TB, results *table) {
 	size := scaledSize(100 * mib)
 	_, images := serve(t, max(2, scaledCount(12)), size, mirrorRate)
-	got := compare(t,
+	got := compare(t, 3,
 		ourCatalog(images),
 		curlPipes(images),
-		filling(imageManager, images, func(t testing.TB, project *lab.Cloud) sample {
+		once(filling(imageManager, images, func(t testing.TB, project *lab.Cloud) sample {
 			return measure(t, manageImages(t, project, definitions(t, images)))
-		}),
-		filling(handWritten, images, func(t testing.TB, project *lab.Cloud) sample {
+		})),
+		once(filling(handWritten, images, func(t testing.TB, project *lab.Cloud) sample {
 			return pulumi(t, stockImages(images)(t, project), "up")
-		}),
+		})),
 	)
 	work := fmt.Sprintf("%d images of %d MiB, 20 MiB/s a connection", len(images), size/mib)
 	results.faster(work, got, imageManager, 10)
-	results.close(work, got, curl, 1.5)
+	results.close(work, got, curl, 1.1)
 	results.faster(work, got, handWritten, 0)
 }
 
 func oneSlowImage(t testing.TB, results *table) {
 	size := scaledSize(1024 * mib)
 	_, images := serve(t, 1, size, mirrorRate)
-	results.faster(fmt.Sprintf("One image of %d MiB, 20 MiB/s a connection", size/mib), compare(t, ourCatalog(images), curlPipes(images)), curl, 3)
+	results.faster(fmt.Sprintf("One image of %d MiB, 20 MiB/s a connection", size/mib), compare(t, 1, ourCatalog(images), curlPipes(images)), curl, 3)
 }
 
 func oneLargeImage(t testing.TB, results *table) {
 	size := scaledSize(2048 * mib)
 	_, images := serve(t, 1, size, 0)
-	results.close(fmt.Sprintf("One image of %d MiB, no rate limit", size/mib), compare(t, ourCatalogLessIdle(images), curlPipes(images)), curl, 1.5)
+	results.close(fmt.Sprintf("One image of %d MiB, no rate limit", size/mib), compare(t, 1, ourCatalogLessIdle(images), curlPipes(images)), curl, 1.5)
 }
 
-func compressedImage(program string) func(testing.TB, *table) {
+func compressedImage(program string, runs int, goal float64) func(testing.TB, *table) {
 	return func(t testing.TB, results *table) {
 		size := scaledSize(1024 * mib)
 		packed, ratio := serveCompressed(t, program, size)
 		images := []image{packed}
 		results.close(fmt.Sprintf("One image of %d MiB as %s, %.1f:1", size/mib, program, ratio),
-			compare(t, ourCatalogLessIdle(images), curlPipes(images)), curl, 1.5)
+			compare(t, runs, ourCatalogLessIdle(images), curlPipes(images)), curl, goal)
 	}
 }
 
@@ -68,7 +68,7 @@ func unchangedImages(t testing.TB, results *table) {
 	defer proxy.SetLatency(0)
 
 	unchanged := func(name string, run func(testing.TB) sample) contender {
-		return contender{name, func(t testing.TB) sample {
+		return contender{name: name, run: func(t testing.TB) sample {
 			mirror.Reset()
 			proxy.Reset()
 			result := run(t)
@@ -80,15 +80,15 @@ func unchangedImages(t testing.TB, results *table) {
 			return result
 		}}
 	}
-	got := compare(t,
+	got := compare(t, 3,
 		unchanged(us, func(t testing.TB) sample { return pulumi(t, stack, "up", "--refresh", "--expect-no-changes") }),
-		unchanged(imageManager, func(t testing.TB) sample { return measure(t, manageImages(t, proxy.Cloud, file)) }),
+		once(unchanged(imageManager, func(t testing.TB) sample { return measure(t, manageImages(t, proxy.Cloud, file)) })),
 	)
-	work := fmt.Sprintf("%d images, nothing changed, 50 ms latency, `up --refresh`", len(images))
+	work := fmt.Sprintf("%d unchanged images, 50 ms latency, `up --refresh`", len(images))
 	results.faster(work, got, imageManager, 3)
 	last := got[us][len(got[us])-1]
-	results.add(work, fmt.Sprintf("No image byte moved; %d API calls; %d sign-ins by our %d processes", last.calls, last.signIns, last.providers),
-		"One sign-in a process", met(last.signIns <= last.providers))
+	results.measures.add(work, fmt.Sprintf("No image byte moved; %d API calls; %d sign-ins by our %d processes", last.calls, last.signIns, last.providers),
+		judged("One sign-in a process", last.signIns <= last.providers))
 }
 
 func manySmallImages(t testing.TB, results *table) {
@@ -97,12 +97,12 @@ func manySmallImages(t testing.TB, results *table) {
 	counted := func(name string, images []image, p program) contender {
 		return filling(name, images, func(t testing.TB, project *lab.Cloud) sample { return upCountingCalls(t, project, p) })
 	}
-	got := compare(t,
+	got := compare(t, 1,
 		counted(us, all, inPython("ImageCatalog", catalogOf(all))),
 		counted(usAtATenth, tenth, inPython("ImageCatalog", catalogOf(tenth))),
 		counted(handWritten, all, stockImages(all)),
 	)
-	reportScaling(results, "images", len(all), got)
+	reportScaling(results, "images of 64 KiB", len(all), got)
 }
 
 func providerMemory(t testing.TB, results *table) {
@@ -117,10 +117,10 @@ func providerMemory(t testing.TB, results *table) {
 	} {
 		size := scaledSize(c.size)
 		_, images := serve(t, c.count, size, c.rate)
-		got := compare(t, ourCatalog(images))[us]
+		got := compare(t, 1, ourCatalog(images))[us]
 		together, file := got.most(func(s sample) float64 { return s.providersMB }), got.most(func(s sample) float64 { return s.fileMB })
-		results.add(fmt.Sprintf("Provider memory, %d × %d MiB", c.count, size/mib),
-			fmt.Sprintf("**%.0f MB** in all our processes, %.0f MB in the one that streams; largest open file %.0f MB", together, got.providerMB(), file),
-			fmt.Sprintf("Under %.0f MB, no temporary file", c.limitMB), met(together < c.limitMB && file < 1))
+		results.measures.add(fmt.Sprintf("Memory for %d × %d MiB", c.count, size/mib),
+			fmt.Sprintf("%.0f MB in all our processes, %.0f MB in the one that streams; largest open file %.0f MB", together, got.providerMB(), file),
+			judged(fmt.Sprintf("%.0f MB, no temporary file", c.limitMB), together < c.limitMB && file < 1))
 	}
 }

@@ -1,25 +1,29 @@
 // Command bench times openstackx beside its alternatives on the lab, as whole commands, and prints a Markdown table.
-// It checks the result of every run, and leaves the lab as it found it. It needs Linux, curl, xz and zstd.
+// It checks the result of every run, and leaves the lab as it found it. It needs Linux, curl, xz, zstd and
+// the lab's guests.
 package main
 
 import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 )
 
 var (
-	runs  = flag.Int("runs", 3, "runs of each command; the table has their median time and highest memory")
-	scale = flag.Float64("scale", 1, "factor on sizes and counts; below 1 it is a smoke run")
-	only  = flag.String("rows", "", "rows to run, separated by commas (default: all)")
-	skip  = flag.String("skip", "", "leave out the alternatives whose name matches this regular expression")
+	runs    = flag.Int("runs", 0, "runs of each command (default: 1 or 3, by the row); the table has their median time and highest memory")
+	scale   = flag.Float64("scale", 1, "factor on sizes and counts; below 1 it is a smoke run")
+	only    = flag.String("rows", "", "rows to run, separated by commas (default: all)")
+	skip    = flag.String("skip", "", "leave out the alternatives whose name matches this regular expression")
+	profile = flag.String("profile", "", "folder for each row's profile of the plugin by function; it adds a little to the times")
 )
 
 // A row is one kind of work. It runs its contenders and adds its findings to the table.
@@ -32,8 +36,9 @@ var rows = []row{
 	{"parallel", manyImages},
 	{"ranges", oneSlowImage},
 	{"large", oneLargeImage},
-	{"xz", compressedImage("xz")},
-	{"zstd", compressedImage("zstd")},
+	{"xz", compressedImage("xz", 3, 1.15)},
+	{"zstd", compressedImage("zstd", 1, 1.5)},
+	{"convert", conversion},
 	{"refresh", unchangedImages},
 	{"flavors", standardFlavors},
 	{"overhead-flavors", flavorOverhead},
@@ -41,6 +46,8 @@ var rows = []row{
 	{"scale-flavors", manyFlavors},
 	{"scale-images", manySmallImages},
 	{"memory", providerMemory},
+	{"preview-flavors", previewOfFlavors},
+	{"preview-images", previewOfImages},
 }
 
 func main() {
@@ -49,7 +56,7 @@ func main() {
 	if _, badPattern := regexp.Compile(*skip); err == nil {
 		err = badPattern
 	}
-	if err != nil || *runs < 1 || *scale <= 0 || flag.NArg() > 0 {
+	if err != nil || *runs < 0 || *scale <= 0 || flag.NArg() > 0 {
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
@@ -58,17 +65,25 @@ func main() {
 	}
 
 	results, failed := &table{}, false
+	began := time.Now()
 	for _, row := range chosen {
 		if interrupted.Err() != nil {
 			break
 		}
-		fmt.Fprintf(os.Stderr, "== %s\n", row.name)
-		if !within(func(t testing.TB) { lab.Env(t); row.run(t, results) }) {
+		fmt.Fprintf(os.Stderr, "== %s, after %s\n", row.name, time.Since(began).Round(time.Second))
+		succeeded := within(func(t testing.TB) {
+			lab.Env(t)
+			if *profile != "" {
+				profileInto(t, filepath.Join(*profile, row.name))
+			}
+			row.run(t, results)
+		})
+		if !succeeded {
 			failed = true
-			results.add(row.name, "failed; see the log above", "", unjudged)
+			results.measures.add(row.name, "**Failed**; see the log", "")
 		}
 	}
-	fmt.Printf("\n%s\nMedians of %d runs at scale %g, on %d cores of %s.\n", results, *runs, *scale, runtime.NumCPU(), processor())
+	fmt.Printf("\n%sAt scale %g, on %d cores of %s, in %.0f minutes.\n", results, *scale, runtime.NumCPU(), processor(), time.Since(began).Minutes())
 	if failed {
 		os.Exit(1)
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 )
 
+const plugin = "pulumi-resource-openstackx"
+
 // A sample is one run of one command.
 type sample struct {
 	seconds float64
@@ -95,7 +97,7 @@ type usage struct {
 
 func (u *usage) update(p process) {
 	u.peakMB, u.cpu = max(u.peakMB, p.memoryMB("VmHWM"), p.memoryMB("VmRSS")), max(u.cpu, p.cpuSeconds())
-	if u.ours = u.ours || p.program() == "pulumi-resource-openstackx"; u.ours {
+	if u.ours = u.ours || p.program() == plugin; u.ours {
 		u.programMB, u.fileMB = max(u.programMB, p.memoryMB("RssFile")), max(u.fileMB, p.largestOpenFileMB())
 	}
 }

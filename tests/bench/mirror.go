@@ -17,7 +17,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 )
 
-// An image is a raw disk on the mirror.
+// An image is a file on the mirror that becomes a raw disk in Glance.
 type image struct {
 	name, url string
 	// checksum is of the download, and stored is Glance's hash of the disk.
@@ -28,7 +28,7 @@ type image struct {
 
 func newImage(t testing.TB, mirror *imagesource.Server, name string, download, disk *io.SectionReader) image {
 	return image{
-		name: name, url: mirror.PutFile(name+".raw", imagesource.File{Content: download}),
+		name: name, url: mirror.PutFile(name+".img", imagesource.File{Content: download}),
 		checksum: "sha256:" + digest(t, sha256.New(), download), stored: digest(t, sha512.New(), disk),
 	}
 }
@@ -45,7 +45,7 @@ func serve(t testing.TB, count int, size, rate int64) (*imagesource.Server, []im
 	mirror.LimitRate(rate)
 	var images []image
 	for i := range count {
-		name := fmt.Sprintf("bench-%03d", i)
+		name := fmt.Sprintf("bench-%04d", i)
 		disk := imagesource.Repeat(imagesource.Raw(name, int(min(size, mib-3))), size)
 		images = append(images, newImage(t, mirror, name, disk, disk))
 	}

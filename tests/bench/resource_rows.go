@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	flavorManager = "the flavor manager"
+	flavorManager = "Flavor manager"
 	usAtATenth    = us + ", a tenth"
 )
 
@@ -46,7 +46,7 @@ func withoutFlavors(t testing.TB, prefix string) (admin *lab.Cloud) {
 
 // making requires that a contender leaves count flavors with the prefix, where there were none.
 func making(name, prefix string, count int, run func(testing.TB, *lab.Cloud) sample) contender {
-	return contender{name, func(t testing.TB) sample {
+	return contender{name: name, run: func(t testing.TB) sample {
 		admin := withoutFlavors(t, prefix)
 		result := run(t, admin)
 		require.Len(t, flavorsNamed(t, admin, prefix), count)
@@ -96,7 +96,7 @@ func standardFlavors(t testing.TB, results *table) {
 			return run(t, proxy.Cloud)
 		})
 	}
-	got := compare(t,
+	got := compare(t, 3,
 		distant(us, func(t testing.TB, admin *lab.Cloud) sample {
 			return pulumi(t, inYAML("FlavorCatalog", scsCatalog)(t, admin), "up")
 		}),
@@ -129,14 +129,14 @@ func reportOverhead(results *table, work string, got map[string]samples) {
 		{"up", func(s sample) float64 { return s.seconds }},
 	} {
 		ours, theirs := got[us].median(step.of), got[handWritten].median(step.of)
-		results.add(fmt.Sprintf("%s, `%s`", work, step.name),
-			fmt.Sprintf("%.1f s against %.1f s for %s: **%+.1f s**", ours, theirs, handWritten, ours-theirs), "+1 s or less", met(ours-theirs <= 1))
+		results.comparisons.add(fmt.Sprintf("%s, `%s`", work, step.name), fmt.Sprintf("%.1f s", ours), fmt.Sprintf("%s: %.1f s", handWritten, theirs),
+			fmt.Sprintf("%+.1f s", ours-theirs), judged("+1 s", ours-theirs <= 1), runsOf(got[us], got[handWritten]))
 	}
 }
 
 func flavorOverhead(t testing.TB, results *table) {
 	flavors := scsFlavors(t)
-	reportOverhead(results, fmt.Sprintf("%d SCS flavors", len(flavors)), compare(t,
+	reportOverhead(results, fmt.Sprintf("%d SCS flavors", len(flavors)), compare(t, 3,
 		making(us, "SCS-", len(flavors), previewAndUp(inPython("FlavorCatalog", scsCatalog))),
 		making(handWritten, "SCS-", len(flavors), previewAndUp(python("flavors.py", flavors))),
 	))
@@ -157,7 +157,7 @@ func bastionOverhead(t testing.TB, results *table) {
 		"sshPublicKeys": []string{strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))},
 	}
 	building := func(name string, p program) contender {
-		return contender{name, func(t testing.TB) sample {
+		return contender{name: name, run: func(t testing.TB) sample {
 			result := previewAndUp(p)(t, project)
 			servers := lab.List(t, project.Compute, "servers/detail", "servers")
 			require.Len(t, servers, 1)
@@ -166,33 +166,35 @@ func bastionOverhead(t testing.TB, results *table) {
 			return result
 		}}
 	}
-	reportOverhead(results, "A bastion", compare(t, building(us, inPython("BastionStack", inputs)), building(handWritten, python("bastion.py", inputs))))
+	reportOverhead(results, "A bastion", compare(t, 3, building(us, inPython("BastionStack", inputs)), building(handWritten, python("bastion.py", inputs))))
 }
 
-// upCountingCalls leaves the clean-up to its caller, who is much quicker at it than a destroy of so many resources.
 func upCountingCalls(t testing.TB, cloud *lab.Cloud, p program) sample {
 	proxy := faultproxy.New(t, cloud)
 	stack := p(t, proxy.Cloud)
 	result := pulumi(t, stack, "up")
 	result.calls = len(proxy.Requests(faultproxy.Match{}))
-	stack.Must("stack", "rm", "--force", "--yes")
-	stack.Must("stack", "init", stack.Name)
+	forget(stack)
 	return result
 }
 
-func manyFlavors(t testing.TB, results *table) {
-	prefix := lab.Unique("bench")
-	var all []lab.Object
-	for i := range max(10, scaledCount(1000)) {
+func numberedFlavors(prefix string, count int) (all []lab.Object) {
+	for i := range count {
 		all = append(all, lab.Object{
 			"name": fmt.Sprintf("%s-%04d", prefix, i), "vcpus": 1 + i%8, "ram": 1024 + i, "disk": 10, "extraSpecs": lab.Object{"hw_rng:allowed": "True"},
 		})
 	}
+	return all
+}
+
+func manyFlavors(t testing.TB, results *table) {
+	prefix := lab.Unique("bench")
+	all := numberedFlavors(prefix, max(10, scaledCount(1000)))
 	tenth := all[:len(all)/10]
 	counted := func(name string, count int, p program) contender {
 		return making(name, prefix, count, func(t testing.TB, admin *lab.Cloud) sample { return upCountingCalls(t, admin, p) })
 	}
-	reportScaling(results, "flavors", len(all), compare(t,
+	reportScaling(results, "flavors", len(all), compare(t, 1,
 		counted(us, len(all), inPython("FlavorCatalog", lab.Object{"flavors": all})),
 		counted(usAtATenth, len(tenth), inPython("FlavorCatalog", lab.Object{"flavors": tenth})),
 		counted(handWritten, len(all), python("flavors.py", all)),
@@ -210,6 +212,6 @@ func reportScaling(results *table, items string, count int, got map[string]sampl
 		{"MB in our processes", func(s sample) float64 { return s.providersMB }},
 	} {
 		large, small := got[us].median(cost.of)/float64(count), got[usAtATenth].median(cost.of)/float64(count/10)
-		results.add(work, fmt.Sprintf("**%.2f** %s for each, against %.2f with %d", large, cost.unit, small, count/10), "No more", met(large <= small))
+		results.measures.add(work, fmt.Sprintf("%.2f %s for each, against %.2f among %d", large, cost.unit, small, count/10), judged("No more", large <= small))
 	}
 }

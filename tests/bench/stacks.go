@@ -18,14 +18,21 @@ type program func(testing.TB, *lab.Cloud) *cli.Stack
 // inYAML is one component of ours, as an operator who replaces a manager would write it.
 func inYAML(component string, inputs lab.Object) program {
 	return func(t testing.TB, cloud *lab.Cloud) *cli.Stack {
-		resources := lab.Object{"bench": lab.Object{"type": "openstackx:index:" + component, "properties": inputs}}
-		return cli.YAML(t, cloud, "resources: "+toJSON(t, resources))
+		return cli.YAML(t, cloud, yamlProgram(t, component, inputs))
 	}
+}
+
+func yamlProgram(t testing.TB, component string, inputs lab.Object) string {
+	return "resources: " + toJSON(t, lab.Object{"bench": lab.Object{"type": "openstackx:index:" + component, "properties": inputs}})
 }
 
 // inPython is one component of ours in the hand-written programs' language, so that both pay for the same host.
 func inPython(component string, inputs lab.Object) program {
-	return python("component.py", lab.Object{"component": component, "inputs": inputs})
+	return python("component.py", componentData(component, inputs))
+}
+
+func componentData(component string, inputs lab.Object) lab.Object {
+	return lab.Object{"component": component, "inputs": inputs}
 }
 
 // python runs a file of programs/, which finds its data in data.json.
@@ -47,7 +54,15 @@ func python(file string, data any) program {
 }
 
 func pulumi(t testing.TB, stack *cli.Stack, args ...string) sample {
-	return measure(t, stack.Command(append(args, "--parallel", "32")...))
+	command := stack.Command(append(args, "--parallel", "32")...)
+	command.Env = append(command.Env, profilerEnv...)
+	return measure(t, command)
+}
+
+// forget leaves the clean-up to the caller, who is much quicker at it than a destroy of very many resources.
+func forget(stack *cli.Stack) {
+	stack.Must("stack", "rm", "--force", "--yes")
+	stack.Must("stack", "init", stack.Name)
 }
 
 func toJSON(t testing.TB, value any) string {

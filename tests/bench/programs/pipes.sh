@@ -1,5 +1,6 @@
 #!/bin/bash
-# Pipes each NAME URL pair into Glance, all at once. IMAGES is Glance's collection, and UNPACK a decompressor or empty.
+# Pipes each NAME URL pair into Glance, all at once. IMAGES is Glance's collection.
+# UNPACK may name a decompressor, or CONVERT_IN a folder in which qemu-img converts the one image first.
 set -euo pipefail
 
 glance() { curl --silent --show-error --fail --header "X-Auth-Token: $TOKEN" --header Expect: --output /dev/null "$@"; }
@@ -9,11 +10,15 @@ pipe() {
   read -r id </proc/sys/kernel/random/uuid
   glance --header 'Content-Type: application/json' "$IMAGES" \
     --data "{\"id\": \"$id\", \"name\": \"$1\", \"disk_format\": \"raw\", \"container_format\": \"bare\"}"
-  local upload=(--header 'Content-Type: application/octet-stream' --upload-file - "$IMAGES/$id/file")
-  if [[ -n $UNPACK ]]; then
-    curl --silent --show-error --fail "$2" | "$UNPACK" -d | glance "${upload[@]}"
+  local upload=(--header 'Content-Type: application/octet-stream' "$IMAGES/$id/file" --upload-file)
+  if [[ -n ${CONVERT_IN:-} ]]; then
+    curl --silent --show-error --fail --output "$CONVERT_IN/qcow2" "$2"
+    qemu-img convert -f qcow2 -O raw "$CONVERT_IN/qcow2" "$CONVERT_IN/raw"
+    glance "${upload[@]}" "$CONVERT_IN/raw"
+  elif [[ -n ${UNPACK:-} ]]; then
+    curl --silent --show-error --fail "$2" | "$UNPACK" -d | glance "${upload[@]}" -
   else
-    curl --silent --show-error --fail "$2" | glance "${upload[@]}"
+    curl --silent --show-error --fail "$2" | glance "${upload[@]}" -
   fi
 }
 
