@@ -3,6 +3,7 @@ package images
 import (
 	"github.com/pulumi/pulumi-go-provider/infer"
 
+	"github.com/openstackx/pulumi-openstackx/provider/images/boottest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 )
@@ -13,6 +14,7 @@ type Args struct {
 	Standard        ImageStandard                  `pulumi:"standard,optional"`
 	Images          []CatalogImage                 `pulumi:"images,optional"`
 	OsismOverrides  *OsismImageOverrides           `pulumi:"osismOverrides,optional"`
+	BootTest        *boottest.Args                 `pulumi:"bootTest,optional"`
 	Mirrors         map[string]input.Value[string] `pulumi:"mirrors,optional"`
 	Transfer        input.Value[ImageTransfer]     `pulumi:"transfer,optional"`
 	ConvertTo       input.Value[ImageConversion]   `pulumi:"convertTo,optional"`
@@ -42,6 +44,7 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.Mirrors, "Replacements for URL prefixes, for sites without direct access. "+
 		"A prefix matches whole path segments, and the longest one wins. The replacement is a URL or a local folder. "+
 		"It applies to images, checksums files, signatures and `osismFiles`; `image_source` keeps the origin.")
+	n.Describe(&a.BootTest, "Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.")
 	n.Describe(&a.Transfer, "How the bytes reach Glance. Default: `stream`.")
 	n.Describe(&a.Stores, "The Glance stores for new uploads. More than one needs the transfer `import` or `webDownload`. "+
 		"Default: Glance's default store.")
@@ -79,6 +82,7 @@ type CatalogImage struct {
 	Visibility   input.Value[ImageVisibility]   `pulumi:"visibility,optional"`
 	MinDisk      input.Value[int]               `pulumi:"minDisk,optional"`
 	MinRAM       input.Value[int]               `pulumi:"minRam,optional"`
+	BootTest     *bool                          `pulumi:"bootTest,optional"`
 	LoginUser    input.Value[string]            `pulumi:"loginUser,optional"`
 	Tags         input.Value[[]string]          `pulumi:"tags,optional"`
 	Properties   input.Value[map[string]string] `pulumi:"properties,optional"`
@@ -122,6 +126,7 @@ func (image *CatalogImage) Annotate(n infer.Annotator) {
 	n.Describe(&image.MinRAM, "The minimum memory, in MiB.")
 	n.Describe(&image.LoginUser, "The default account, stored as the property `image_original_user`. "+
 		"A BastionStack takes its user from there.")
+	n.Describe(&image.BootTest, "`false` publishes this image's builds without the catalog's `bootTest`.")
 	n.Describe(&image.Tags, "Glance tags.")
 	n.Describe(&image.Properties, "Glance properties, such as `os_distro` or `hw_disk_bus`. "+
 		"Everyone who can see the image can read them, so only a private image may have secrets here.")

@@ -37,13 +37,17 @@ func (p *plan) buildSeries(c *component.Context, current currentImages) error {
 	if err != nil {
 		return err
 	}
+	swept, err := p.buildSweeper(c, mark.Token)
+	if err != nil {
+		return err
+	}
 	reserved := p.reservedNames()
 	fromURL := slices.ContainsFunc(p.args.OsismFiles, func(file input.Value[string]) bool { return fetch.IsURL(file.V) })
 	children := make([]seriesChild, len(p.entries))
 	for i, e := range p.entries {
 		err := component.Register(c, &series.ImageSeries{}, c.Child(e.Name), func(a *series.Args) component.Inputs {
 			return component.Inputs{
-				a: e, &a.Resolved: e.resolved(),
+				a: e, &a.Resolved: e.resolved(), &a.BootTest: p.bootTestOf(e),
 				&a.Mark: mark.Token, &a.Stack: c.Project() + "/" + c.Stack(), &a.Region: p.args.Region,
 				&a.Adopt: p.args.Adopt, &a.AdoptFrom: p.args.AdoptFrom, &a.ShowRetired: p.args.ShowRetired,
 				&a.Transfer: p.args.Transfer, &a.Stores: p.args.Stores,
@@ -51,7 +55,7 @@ func (p *plan) buildSeries(c *component.Context, current currentImages) error {
 				&a.OnSourceError: p.args.OnSourceError, &a.FromURL: input.NonZero(fromURL && e.fromFile),
 				&a.ReservedNames: reserved[e.Name], &a.AllowUnverified: p.args.AllowUnverified,
 			}
-		}, &children[i])
+		}, &children[i], swept)
 		if err != nil {
 			return err
 		}

@@ -5,13 +5,14 @@ import (
 
 	"github.com/pulumi/pulumi-go-provider/infer"
 
+	"github.com/openstackx/pulumi-openstackx/provider/images/boottest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 )
 
 // Offer is what this package adds to the provider.
 var Offer = component.Offer{
 	Components: []infer.InferredComponent{component.Define(makePlan, build)},
-	Resources:  []infer.InferredResource{infer.Resource(&ImageBackendGuard{})},
+	Resources:  []infer.InferredResource{infer.Resource(&ImageBackendGuard{}), infer.Resource(boottest.Sweeper{})},
 }
 
 // ImageBackendGuard is in the state of every catalog of release 0.1.0, and has nothing in the cloud. It is served so

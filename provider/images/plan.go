@@ -62,6 +62,7 @@ func makePlan(c *component.Context, args *Args) *plan {
 	default:
 		p.checkAdoptionFromStock(c.Problems)
 		p.awaitProjects(c)
+		p.planBootTest(c)
 	}
 	return p
 }
@@ -80,6 +81,7 @@ func readEntries(ctx context.Context, args *Args, problems *problem.List) *plan 
 		args.ConvertTo = input.Value[ImageConversion]{}
 	}
 	checkSettings(args, problems)
+	args.checkBootTest(problems)
 	mirrors := readMirrors(args.Mirrors, problems)
 	before := problems.Len()
 	p.entries, p.notes = fileEntries(ctx, args, mirrors, problems)

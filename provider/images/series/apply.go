@@ -144,7 +144,7 @@ func (r *run) narrow(ctx context.Context, image glance.Image, visibility string)
 func (r *run) provide(ctx context.Context, index int) error {
 	p := r.plan(r.images)
 	if slot := p.listed[index]; slot.missing {
-		image, digest, err := r.upload(ctx, p, slot)
+		image, digest, err := r.obtain(ctx, p, slot)
 		if err != nil {
 			return err
 		}
@@ -161,6 +161,10 @@ func (r *run) provide(ctx context.Context, index int) error {
 		if len(p.claims) > 0 || p.listed[0].missing || p.listed[index].missing {
 			return fmt.Errorf("someone else changed the images of %q during the transfer; run the update again", r.Name)
 		}
+	}
+	p, err := r.testSuccessor(ctx, p)
+	if err != nil {
+		return err
 	}
 	// The current image is first, so the plain name is on it before its predecessor gives it up.
 	for _, slot := range slices.Concat(p.listed, p.past) {

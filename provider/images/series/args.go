@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/openstackx/pulumi-openstackx/provider/images/boottest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 )
@@ -67,6 +68,8 @@ type Args struct {
 	Connections int      `pulumi:"connections,optional"`
 	// AllowUnverified lets a new image come over plain HTTP with no checksum that can be trusted.
 	AllowUnverified bool `pulumi:"allowUnverified,optional"`
+	// BootTest is nil unless a build must boot before it is published.
+	BootTest *boottest.Settings `pulumi:"bootTest,optional"`
 	// DeferFailure reports a failure in the output of that name and not to the engine, which would start no further
 	// resource. The catalog decides what may go on.
 	DeferFailure bool `pulumi:"deferFailure,optional"`
@@ -119,7 +122,7 @@ func (a Args) openToAll() bool {
 // plannable tells whether a preview knows enough to say which images come and go.
 func (a Args) plannable() bool {
 	irrelevant := []string{
-		"mark", "projects", "tags", "minDisk", "minRam", "properties", "transfer", "stores", "parallelism", "connections",
+		"bootTest", "mark", "projects", "tags", "minDisk", "minRam", "properties", "transfer", "stores", "parallelism", "connections",
 		"onSourceError", "allowUnverified", "maxAgeDays",
 	}
 	return !slices.ContainsFunc(a.Unknown, func(key string) bool { return !slices.Contains(irrelevant, key) })

@@ -42,12 +42,14 @@ func (s *series) changes(ctx context.Context, p plan) ([]string, error) {
 			lines = append(lines, fmt.Sprintf("stop sharing %q with %s", slot.want.Name, strings.Join(members.remove, ", ")))
 		}
 	}
-	return lines, nil
+	return append(lines, s.describeTests(p)...), nil
 }
 
 func (s *series) change(ctx context.Context, p plan, slot slot, first bool) string {
 	succeeds := first && slot.version != nil && p.incumbent != nil && p.incumbent.ID != slot.image.ID
-	switch {
+	switch kept, isWithheld := s.withheld(p, slot); {
+	case isWithheld:
+		return fmt.Sprintf("publish the withheld %s as %q, with no transfer", describeVersion(kept), slot.want.Name)
 	case slot.missing:
 		v := slot.version
 		build := "version " + v.Label

@@ -39,7 +39,7 @@ func TestEveryInputThatShapesTheImagesIsCompared(t *testing.T) {
 	}
 	for field := range reflect.TypeFor[Args]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("pulumi"), ",")
-		if name == "versions" || name == "resolved" || name == "unknown" {
+		if name == "versions" || name == "resolved" || name == "unknown" || name == "bootTest" {
 			continue
 		}
 		keys := changed(func(a *Args) { alter(reflect.ValueOf(a).Elem().FieldByIndex(field.Index)) })

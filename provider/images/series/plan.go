@@ -45,9 +45,6 @@ func (s *series) plan(images []glance.Image) plan {
 			p.leftovers = append(p.leftovers, image) // one with a fixed ID is used again: Glance never frees the ID of a deleted image
 		}
 	}
-	p.claims = slices.DeleteFunc(p.claims, func(c claim) bool {
-		return slices.ContainsFunc(p.leftovers, func(image glance.Image) bool { return image.ID == c.image.ID })
-	})
 	slices.SortFunc(published, newerFirst)
 	for _, image := range published {
 		// The OSISM image manager may have moved the name on since we last looked.
@@ -59,7 +56,7 @@ func (s *series) plan(images []glance.Image) plan {
 		for _, image := range published {
 			p.past = append(p.past, slot{image: image, want: image})
 		}
-		return p
+		return s.withLeftoversSettled(p)
 	}
 	if len(p.duplicates) > 0 && p.incumbent == nil {
 		p.conflict = s.nameTakenError(p.duplicates[0])
@@ -98,6 +95,15 @@ func (s *series) plan(images []glance.Image) plan {
 			image: image, want: s.retire(withExposure(image, s.asPast(image)), taken), expiry: s.expiry(image, len(p.listed)+i),
 		})
 	}
+	return s.withLeftoversSettled(p)
+}
+
+// withLeftoversSettled spares the builds that wait for a boot test, and claims none of the images that are to be deleted.
+func (s *series) withLeftoversSettled(p plan) plan {
+	p.leftovers = slices.DeleteFunc(p.leftovers, func(image glance.Image) bool { return s.isWithheld(p, image) })
+	p.claims = slices.DeleteFunc(p.claims, func(c claim) bool {
+		return slices.ContainsFunc(p.leftovers, func(image glance.Image) bool { return image.ID == c.image.ID })
+	})
 	return p
 }
 

@@ -123,6 +123,7 @@ func (c *cloud) reasonToKeep(ctx context.Context, image glance.Image) (string, e
 
 // remove deletes a published image, or says why it stays.
 func (s *series) remove(ctx context.Context, image glance.Image) (reason string, err error) {
+	s.cloud.endTests(ctx, image)
 	reason, err = s.cloud.reasonToKeep(ctx, image)
 	if reason != "" || err != nil {
 		return reason, err
@@ -150,6 +151,7 @@ func (c *cloud) discard(ctx context.Context, id string) error {
 	if !found || stateOf(image) != staging || !HasRecords(image) {
 		return err
 	}
+	c.endTests(ctx, image)
 	return c.glance.Delete(ctx, id)
 }
 

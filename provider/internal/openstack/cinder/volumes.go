@@ -12,8 +12,14 @@ import (
 
 // A Volume is a volume with the image that it was created from.
 type Volume struct {
-	ID    string `json:"id"`
-	Name  string `json:"name"`
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Status string `json:"status"`
+	// ProjectID may be empty in a listing of one project.
+	ProjectID   string `json:"os-vol-tenant-attr:tenant_id"`
+	Attachments []struct {
+		ServerID string `json:"server_id"`
+	} `json:"attachments"`
 	Image struct {
 		// ID is empty unless the volume was created from an image.
 		ID string `json:"image_id"`
