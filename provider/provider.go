@@ -20,6 +20,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/kubeadm"
 	"github.com/openstackx/pulumi-openstackx/provider/orc"
 	"github.com/openstackx/pulumi-openstackx/provider/shelloperator"
+	"github.com/openstackx/pulumi-openstackx/provider/usage"
 )
 
 // Name is the Pulumi package's name.
@@ -40,6 +41,7 @@ var offers = []component.Offer{
 	kubeadm.Offer,
 	orc.Offer,
 	shelloperator.Offer,
+	usage.Offer,
 	shared,
 }
 
@@ -56,7 +58,7 @@ var shared = component.Offer{Resources: []infer.InferredResource{
 
 // packagesWithTypes declare outputs, functions or their types.
 var packagesWithTypes = []tokens.ModuleName{
-	"bastion", "catalog", "conformance", "flavors", "heat", "images", "kubeadm", "orc", "shelloperator",
+	"bastion", "catalog", "conformance", "flavors", "heat", "images", "kubeadm", "orc", "shelloperator", "usage",
 }
 
 // modules maps every Go package to the module "index", so that moving a type renames nothing in users' state.

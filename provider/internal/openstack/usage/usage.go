@@ -1,4 +1,5 @@
-// Package usage finds the servers and volumes that use an image. Glance asks neither Nova nor Cinder before it deletes one.
+// Package usage finds the servers and volumes that use an image or a flavor.
+// Glance asks neither Nova nor Cinder before it deletes an image.
 package usage
 
 import (
