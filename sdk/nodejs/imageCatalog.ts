@@ -58,6 +58,7 @@ export class ImageCatalog extends pulumi.ComponentResource {
             resourceInputs["allowInUse"] = args?.allowInUse;
             resourceInputs["allowUnverified"] = args?.allowUnverified;
             resourceInputs["backend"] = args?.backend;
+            resourceInputs["bootTest"] = args ? (args.bootTest ? inputs.imageBootTestArgsProvideDefaults(args.bootTest) : undefined) : undefined;
             resourceInputs["connections"] = args?.connections;
             resourceInputs["convertTo"] = args?.convertTo;
             resourceInputs["exclude"] = args?.exclude;
@@ -117,6 +118,10 @@ export interface ImageCatalogArgs {
      * The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
      */
     backend?: enums.ImageBackend;
+    /**
+     * Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
+     */
+    bootTest?: inputs.ImageBootTestArgs;
     /**
      * How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
      */

@@ -25,6 +25,11 @@ export type FlavorCatalog = import("./flavorCatalog").FlavorCatalog;
 export const FlavorCatalog: typeof import("./flavorCatalog").FlavorCatalog = null as any;
 utilities.lazyLoad(exports, ["FlavorCatalog"], () => require("./flavorCatalog"));
 
+export { GetUsageArgs, GetUsageResult, GetUsageOutputArgs } from "./getUsage";
+export const getUsage: typeof import("./getUsage").getUsage = null as any;
+export const getUsageOutput: typeof import("./getUsage").getUsageOutput = null as any;
+utilities.lazyLoad(exports, ["getUsage","getUsageOutput"], () => require("./getUsage"));
+
 export { HeatServiceArgs } from "./heatService";
 export type HeatService = import("./heatService").HeatService;
 export const HeatService: typeof import("./heatService").HeatService = null as any;

@@ -32,6 +32,9 @@ func NewImageCatalog(ctx *pulumi.Context,
 		args = &ImageCatalogArgs{}
 	}
 
+	if args.BootTest != nil {
+		args.BootTest = args.BootTest.Defaults()
+	}
 	if args.ScsWarnings == nil {
 		args.ScsWarnings = pulumi.BoolPtr(true)
 	}
@@ -55,6 +58,8 @@ type imageCatalogArgs struct {
 	AllowUnverified *bool `pulumi:"allowUnverified"`
 	// The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
 	Backend *ImageBackend `pulumi:"backend"`
+	// Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
+	BootTest *ImageBootTest `pulumi:"bootTest"`
 	// How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
 	Connections *int `pulumi:"connections"`
 	// `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
@@ -109,6 +114,8 @@ type ImageCatalogArgs struct {
 	AllowUnverified pulumi.BoolPtrInput
 	// The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
 	Backend *ImageBackend
+	// Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
+	BootTest *ImageBootTestArgs
 	// How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
 	Connections pulumi.IntPtrInput
 	// `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.

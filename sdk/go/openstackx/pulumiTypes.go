@@ -169,6 +169,8 @@ func (o BastionUserArrayOutput) Index(i pulumi.IntInput) BastionUserOutput {
 
 // An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
 type CatalogImage struct {
+	// `false` publishes this image's builds without the catalog's `bootTest`.
+	BootTest *bool `pulumi:"bootTest"`
 	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
 	Checksum *string `pulumi:"checksum"`
 	// The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
@@ -226,6 +228,8 @@ type CatalogImageInput interface {
 
 // An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
 type CatalogImageArgs struct {
+	// `false` publishes this image's builds without the catalog's `bootTest`.
+	BootTest *bool `pulumi:"bootTest"`
 	// `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
 	Checksum pulumi.StringPtrInput `pulumi:"checksum"`
 	// The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
@@ -320,6 +324,11 @@ func (o CatalogImageOutput) ToCatalogImageOutput() CatalogImageOutput {
 
 func (o CatalogImageOutput) ToCatalogImageOutputWithContext(ctx context.Context) CatalogImageOutput {
 	return o
+}
+
+// `false` publishes this image's builds without the catalog's `bootTest`.
+func (o CatalogImageOutput) BootTest() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *bool { return v.BootTest }).(pulumi.BoolPtrOutput)
 }
 
 // `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
@@ -2702,6 +2711,253 @@ func (o HeatWorkloadPtrOutput) Workers() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
+// How an ImageCatalog tests a build before it publishes it.
+type ImageBootTest struct {
+	// The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+	Expect *string `pulumi:"expect"`
+	// The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+	Flavor string `pulumi:"flavor"`
+	// How many test servers the catalog has at once.
+	MaxServers *int `pulumi:"maxServers"`
+	// The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+	Network *string `pulumi:"network"`
+	// How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+	Timeout *string `pulumi:"timeout"`
+}
+
+// Defaults sets the appropriate defaults for ImageBootTest
+func (val *ImageBootTest) Defaults() *ImageBootTest {
+	if val == nil {
+		return nil
+	}
+	tmp := *val
+	if tmp.MaxServers == nil {
+		maxServers_ := 3
+		tmp.MaxServers = &maxServers_
+	}
+	if tmp.Timeout == nil {
+		timeout_ := "10m"
+		tmp.Timeout = &timeout_
+	}
+	return &tmp
+}
+
+// ImageBootTestInput is an input type that accepts ImageBootTestArgs and ImageBootTestOutput values.
+// You can construct a concrete instance of `ImageBootTestInput` via:
+//
+//	ImageBootTestArgs{...}
+type ImageBootTestInput interface {
+	pulumi.Input
+
+	ToImageBootTestOutput() ImageBootTestOutput
+	ToImageBootTestOutputWithContext(context.Context) ImageBootTestOutput
+}
+
+// How an ImageCatalog tests a build before it publishes it.
+type ImageBootTestArgs struct {
+	// The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+	Expect pulumi.StringPtrInput `pulumi:"expect"`
+	// The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+	Flavor pulumi.StringInput `pulumi:"flavor"`
+	// How many test servers the catalog has at once.
+	MaxServers pulumi.IntPtrInput `pulumi:"maxServers"`
+	// The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+	Network pulumi.StringPtrInput `pulumi:"network"`
+	// How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+	Timeout pulumi.StringPtrInput `pulumi:"timeout"`
+}
+
+// Defaults sets the appropriate defaults for ImageBootTestArgs
+func (val *ImageBootTestArgs) Defaults() *ImageBootTestArgs {
+	if val == nil {
+		return nil
+	}
+	tmp := *val
+	if tmp.MaxServers == nil {
+		tmp.MaxServers = pulumi.IntPtr(3)
+	}
+	if tmp.Timeout == nil {
+		tmp.Timeout = pulumi.StringPtr("10m")
+	}
+	return &tmp
+}
+func (ImageBootTestArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageBootTest)(nil)).Elem()
+}
+
+func (i ImageBootTestArgs) ToImageBootTestOutput() ImageBootTestOutput {
+	return i.ToImageBootTestOutputWithContext(context.Background())
+}
+
+func (i ImageBootTestArgs) ToImageBootTestOutputWithContext(ctx context.Context) ImageBootTestOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageBootTestOutput)
+}
+
+func (i ImageBootTestArgs) ToImageBootTestPtrOutput() ImageBootTestPtrOutput {
+	return i.ToImageBootTestPtrOutputWithContext(context.Background())
+}
+
+func (i ImageBootTestArgs) ToImageBootTestPtrOutputWithContext(ctx context.Context) ImageBootTestPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageBootTestOutput).ToImageBootTestPtrOutputWithContext(ctx)
+}
+
+// ImageBootTestPtrInput is an input type that accepts ImageBootTestArgs, ImageBootTestPtr and ImageBootTestPtrOutput values.
+// You can construct a concrete instance of `ImageBootTestPtrInput` via:
+//
+//	        ImageBootTestArgs{...}
+//
+//	or:
+//
+//	        nil
+type ImageBootTestPtrInput interface {
+	pulumi.Input
+
+	ToImageBootTestPtrOutput() ImageBootTestPtrOutput
+	ToImageBootTestPtrOutputWithContext(context.Context) ImageBootTestPtrOutput
+}
+
+type imageBootTestPtrType ImageBootTestArgs
+
+func ImageBootTestPtr(v *ImageBootTestArgs) ImageBootTestPtrInput {
+	return (*imageBootTestPtrType)(v)
+}
+
+func (*imageBootTestPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageBootTest)(nil)).Elem()
+}
+
+func (i *imageBootTestPtrType) ToImageBootTestPtrOutput() ImageBootTestPtrOutput {
+	return i.ToImageBootTestPtrOutputWithContext(context.Background())
+}
+
+func (i *imageBootTestPtrType) ToImageBootTestPtrOutputWithContext(ctx context.Context) ImageBootTestPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageBootTestPtrOutput)
+}
+
+// How an ImageCatalog tests a build before it publishes it.
+type ImageBootTestOutput struct{ *pulumi.OutputState }
+
+func (ImageBootTestOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageBootTest)(nil)).Elem()
+}
+
+func (o ImageBootTestOutput) ToImageBootTestOutput() ImageBootTestOutput {
+	return o
+}
+
+func (o ImageBootTestOutput) ToImageBootTestOutputWithContext(ctx context.Context) ImageBootTestOutput {
+	return o
+}
+
+func (o ImageBootTestOutput) ToImageBootTestPtrOutput() ImageBootTestPtrOutput {
+	return o.ToImageBootTestPtrOutputWithContext(context.Background())
+}
+
+func (o ImageBootTestOutput) ToImageBootTestPtrOutputWithContext(ctx context.Context) ImageBootTestPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ImageBootTest) *ImageBootTest {
+		return &v
+	}).(ImageBootTestPtrOutput)
+}
+
+// The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+func (o ImageBootTestOutput) Expect() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ImageBootTest) *string { return v.Expect }).(pulumi.StringPtrOutput)
+}
+
+// The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+func (o ImageBootTestOutput) Flavor() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBootTest) string { return v.Flavor }).(pulumi.StringOutput)
+}
+
+// How many test servers the catalog has at once.
+func (o ImageBootTestOutput) MaxServers() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v ImageBootTest) *int { return v.MaxServers }).(pulumi.IntPtrOutput)
+}
+
+// The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+func (o ImageBootTestOutput) Network() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ImageBootTest) *string { return v.Network }).(pulumi.StringPtrOutput)
+}
+
+// How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+func (o ImageBootTestOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ImageBootTest) *string { return v.Timeout }).(pulumi.StringPtrOutput)
+}
+
+type ImageBootTestPtrOutput struct{ *pulumi.OutputState }
+
+func (ImageBootTestPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageBootTest)(nil)).Elem()
+}
+
+func (o ImageBootTestPtrOutput) ToImageBootTestPtrOutput() ImageBootTestPtrOutput {
+	return o
+}
+
+func (o ImageBootTestPtrOutput) ToImageBootTestPtrOutputWithContext(ctx context.Context) ImageBootTestPtrOutput {
+	return o
+}
+
+func (o ImageBootTestPtrOutput) Elem() ImageBootTestOutput {
+	return o.ApplyT(func(v *ImageBootTest) ImageBootTest {
+		if v != nil {
+			return *v
+		}
+		var ret ImageBootTest
+		return ret
+	}).(ImageBootTestOutput)
+}
+
+// The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+func (o ImageBootTestPtrOutput) Expect() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ImageBootTest) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Expect
+	}).(pulumi.StringPtrOutput)
+}
+
+// The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+func (o ImageBootTestPtrOutput) Flavor() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ImageBootTest) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Flavor
+	}).(pulumi.StringPtrOutput)
+}
+
+// How many test servers the catalog has at once.
+func (o ImageBootTestPtrOutput) MaxServers() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *ImageBootTest) *int {
+		if v == nil {
+			return nil
+		}
+		return v.MaxServers
+	}).(pulumi.IntPtrOutput)
+}
+
+// The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+func (o ImageBootTestPtrOutput) Network() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ImageBootTest) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Network
+	}).(pulumi.StringPtrOutput)
+}
+
+// How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+func (o ImageBootTestPtrOutput) Timeout() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ImageBootTest) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Timeout
+	}).(pulumi.StringPtrOutput)
+}
+
 // The servers that run a cluster's API and etcd.
 type KubeadmControlPlane struct {
 	// The zones, over which the nodes are spread round-robin. Default: Nova chooses.
@@ -4108,6 +4364,378 @@ func (o TolerationArrayOutput) Index(i pulumi.IntInput) TolerationOutput {
 	}).(TolerationOutput)
 }
 
+// An image or a flavor, with what uses it.
+type Usage struct {
+	// Its ID.
+	Id string `pulumi:"id"`
+	// Its name. It is empty for one that is in use, and has been deleted or is not visible to the credentials.
+	Name string `pulumi:"name"`
+	// The projects of those servers and volumes.
+	Projects []UsageProject `pulumi:"projects"`
+	// The servers that were made from it, or that have one of `volumes` attached.
+	Servers []UsageItem `pulumi:"servers"`
+	// The volumes that were made from the image. A flavor has none.
+	Volumes []UsageItem `pulumi:"volumes"`
+}
+
+// UsageInput is an input type that accepts UsageArgs and UsageOutput values.
+// You can construct a concrete instance of `UsageInput` via:
+//
+//	UsageArgs{...}
+type UsageInput interface {
+	pulumi.Input
+
+	ToUsageOutput() UsageOutput
+	ToUsageOutputWithContext(context.Context) UsageOutput
+}
+
+// An image or a flavor, with what uses it.
+type UsageArgs struct {
+	// Its ID.
+	Id pulumi.StringInput `pulumi:"id"`
+	// Its name. It is empty for one that is in use, and has been deleted or is not visible to the credentials.
+	Name pulumi.StringInput `pulumi:"name"`
+	// The projects of those servers and volumes.
+	Projects UsageProjectArrayInput `pulumi:"projects"`
+	// The servers that were made from it, or that have one of `volumes` attached.
+	Servers UsageItemArrayInput `pulumi:"servers"`
+	// The volumes that were made from the image. A flavor has none.
+	Volumes UsageItemArrayInput `pulumi:"volumes"`
+}
+
+func (UsageArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Usage)(nil)).Elem()
+}
+
+func (i UsageArgs) ToUsageOutput() UsageOutput {
+	return i.ToUsageOutputWithContext(context.Background())
+}
+
+func (i UsageArgs) ToUsageOutputWithContext(ctx context.Context) UsageOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(UsageOutput)
+}
+
+// UsageArrayInput is an input type that accepts UsageArray and UsageArrayOutput values.
+// You can construct a concrete instance of `UsageArrayInput` via:
+//
+//	UsageArray{ UsageArgs{...} }
+type UsageArrayInput interface {
+	pulumi.Input
+
+	ToUsageArrayOutput() UsageArrayOutput
+	ToUsageArrayOutputWithContext(context.Context) UsageArrayOutput
+}
+
+type UsageArray []UsageInput
+
+func (UsageArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Usage)(nil)).Elem()
+}
+
+func (i UsageArray) ToUsageArrayOutput() UsageArrayOutput {
+	return i.ToUsageArrayOutputWithContext(context.Background())
+}
+
+func (i UsageArray) ToUsageArrayOutputWithContext(ctx context.Context) UsageArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(UsageArrayOutput)
+}
+
+// An image or a flavor, with what uses it.
+type UsageOutput struct{ *pulumi.OutputState }
+
+func (UsageOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Usage)(nil)).Elem()
+}
+
+func (o UsageOutput) ToUsageOutput() UsageOutput {
+	return o
+}
+
+func (o UsageOutput) ToUsageOutputWithContext(ctx context.Context) UsageOutput {
+	return o
+}
+
+// Its ID.
+func (o UsageOutput) Id() pulumi.StringOutput {
+	return o.ApplyT(func(v Usage) string { return v.Id }).(pulumi.StringOutput)
+}
+
+// Its name. It is empty for one that is in use, and has been deleted or is not visible to the credentials.
+func (o UsageOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v Usage) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// The projects of those servers and volumes.
+func (o UsageOutput) Projects() UsageProjectArrayOutput {
+	return o.ApplyT(func(v Usage) []UsageProject { return v.Projects }).(UsageProjectArrayOutput)
+}
+
+// The servers that were made from it, or that have one of `volumes` attached.
+func (o UsageOutput) Servers() UsageItemArrayOutput {
+	return o.ApplyT(func(v Usage) []UsageItem { return v.Servers }).(UsageItemArrayOutput)
+}
+
+// The volumes that were made from the image. A flavor has none.
+func (o UsageOutput) Volumes() UsageItemArrayOutput {
+	return o.ApplyT(func(v Usage) []UsageItem { return v.Volumes }).(UsageItemArrayOutput)
+}
+
+type UsageArrayOutput struct{ *pulumi.OutputState }
+
+func (UsageArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Usage)(nil)).Elem()
+}
+
+func (o UsageArrayOutput) ToUsageArrayOutput() UsageArrayOutput {
+	return o
+}
+
+func (o UsageArrayOutput) ToUsageArrayOutputWithContext(ctx context.Context) UsageArrayOutput {
+	return o
+}
+
+func (o UsageArrayOutput) Index(i pulumi.IntInput) UsageOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Usage {
+		return vs[0].([]Usage)[vs[1].(int)]
+	}).(UsageOutput)
+}
+
+// A server or a volume that uses an image or a flavor.
+type UsageItem struct {
+	// Its ID.
+	Id string `pulumi:"id"`
+	// Its name.
+	Name string `pulumi:"name"`
+	// The ID of its project.
+	ProjectId string `pulumi:"projectId"`
+	// Its status in Nova or Cinder, such as `SHUTOFF` or `in-use`.
+	Status string `pulumi:"status"`
+}
+
+// UsageItemInput is an input type that accepts UsageItemArgs and UsageItemOutput values.
+// You can construct a concrete instance of `UsageItemInput` via:
+//
+//	UsageItemArgs{...}
+type UsageItemInput interface {
+	pulumi.Input
+
+	ToUsageItemOutput() UsageItemOutput
+	ToUsageItemOutputWithContext(context.Context) UsageItemOutput
+}
+
+// A server or a volume that uses an image or a flavor.
+type UsageItemArgs struct {
+	// Its ID.
+	Id pulumi.StringInput `pulumi:"id"`
+	// Its name.
+	Name pulumi.StringInput `pulumi:"name"`
+	// The ID of its project.
+	ProjectId pulumi.StringInput `pulumi:"projectId"`
+	// Its status in Nova or Cinder, such as `SHUTOFF` or `in-use`.
+	Status pulumi.StringInput `pulumi:"status"`
+}
+
+func (UsageItemArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*UsageItem)(nil)).Elem()
+}
+
+func (i UsageItemArgs) ToUsageItemOutput() UsageItemOutput {
+	return i.ToUsageItemOutputWithContext(context.Background())
+}
+
+func (i UsageItemArgs) ToUsageItemOutputWithContext(ctx context.Context) UsageItemOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(UsageItemOutput)
+}
+
+// UsageItemArrayInput is an input type that accepts UsageItemArray and UsageItemArrayOutput values.
+// You can construct a concrete instance of `UsageItemArrayInput` via:
+//
+//	UsageItemArray{ UsageItemArgs{...} }
+type UsageItemArrayInput interface {
+	pulumi.Input
+
+	ToUsageItemArrayOutput() UsageItemArrayOutput
+	ToUsageItemArrayOutputWithContext(context.Context) UsageItemArrayOutput
+}
+
+type UsageItemArray []UsageItemInput
+
+func (UsageItemArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]UsageItem)(nil)).Elem()
+}
+
+func (i UsageItemArray) ToUsageItemArrayOutput() UsageItemArrayOutput {
+	return i.ToUsageItemArrayOutputWithContext(context.Background())
+}
+
+func (i UsageItemArray) ToUsageItemArrayOutputWithContext(ctx context.Context) UsageItemArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(UsageItemArrayOutput)
+}
+
+// A server or a volume that uses an image or a flavor.
+type UsageItemOutput struct{ *pulumi.OutputState }
+
+func (UsageItemOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*UsageItem)(nil)).Elem()
+}
+
+func (o UsageItemOutput) ToUsageItemOutput() UsageItemOutput {
+	return o
+}
+
+func (o UsageItemOutput) ToUsageItemOutputWithContext(ctx context.Context) UsageItemOutput {
+	return o
+}
+
+// Its ID.
+func (o UsageItemOutput) Id() pulumi.StringOutput {
+	return o.ApplyT(func(v UsageItem) string { return v.Id }).(pulumi.StringOutput)
+}
+
+// Its name.
+func (o UsageItemOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v UsageItem) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// The ID of its project.
+func (o UsageItemOutput) ProjectId() pulumi.StringOutput {
+	return o.ApplyT(func(v UsageItem) string { return v.ProjectId }).(pulumi.StringOutput)
+}
+
+// Its status in Nova or Cinder, such as `SHUTOFF` or `in-use`.
+func (o UsageItemOutput) Status() pulumi.StringOutput {
+	return o.ApplyT(func(v UsageItem) string { return v.Status }).(pulumi.StringOutput)
+}
+
+type UsageItemArrayOutput struct{ *pulumi.OutputState }
+
+func (UsageItemArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]UsageItem)(nil)).Elem()
+}
+
+func (o UsageItemArrayOutput) ToUsageItemArrayOutput() UsageItemArrayOutput {
+	return o
+}
+
+func (o UsageItemArrayOutput) ToUsageItemArrayOutputWithContext(ctx context.Context) UsageItemArrayOutput {
+	return o
+}
+
+func (o UsageItemArrayOutput) Index(i pulumi.IntInput) UsageItemOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) UsageItem {
+		return vs[0].([]UsageItem)[vs[1].(int)]
+	}).(UsageItemOutput)
+}
+
+// A project that uses an image or a flavor.
+type UsageProject struct {
+	// Its ID.
+	Id string `pulumi:"id"`
+	// Its name. It is empty if the project has been deleted, or the credentials may not list projects.
+	Name string `pulumi:"name"`
+}
+
+// UsageProjectInput is an input type that accepts UsageProjectArgs and UsageProjectOutput values.
+// You can construct a concrete instance of `UsageProjectInput` via:
+//
+//	UsageProjectArgs{...}
+type UsageProjectInput interface {
+	pulumi.Input
+
+	ToUsageProjectOutput() UsageProjectOutput
+	ToUsageProjectOutputWithContext(context.Context) UsageProjectOutput
+}
+
+// A project that uses an image or a flavor.
+type UsageProjectArgs struct {
+	// Its ID.
+	Id pulumi.StringInput `pulumi:"id"`
+	// Its name. It is empty if the project has been deleted, or the credentials may not list projects.
+	Name pulumi.StringInput `pulumi:"name"`
+}
+
+func (UsageProjectArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*UsageProject)(nil)).Elem()
+}
+
+func (i UsageProjectArgs) ToUsageProjectOutput() UsageProjectOutput {
+	return i.ToUsageProjectOutputWithContext(context.Background())
+}
+
+func (i UsageProjectArgs) ToUsageProjectOutputWithContext(ctx context.Context) UsageProjectOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(UsageProjectOutput)
+}
+
+// UsageProjectArrayInput is an input type that accepts UsageProjectArray and UsageProjectArrayOutput values.
+// You can construct a concrete instance of `UsageProjectArrayInput` via:
+//
+//	UsageProjectArray{ UsageProjectArgs{...} }
+type UsageProjectArrayInput interface {
+	pulumi.Input
+
+	ToUsageProjectArrayOutput() UsageProjectArrayOutput
+	ToUsageProjectArrayOutputWithContext(context.Context) UsageProjectArrayOutput
+}
+
+type UsageProjectArray []UsageProjectInput
+
+func (UsageProjectArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]UsageProject)(nil)).Elem()
+}
+
+func (i UsageProjectArray) ToUsageProjectArrayOutput() UsageProjectArrayOutput {
+	return i.ToUsageProjectArrayOutputWithContext(context.Background())
+}
+
+func (i UsageProjectArray) ToUsageProjectArrayOutputWithContext(ctx context.Context) UsageProjectArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(UsageProjectArrayOutput)
+}
+
+// A project that uses an image or a flavor.
+type UsageProjectOutput struct{ *pulumi.OutputState }
+
+func (UsageProjectOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*UsageProject)(nil)).Elem()
+}
+
+func (o UsageProjectOutput) ToUsageProjectOutput() UsageProjectOutput {
+	return o
+}
+
+func (o UsageProjectOutput) ToUsageProjectOutputWithContext(ctx context.Context) UsageProjectOutput {
+	return o
+}
+
+// Its ID.
+func (o UsageProjectOutput) Id() pulumi.StringOutput {
+	return o.ApplyT(func(v UsageProject) string { return v.Id }).(pulumi.StringOutput)
+}
+
+// Its name. It is empty if the project has been deleted, or the credentials may not list projects.
+func (o UsageProjectOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v UsageProject) string { return v.Name }).(pulumi.StringOutput)
+}
+
+type UsageProjectArrayOutput struct{ *pulumi.OutputState }
+
+func (UsageProjectArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]UsageProject)(nil)).Elem()
+}
+
+func (o UsageProjectArrayOutput) ToUsageProjectArrayOutput() UsageProjectArrayOutput {
+	return o
+}
+
+func (o UsageProjectArrayOutput) ToUsageProjectArrayOutputWithContext(ctx context.Context) UsageProjectArrayOutput {
+	return o
+}
+
+func (o UsageProjectArrayOutput) Index(i pulumi.IntInput) UsageProjectOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) UsageProject {
+		return vs[0].([]UsageProject)[vs[1].(int)]
+	}).(UsageProjectOutput)
+}
+
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserInput)(nil)).Elem(), BastionUserArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserArrayInput)(nil)).Elem(), BastionUserArray{})
@@ -4139,6 +4767,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*HeatIngressPtrInput)(nil)).Elem(), HeatIngressArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*HeatWorkloadInput)(nil)).Elem(), HeatWorkloadArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*HeatWorkloadPtrInput)(nil)).Elem(), HeatWorkloadArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageBootTestInput)(nil)).Elem(), ImageBootTestArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageBootTestPtrInput)(nil)).Elem(), ImageBootTestArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmControlPlaneInput)(nil)).Elem(), KubeadmControlPlaneArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmWorkerPoolInput)(nil)).Elem(), KubeadmWorkerPoolArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmWorkerPoolArrayInput)(nil)).Elem(), KubeadmWorkerPoolArray{})
@@ -4156,6 +4786,12 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ShellOperatorRuleArrayInput)(nil)).Elem(), ShellOperatorRuleArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TolerationInput)(nil)).Elem(), TolerationArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*TolerationArrayInput)(nil)).Elem(), TolerationArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*UsageInput)(nil)).Elem(), UsageArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*UsageArrayInput)(nil)).Elem(), UsageArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*UsageItemInput)(nil)).Elem(), UsageItemArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*UsageItemArrayInput)(nil)).Elem(), UsageItemArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*UsageProjectInput)(nil)).Elem(), UsageProjectArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*UsageProjectArrayInput)(nil)).Elem(), UsageProjectArray{})
 	pulumi.RegisterOutputType(BastionUserOutput{})
 	pulumi.RegisterOutputType(BastionUserArrayOutput{})
 	pulumi.RegisterOutputType(CatalogImageOutput{})
@@ -4186,6 +4822,8 @@ func init() {
 	pulumi.RegisterOutputType(HeatIngressPtrOutput{})
 	pulumi.RegisterOutputType(HeatWorkloadOutput{})
 	pulumi.RegisterOutputType(HeatWorkloadPtrOutput{})
+	pulumi.RegisterOutputType(ImageBootTestOutput{})
+	pulumi.RegisterOutputType(ImageBootTestPtrOutput{})
 	pulumi.RegisterOutputType(KubeadmControlPlaneOutput{})
 	pulumi.RegisterOutputType(KubeadmWorkerPoolOutput{})
 	pulumi.RegisterOutputType(KubeadmWorkerPoolArrayOutput{})
@@ -4203,4 +4841,10 @@ func init() {
 	pulumi.RegisterOutputType(ShellOperatorRuleArrayOutput{})
 	pulumi.RegisterOutputType(TolerationOutput{})
 	pulumi.RegisterOutputType(TolerationArrayOutput{})
+	pulumi.RegisterOutputType(UsageOutput{})
+	pulumi.RegisterOutputType(UsageArrayOutput{})
+	pulumi.RegisterOutputType(UsageItemOutput{})
+	pulumi.RegisterOutputType(UsageItemArrayOutput{})
+	pulumi.RegisterOutputType(UsageProjectOutput{})
+	pulumi.RegisterOutputType(UsageProjectArrayOutput{})
 }

@@ -6,6 +6,8 @@ import * as inputs from "../types/input";
 import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
+import * as utilities from "../utilities";
+
 /**
  * One person's account on a bastion.
  */
@@ -44,6 +46,10 @@ export interface BastionUserArgs {
  * An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
  */
 export interface CatalogImageArgs {
+    /**
+     * `false` publishes this image's builds without the catalog's `bootTest`.
+     */
+    bootTest?: boolean;
     /**
      * `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
      */
@@ -363,6 +369,42 @@ export interface HeatWorkloadArgs {
 }
 
 /**
+ * How an ImageCatalog tests a build before it publishes it.
+ */
+export interface ImageBootTestArgs {
+    /**
+     * The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+     */
+    expect?: pulumi.Input<string | undefined>;
+    /**
+     * The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+     */
+    flavor: pulumi.Input<string>;
+    /**
+     * How many test servers the catalog has at once.
+     */
+    maxServers?: pulumi.Input<number | undefined>;
+    /**
+     * The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+     */
+    network?: pulumi.Input<string | undefined>;
+    /**
+     * How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+     */
+    timeout?: pulumi.Input<string | undefined>;
+}
+/**
+ * imageBootTestArgsProvideDefaults sets the appropriate defaults for ImageBootTestArgs
+ */
+export function imageBootTestArgsProvideDefaults(val: ImageBootTestArgs): ImageBootTestArgs {
+    return {
+        ...val,
+        maxServers: (val.maxServers) ?? 3,
+        timeout: (val.timeout) ?? "10m",
+    };
+}
+
+/**
  * The servers that run a cluster's API and etcd.
  */
 export interface KubeadmControlPlaneArgs {
@@ -607,3 +649,4 @@ export interface TolerationArgs {
      */
     value?: pulumi.Input<string | undefined>;
 }
+

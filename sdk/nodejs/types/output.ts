@@ -6,6 +6,8 @@ import * as inputs from "../types/input";
 import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
+import * as utilities from "../utilities";
+
 /**
  * One reason why a deployment would fail.
  */
@@ -162,5 +164,67 @@ export interface OrcCredentialsRef {
      * The Secret that contains clouds.yaml.
      */
     secretName: string;
+}
+
+/**
+ * An image or a flavor, with what uses it.
+ */
+export interface Usage {
+    /**
+     * Its ID.
+     */
+    id: string;
+    /**
+     * Its name. It is empty for one that is in use, and has been deleted or is not visible to the credentials.
+     */
+    name: string;
+    /**
+     * The projects of those servers and volumes.
+     */
+    projects: outputs.UsageProject[];
+    /**
+     * The servers that were made from it, or that have one of `volumes` attached.
+     */
+    servers: outputs.UsageItem[];
+    /**
+     * The volumes that were made from the image. A flavor has none.
+     */
+    volumes: outputs.UsageItem[];
+}
+
+/**
+ * A server or a volume that uses an image or a flavor.
+ */
+export interface UsageItem {
+    /**
+     * Its ID.
+     */
+    id: string;
+    /**
+     * Its name.
+     */
+    name: string;
+    /**
+     * The ID of its project.
+     */
+    projectId: string;
+    /**
+     * Its status in Nova or Cinder, such as `SHUTOFF` or `in-use`.
+     */
+    status: string;
+}
+
+/**
+ * A project that uses an image or a flavor.
+ */
+export interface UsageProject {
+    /**
+     * Its ID.
+     */
+    id: string;
+    /**
+     * Its name. It is empty if the project has been deleted, or the credentials may not list projects.
+     */
+    name: string;
 }
 

@@ -11,6 +11,7 @@ from .bastion_stack import *
 from .check_cloud import *
 from .check_conformance import *
 from .flavor_catalog import *
+from .get_usage import *
 from .heat_service import *
 from .image_catalog import *
 from .kubeadm_cluster import *

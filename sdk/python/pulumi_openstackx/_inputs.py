@@ -34,6 +34,8 @@ __all__ = [
     'HeatIngressArgsDict',
     'HeatWorkloadArgs',
     'HeatWorkloadArgsDict',
+    'ImageBootTestArgs',
+    'ImageBootTestArgsDict',
     'KubeadmControlPlaneArgs',
     'KubeadmControlPlaneArgsDict',
     'KubeadmWorkerPoolArgs',
@@ -215,6 +217,10 @@ class CatalogImageArgsDict(TypedDict):
     """
     The name in Glance, which the newest version gets.
     """
+    boot_test: NotRequired[_builtins.bool]
+    """
+    `false` publishes this image's builds without the catalog's `bootTest`.
+    """
     checksum: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
@@ -300,6 +306,7 @@ class CatalogImageArgsDict(TypedDict):
 class CatalogImageArgs:
     def __init__(__self__, *,
                  name: _builtins.str,
+                 boot_test: Optional[_builtins.bool] = None,
                  checksum: pulumi.Input[Optional[_builtins.str]] = None,
                  checksums_url: pulumi.Input[Optional[_builtins.str]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
@@ -324,6 +331,7 @@ class CatalogImageArgs:
         An image of an ImageCatalog. Its source is `preset`, `url`, `file` or `versions`. Without one, it amends the image of that name from `standard` or `osismFiles`.
 
         :param _builtins.str name: The name in Glance, which the newest version gets.
+        :param _builtins.bool boot_test: `false` publishes this image's builds without the catalog's `bootTest`.
         :param pulumi.Input[_builtins.str] checksum: `sha256:<hex>`, `sha512:<hex>` or bare hex, of the download or of the unpacked image. A new one rotates the image.
         :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
         :param pulumi.Input['ImageConversion'] convert_to: In place of the catalog's `convertTo`.
@@ -346,6 +354,8 @@ class CatalogImageArgs:
         :param pulumi.Input['ImageVisibility'] visibility: Who can use the image. Default: `shared` with `projects`, otherwise `private`.
         """
         pulumi.set(__self__, "name", name)
+        if boot_test is not None:
+            pulumi.set(__self__, "boot_test", boot_test)
         if checksum is not None:
             pulumi.set(__self__, "checksum", checksum)
         if checksums_url is not None:
@@ -398,6 +408,18 @@ class CatalogImageArgs:
     @name.setter
     def name(self, value: _builtins.str):
         pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bootTest")
+    def boot_test(self) -> Optional[_builtins.bool]:
+        """
+        `false` publishes this image's builds without the catalog's `bootTest`.
+        """
+        return pulumi.get(self, "boot_test")
+
+    @boot_test.setter
+    def boot_test(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "boot_test", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1570,6 +1592,123 @@ class HeatWorkloadArgs:
     @workers.setter
     def workers(self, value: pulumi.Input[Optional[_builtins.int]]):
         pulumi.set(self, "workers", value)
+
+
+class ImageBootTestArgsDict(TypedDict):
+    """
+    How an ImageCatalog tests a build before it publishes it.
+    """
+    flavor: pulumi.Input[_builtins.str]
+    """
+    The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+    """
+    expect: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+    """
+    max_servers: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    How many test servers the catalog has at once.
+    """
+    network: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+    """
+    timeout: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+    """
+
+@pulumi.input_type
+class ImageBootTestArgs:
+    def __init__(__self__, *,
+                 flavor: pulumi.Input[_builtins.str],
+                 expect: pulumi.Input[Optional[_builtins.str]] = None,
+                 max_servers: pulumi.Input[Optional[_builtins.int]] = None,
+                 network: pulumi.Input[Optional[_builtins.str]] = None,
+                 timeout: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        How an ImageCatalog tests a build before it publishes it.
+
+        :param pulumi.Input[_builtins.str] flavor: The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+        :param pulumi.Input[_builtins.str] expect: The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+        :param pulumi.Input[_builtins.int] max_servers: How many test servers the catalog has at once.
+        :param pulumi.Input[_builtins.str] network: The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+        :param pulumi.Input[_builtins.str] timeout: How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+        """
+        pulumi.set(__self__, "flavor", flavor)
+        if expect is not None:
+            pulumi.set(__self__, "expect", expect)
+        if max_servers is None:
+            max_servers = 3
+        if max_servers is not None:
+            pulumi.set(__self__, "max_servers", max_servers)
+        if network is not None:
+            pulumi.set(__self__, "network", network)
+        if timeout is None:
+            timeout = '10m'
+        if timeout is not None:
+            pulumi.set(__self__, "timeout", timeout)
+
+    @_builtins.property
+    @pulumi.getter
+    def flavor(self) -> pulumi.Input[_builtins.str]:
+        """
+        The name or ID of the test server's flavor. With one that has no disk, the server boots from a volume.
+        """
+        return pulumi.get(self, "flavor")
+
+    @flavor.setter
+    def flavor(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "flavor", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def expect(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The text that the console must show, letter for letter. Default: that cloud-init has finished without an error, or a login prompt.
+        """
+        return pulumi.get(self, "expect")
+
+    @expect.setter
+    def expect(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "expect", value)
+
+    @_builtins.property
+    @pulumi.getter(name="maxServers")
+    def max_servers(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        How many test servers the catalog has at once.
+        """
+        return pulumi.get(self, "max_servers")
+
+    @max_servers.setter
+    def max_servers(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "max_servers", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def network(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The name or ID of a network. The server gets a port there that passes no traffic, and its console must show the port's address. Default: the server has no port.
+        """
+        return pulumi.get(self, "network")
+
+    @network.setter
+    def network(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "network", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def timeout(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        How long the guest may take to boot, such as `20s` or `10m`. The cloud gets as long again to start the server, and to fill its volume.
+        """
+        return pulumi.get(self, "timeout")
+
+    @timeout.setter
+    def timeout(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "timeout", value)
 
 
 class KubeadmControlPlaneArgsDict(TypedDict):

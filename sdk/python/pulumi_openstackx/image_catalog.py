@@ -27,6 +27,7 @@ class ImageCatalogArgs:
                  allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  allow_unverified: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
+                 boot_test: Optional['ImageBootTestArgs'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
@@ -55,6 +56,7 @@ class ImageCatalogArgs:
         :param pulumi.Input[_builtins.bool] allow_in_use: Only with `orc`: replace and delete images without asking OpenStack what uses them.
         :param pulumi.Input[_builtins.bool] allow_unverified: Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
         :param 'ImageBackend' backend: The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
+        :param 'ImageBootTestArgs' boot_test: Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
         :param pulumi.Input['ImageConversion'] convert_to: `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
@@ -86,6 +88,8 @@ class ImageCatalogArgs:
             pulumi.set(__self__, "allow_unverified", allow_unverified)
         if backend is not None:
             pulumi.set(__self__, "backend", backend)
+        if boot_test is not None:
+            pulumi.set(__self__, "boot_test", boot_test)
         if connections is not None:
             pulumi.set(__self__, "connections", connections)
         if convert_to is not None:
@@ -188,6 +192,18 @@ class ImageCatalogArgs:
     @backend.setter
     def backend(self, value: Optional['ImageBackend']):
         pulumi.set(self, "backend", value)
+
+    @_builtins.property
+    @pulumi.getter(name="bootTest")
+    def boot_test(self) -> Optional['ImageBootTestArgs']:
+        """
+        Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
+        """
+        return pulumi.get(self, "boot_test")
+
+    @boot_test.setter
+    def boot_test(self, value: Optional['ImageBootTestArgs']):
+        pulumi.set(self, "boot_test", value)
 
     @_builtins.property
     @pulumi.getter
@@ -441,6 +457,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  allow_unverified: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
+                 boot_test: Optional[Union['ImageBootTestArgs', 'ImageBootTestArgsDict']] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
@@ -472,6 +489,7 @@ class ImageCatalog(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] allow_in_use: Only with `orc`: replace and delete images without asking OpenStack what uses them.
         :param pulumi.Input[_builtins.bool] allow_unverified: Accept what anyone on the network could replace: over plain HTTP, an image with no checksum or with one that comes the same way, and a definition file.
         :param 'ImageBackend' backend: The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.
+        :param Union['ImageBootTestArgs', 'ImageBootTestArgsDict'] boot_test: Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
         :param pulumi.Input['ImageConversion'] convert_to: `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
@@ -522,6 +540,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  allow_in_use: pulumi.Input[Optional[_builtins.bool]] = None,
                  allow_unverified: pulumi.Input[Optional[_builtins.bool]] = None,
                  backend: Optional['ImageBackend'] = None,
+                 boot_test: Optional[Union['ImageBootTestArgs', 'ImageBootTestArgsDict']] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
@@ -558,6 +577,7 @@ class ImageCatalog(pulumi.ComponentResource):
             __props__.__dict__["allow_in_use"] = allow_in_use
             __props__.__dict__["allow_unverified"] = allow_unverified
             __props__.__dict__["backend"] = backend
+            __props__.__dict__["boot_test"] = boot_test
             __props__.__dict__["connections"] = connections
             __props__.__dict__["convert_to"] = convert_to
             __props__.__dict__["exclude"] = exclude

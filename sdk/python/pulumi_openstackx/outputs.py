@@ -13,6 +13,7 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import NotRequired, TypedDict, TypeAlias
 from . import _utilities
+from . import outputs
 from ._enums import *
 
 __all__ = [
@@ -23,6 +24,9 @@ __all__ = [
     'FlavorCPU',
     'FlavorGPU',
     'OrcCredentialsRef',
+    'Usage',
+    'UsageItem',
+    'UsageProject',
 ]
 
 @pulumi.output_type
@@ -445,5 +449,162 @@ class OrcCredentialsRef(dict):
         The Secret that contains clouds.yaml.
         """
         return pulumi.get(self, "secret_name")
+
+
+@pulumi.output_type
+class Usage(dict):
+    """
+    An image or a flavor, with what uses it.
+    """
+    def __init__(__self__, *,
+                 id: _builtins.str,
+                 name: _builtins.str,
+                 projects: Sequence['outputs.UsageProject'],
+                 servers: Sequence['outputs.UsageItem'],
+                 volumes: Sequence['outputs.UsageItem']):
+        """
+        An image or a flavor, with what uses it.
+
+        :param _builtins.str id: Its ID.
+        :param _builtins.str name: Its name. It is empty for one that is in use, and has been deleted or is not visible to the credentials.
+        :param Sequence['UsageProject'] projects: The projects of those servers and volumes.
+        :param Sequence['UsageItem'] servers: The servers that were made from it, or that have one of `volumes` attached.
+        :param Sequence['UsageItem'] volumes: The volumes that were made from the image. A flavor has none.
+        """
+        pulumi.set(__self__, "id", id)
+        pulumi.set(__self__, "name", name)
+        pulumi.set(__self__, "projects", projects)
+        pulumi.set(__self__, "servers", servers)
+        pulumi.set(__self__, "volumes", volumes)
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> _builtins.str:
+        """
+        Its ID.
+        """
+        return pulumi.get(self, "id")
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        Its name. It is empty for one that is in use, and has been deleted or is not visible to the credentials.
+        """
+        return pulumi.get(self, "name")
+
+    @_builtins.property
+    @pulumi.getter
+    def projects(self) -> Sequence['outputs.UsageProject']:
+        """
+        The projects of those servers and volumes.
+        """
+        return pulumi.get(self, "projects")
+
+    @_builtins.property
+    @pulumi.getter
+    def servers(self) -> Sequence['outputs.UsageItem']:
+        """
+        The servers that were made from it, or that have one of `volumes` attached.
+        """
+        return pulumi.get(self, "servers")
+
+    @_builtins.property
+    @pulumi.getter
+    def volumes(self) -> Sequence['outputs.UsageItem']:
+        """
+        The volumes that were made from the image. A flavor has none.
+        """
+        return pulumi.get(self, "volumes")
+
+
+@pulumi.output_type
+class UsageItem(dict):
+    """
+    A server or a volume that uses an image or a flavor.
+    """
+    def __init__(__self__, *,
+                 id: _builtins.str,
+                 name: _builtins.str,
+                 project_id: _builtins.str,
+                 status: _builtins.str):
+        """
+        A server or a volume that uses an image or a flavor.
+
+        :param _builtins.str id: Its ID.
+        :param _builtins.str name: Its name.
+        :param _builtins.str project_id: The ID of its project.
+        :param _builtins.str status: Its status in Nova or Cinder, such as `SHUTOFF` or `in-use`.
+        """
+        pulumi.set(__self__, "id", id)
+        pulumi.set(__self__, "name", name)
+        pulumi.set(__self__, "project_id", project_id)
+        pulumi.set(__self__, "status", status)
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> _builtins.str:
+        """
+        Its ID.
+        """
+        return pulumi.get(self, "id")
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        Its name.
+        """
+        return pulumi.get(self, "name")
+
+    @_builtins.property
+    @pulumi.getter(name="projectId")
+    def project_id(self) -> _builtins.str:
+        """
+        The ID of its project.
+        """
+        return pulumi.get(self, "project_id")
+
+    @_builtins.property
+    @pulumi.getter
+    def status(self) -> _builtins.str:
+        """
+        Its status in Nova or Cinder, such as `SHUTOFF` or `in-use`.
+        """
+        return pulumi.get(self, "status")
+
+
+@pulumi.output_type
+class UsageProject(dict):
+    """
+    A project that uses an image or a flavor.
+    """
+    def __init__(__self__, *,
+                 id: _builtins.str,
+                 name: _builtins.str):
+        """
+        A project that uses an image or a flavor.
+
+        :param _builtins.str id: Its ID.
+        :param _builtins.str name: Its name. It is empty if the project has been deleted, or the credentials may not list projects.
+        """
+        pulumi.set(__self__, "id", id)
+        pulumi.set(__self__, "name", name)
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> _builtins.str:
+        """
+        Its ID.
+        """
+        return pulumi.get(self, "id")
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        Its name. It is empty if the project has been deleted, or the credentials may not list projects.
+        """
+        return pulumi.get(self, "name")
 
 
