@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -146,6 +147,11 @@ func (e *engine) RegisterResource(ctx context.Context, request *rpc.RegisterReso
 	urn := string(resource.NewURN("prod", "infra", parentType, tokens.Type(request.GetType()), request.GetName()))
 	if request.GetType() == Name+":index:Memory" {
 		fixRandomValue(request.GetName(), request.GetObject().GetFields()["value"])
+	}
+	// Every child has the hooks for a preview's summary, which are named after the component's URN.
+	if hooks := request.GetHooks(); hooks != nil {
+		isSummarys := func(name string) bool { return strings.HasPrefix(name, urnPrefix) }
+		hooks.AfterCreate, hooks.AfterUpdate = slices.DeleteFunc(hooks.AfterCreate, isSummarys), slices.DeleteFunc(hooks.AfterUpdate, isSummarys)
 	}
 	e.mu.Lock()
 	_, duplicate := e.resources[urn]

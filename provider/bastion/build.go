@@ -26,11 +26,14 @@ type builder struct {
 	// rulesInPlace is what a server's first boot waits for.
 	rulesInPlace pulumi.Resource
 	serverHooks  *pulumi.ResourceHookBinding
+	// resizes says that the server stays, and may get another flavor.
+	resizes bool
 }
 
 func build(c *component.Context, p *plan, out *BastionStack) error {
 	net := &server.Builder{C: c, Args: &p.CommonArgs, Network: p.network, Prefix: p.prefix}
 	b := &builder{plan: p, net: net, out: out}
+	c.Summarise(b.summarise)
 	if err := net.Sweep(); err != nil {
 		return err
 	}

@@ -1,9 +1,6 @@
 package bastion
 
 import (
-	"strings"
-	"time"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
@@ -102,15 +99,6 @@ func (p *plan) savedRoster() (saved live.Roster) {
 		saved.Authorities = append(saved.Authorities, asText(authority))
 	}
 	return saved
-}
-
-// liveSessions says whose sessions a change to the running server ends.
-func (p *plan) liveSessions() string {
-	wanted, _ := p.roster(p.administrator.V)
-	if losers := p.savedRoster().Losers(wanted, time.Now().UTC().Format(time.DateOnly)); len(losers) > 0 {
-		return "the server keeps running: the sessions of " + strings.Join(losers, ", ") + " end, and all others stay open"
-	}
-	return "the server keeps running, and all sessions stay open"
 }
 
 // valueOf waits for an output. It is zero if it is unknown, or its resource has failed.

@@ -40,7 +40,7 @@ func (b *builder) servingHost() (*host, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.summarise(h)
+	b.warnOfHostKey(h)
 	if h.failure != "" && b.target != b.serving {
 		b.reportFailure(h, "The old server goes on serving, with its old accounts and keys. ")
 		h, err = b.host(b.serving)
@@ -210,8 +210,6 @@ func (b *builder) keepFlavor(h *host) error {
 	flavorID := b.flavorID
 	switch {
 	case b.running == nil:
-	case h.id == "" && b.c.Retained() && b.c.DryRun():
-		b.c.Warnf("retainOnDelete: the old server is deleted all the same, because it has the bastion's address and its old keys")
 	case h.id == b.running.ID:
 		has, err := b.nova.ServerFlavor(b.cloud.Ctx, h.id)
 		switch {
@@ -219,8 +217,8 @@ func (b *builder) keepFlavor(h *host) error {
 			return err
 		case b.keepsFlavor || h.slot != b.target:
 			flavorID = server.Part(has, flavorID)
-		case flavorID.Known() && flavorID.V != has:
-			b.infof("the server is resized, which restarts it and ends everybody's sessions")
+		default:
+			b.resizes = flavorID.Unknown || flavorID.V != has
 		}
 	case h.id != "" && h.id == b.savedServerID():
 		// The state's server was deleted for a successor whose response was lost.

@@ -3,8 +3,6 @@ package bastion
 import (
 	"fmt"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/neutron"
@@ -46,6 +44,9 @@ type plan struct {
 	// keepsFlavor says that the flavor's name is the same, and no longer means the running server's flavor.
 	keepsFlavor bool
 
+	// replacementNotes are sentences for the summary, in case the server is replaced.
+	replacementNotes []string
+
 	launchID, userData, administrator, keyPairKey input.Value[string]
 }
 
@@ -80,8 +81,8 @@ func makePlan(c *component.Context, args *Args) *plan {
 	return p
 }
 
-func (p *plan) infof(format string, args ...any) {
-	_ = p.c.Log.Info(fmt.Sprintf(format, args...), &pulumi.LogArgs{Resource: p.c.Self}) // a lost notice is no reason to stop
+func (p *plan) noteReplacement(format string, args ...any) {
+	p.replacementNotes = append(p.replacementNotes, fmt.Sprintf(format, args...))
 }
 
 func defaultPrefix(c *component.Context) string {

@@ -85,7 +85,7 @@ func (p *plan) decideBoot(flavor input.Value[nova.Flavor], flavorErr error) inpu
 			"use an ImageCatalog's `names` output, which is always known")
 	}
 	if started.Known() && imageID != "" && imageID != started.V.ImageID {
-		p.infof("image: there is a newer build; change `generation` to replace the server with it")
+		p.c.Infof("image: there is a newer build; change `generation` to replace the server with it")
 	}
 
 	// Detached, because replacing a catalog's entry must not replace the server.

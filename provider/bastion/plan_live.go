@@ -12,6 +12,7 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/live"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/remember"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
@@ -105,12 +106,12 @@ func (p *plan) planLive() {
 	case record.Known() && p.live.sudo.Known() && !slices.Equal(p.live.sudo.V.Grants, record.V.Grants):
 		p.c.Problems.Addf("liveAccess", "this run leaves out the record of who has sudo, which decides whether the server is replaced; %s", p.includeAll())
 	case p.saved["access-key"].Value == nil:
-		p.infof("turning liveAccess on replaces the server once, because the running one has no agent to apply changes")
+		p.noteReplacement("Turning liveAccess on replaces the server once, because the running one has no agent to apply changes")
 	case record.Unknown:
-		p.c.Warnf("liveAccess: the keys that have sudo are not known yet, so this preview assumes that one is taken away, which replaces the server")
+		p.noteReplacement("The keys that have sudo are not known yet, so this preview assumes that one is taken away, which replaces the server")
 	case len(losers) > 0:
-		p.infof("liveAccess cannot keep the server, because sudo or a key with sudo is taken from %s, or restricted: "+
-			"root could have stopped the agent, and could fake its confirmation", strings.Join(losers, ", "))
+		p.noteReplacement("liveAccess cannot keep the server, because sudo or a key with sudo is taken from %s, or restricted: "+
+			"root could have stopped the agent, and could fake its confirmation", component.List(losers))
 	}
 }
 

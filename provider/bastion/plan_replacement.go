@@ -14,7 +14,7 @@ func (p *plan) decideSlot() {
 	switch {
 	case p.leavesSubnet():
 		// The address cannot stay on the old server while the router interface is replaced.
-		p.c.Warnf("createBeforeDelete: the bastion moves to another subnet, so the old server goes first this time")
+		p.noteReplacement("The bastion moves to another subnet, so the old server goes first in spite of createBeforeDelete")
 	case newZone || newUserData:
 		p.target = p.serving.other()
 	}

@@ -15,6 +15,9 @@ import (
 
 func build(c *component.Context, p *plan, outputs *FlavorCatalog) error {
 	claims, err := registerClaims(c, p)
+	if err == nil {
+		err = summarise(c, p, claims)
+	}
 	if err != nil {
 		return err
 	}

@@ -175,12 +175,9 @@ func (*FlavorClaims) Update(
 	return infer.UpdateResponse[claimsState]{Output: decision.state}, nil
 }
 
-// announce says what the engine's own preview does not show.
+// announce lists what is carried over, which the engine's own preview does not show.
 func (d decision) announce(log p.Logger) {
 	for _, name := range slices.Sorted(maps.Keys(d.replaced)) {
-		if _, remade := d.remade[name]; remade {
-			log.Warningf("%s: the flavor will be deleted and created again, because Nova cannot change it in place", name)
-		}
 		if carried, exists := d.state.Carried[name]; exists {
 			log.Warningf("%s: the new flavor keeps what the old one has and the catalog does not declare: %s", name, carried.summary())
 		}

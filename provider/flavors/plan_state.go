@@ -25,13 +25,13 @@ func (r recorded) projects() []string { return slices.Sorted(maps.Keys(r.access)
 func (p *plan) readRecords(state catalog.State) map[string]recorded {
 	type outputs struct{ Name, FlavorID, TenantID string }
 	byChild := map[string]recorded{}
-	for child, flavor := range catalog.OutputsOf[outputs](state, "openstack:compute/flavor:Flavor") {
+	for child, flavor := range catalog.OutputsOf[outputs](state, flavorToken) {
 		byChild[child.Name()] = recorded{stockID: flavor.FlavorID}
 	}
-	for child, flavor := range catalog.OutputsOf[outputs](state, "openstackx:index:AdoptedFlavor") {
+	for child, flavor := range catalog.OutputsOf[outputs](state, adoptedToken) {
 		byChild[child.Name()] = recorded{stockID: byChild[child.Name()].stockID, adoptedID: flavor.FlavorID, hasAdopted: true}
 	}
-	for child, access := range catalog.OutputsOf[outputs](state, "openstack:compute/flavorAccess:FlavorAccess") {
+	for child, access := range catalog.OutputsOf[outputs](state, accessToken) {
 		if at := strings.LastIndex(child.Name(), "/"); at >= 0 {
 			record := byChild[child.Name()[:at]]
 			record.access = withEntries(record.access, map[string]string{access.TenantID: child.Name()[at+1:]})
@@ -42,8 +42,7 @@ func (p *plan) readRecords(state catalog.State) map[string]recorded {
 	records := map[string]recorded{}
 	region := p.cloud.scope[:strings.LastIndex(p.cloud.scope, "-")+1]
 	for child, record := range byChild {
-		at := strings.LastIndex(child, "@")
-		name, scope := child[:max(at, 0)], child[at+1:]
+		name, scope := splitChildName(child)
 		// Children keep their scope when the compute service is registered again. See claimsState.sameCloud.
 		_, hasCurrent := byChild[name+"@"+p.cloud.scope]
 		live, exists := p.cloud.found[name]

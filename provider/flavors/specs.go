@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 
-	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog"
@@ -137,11 +136,7 @@ func checkRemovals(ctx context.Context, old, next specsState, preview bool) erro
 	names := slices.Collect(maps.Keys(removed))
 	var problems problem.List
 	switch {
-	case len(removed) == 0:
-	case old.Retain && !next.Retain:
-		p.GetLogger(ctx).Warningf("these flavors stay in the cloud, because they were last deployed with onDelete: retain: %s",
-			problem.Choice(names))
-	case old.Retain:
+	case len(removed) == 0 || old.Retain:
 	case next.Retain:
 		// The catalog's plan misses this if the catalog is renamed in the same run.
 		problems.Add("onDelete", catalog.RemovedTooEarly(catalog.Flavor, names))

@@ -41,6 +41,7 @@ type builder struct {
 // build chains the children: configuration, the migration, the users, the workloads, the check that Heat answers,
 // and only then the catalog entries and the Ingresses. A destroy runs in the reverse order, if the guard lets it.
 func build(c *component.Context, p *plan, outputs *HeatService) error {
+	c.Summarise(summarise)
 	b := &builder{plan: p, Builder: &kube.Builder{Context: c}}
 	b.namespace = b.AddNamespace(p.connection, p.Namespace)
 

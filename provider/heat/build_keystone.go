@@ -114,5 +114,5 @@ func (b *builder) addGuard(guarded accounts) {
 			&a.Connection: b.connection, &a.Name: b.Namespace, &a.KeystoneID: b.cloud.keystoneID,
 			&a.DomainID: guarded.domainID, &a.UserID: guarded.userID, &a.AllowInUse: b.AllowInUse,
 		}
-	}, b.AfterAll())
+	}, b.Context.AfterAll())
 }

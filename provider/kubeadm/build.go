@@ -33,6 +33,7 @@ func build(c *component.Context, p *plan, out *KubeadmCluster) error {
 	b := &builder{plan: p, out: out, net: &server.Builder{
 		C: c, Args: &p.CommonArgs, Network: p.network, Prefix: p.prefix, Detached: true,
 	}}
+	c.Summarise(p.summarise)
 	for _, step := range []func() error{
 		b.networking, b.serverGroup, b.prepareRunning, b.servers, b.accessOutputs, b.reportUnmet, b.net.Guard,
 	} {

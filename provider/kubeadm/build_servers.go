@@ -88,7 +88,7 @@ func (b *builder) instance(
 	}
 	ignored := slices.Clone(decidedAtBoot)
 	for _, key := range slices.Sorted(maps.Keys(n.madeFrom)) {
-		if value := n.madeFrom[key]; value.Unknown || value.V != "" || key != apiServerKey {
+		if value := n.madeFrom[key]; value.Unknown || value.V != "" || key != apiServerKey && key != openMetadataKey {
 			metadata[key] = text(value)
 		}
 		ignored = append(ignored, "metadata."+key)

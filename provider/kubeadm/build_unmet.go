@@ -27,6 +27,7 @@ func (b *builder) reportUnmet() error {
 		return nil
 	}
 	b.reportStaleKeys(staying)
+	b.reportStaleSettings(staying)
 	if err := b.reportStopped(staying); err != nil {
 		return err
 	}
@@ -56,6 +57,29 @@ func (b *builder) reportStaleKeys(staying []node) {
 	if uncertain != nil {
 		b.c.Unmetf("a removed SSH key may still have root on %s: an earlier release created them with other keys, userData, "+
 			"kubeletArgs or zones, and did not record the keys. Deploy those inputs once as they were. Or: %s", problem.Choice(uncertain), fix)
+	}
+}
+
+// reportStaleSettings is for the settings that decide who gets in, and that reach only a new server.
+func (b *builder) reportStaleSettings(staying []node) {
+	var open []string
+	for _, n := range staying {
+		old := b.existing.servers[n.Key]
+		if wanted := n.madeFrom[openMetadataKey]; wanted.Known() && wanted.V == "" && old.Metadata[openMetadataKey] != "" {
+			open = append(open, n.Key)
+		}
+		if wanted := n.madeFrom[apiServerKey]; wanted.Known() && wanted.V != old.Metadata[apiServerKey] {
+			record := "set --property " + apiServerKey + "=" + wanted.V
+			if wanted.V == "" {
+				record = "unset --property " + apiServerKey
+			}
+			b.c.Unmetf("the API server on %s keeps its earlier apiServerArgs. Change `controlPlane.generation` to replace the node, "+
+				"which needs a control plane of 3 or 5. Or, once the update has stored the flags in the ConfigMap kubeadm-config, run "+
+				"`kubeadm upgrade node phase control-plane` on it, and record that with `openstack server %s %s`", n.Key, record, old.ID)
+		}
+	}
+	if open != nil {
+		b.c.Unmetf("blockMetadata is on, but pods on %s can still read the user data; change their pool's `generation` to replace them", problem.Choice(open))
 	}
 }
 

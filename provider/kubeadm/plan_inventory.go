@@ -30,6 +30,8 @@ const (
 	drainKey = "openstackx_drain"
 	// apiServerKey has a digest of a control-plane server's apiServerArgs, if it has any.
 	apiServerKey = "openstackx_api_server"
+	// openMetadataKey is on a worker that was created with blockMetadata: false.
+	openMetadataKey = "openstackx_open_metadata"
 	// storedArgsKey says that apiServerArgs have been stored in the cluster since this control-plane server was created.
 	storedArgsKey = "openstackx_api_server_stored"
 	// localDataKey passes deleteLocalData to [Node], whose Delete has only the previous update's inputs.

@@ -101,6 +101,11 @@ func (p *plan) planMachines(pool *pool) {
 		}
 		if n.ControlPlane {
 			n.madeFrom[apiServerKey] = p.apiServerDigest()
+		} else {
+			n.madeFrom[openMetadataKey] = server.Part("", pool.openMetadata)
+			if pool.openMetadata.V {
+				n.madeFrom[openMetadataKey] = server.Part("true", pool.openMetadata)
+			}
 		}
 	}
 	if needed || !p.hasStarted() {
@@ -114,7 +119,7 @@ func (p *plan) planMachines(pool *pool) {
 
 func (p *plan) warnOfDifferences() {
 	inputs := map[string]string{
-		imageKey: "image", flavorKey: "flavor", volumeKey: "boot volume", apiServerKey: "apiServerArgs",
+		imageKey: "image", flavorKey: "flavor", volumeKey: "boot volume",
 		setupKey: "SSH keys, userData, kubeletArgs, packageKey, blockMetadata, zone or volume type",
 	}
 	differing := map[string][]string{}

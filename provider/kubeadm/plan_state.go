@@ -70,7 +70,7 @@ func (p *plan) findStrays() {
 		if inControlPlane(s) && p.mayHaveJoined(s) && p.Drain.Known() && !p.Drain.V {
 			p.c.Problems.Addf("drain", "an interrupted update left the server %s (%s), which may have joined etcd. "+
 				"Set drain to true; or run `kubeadm reset` on it, and delete it", s.Name, s.ID)
-		} else {
+		} else if !p.c.DryRun() {
 			p.c.Warnf("the update removes the server %s (%s), which an interrupted update created and the state lacks", s.Name, s.ID)
 		}
 	}

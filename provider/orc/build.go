@@ -13,6 +13,7 @@ import (
 // build chains the children so that a destroy deletes them in the only order that works: the catalogs' objects,
 // the Secret, the application credential, the controller, and last its CRDs.
 func build(c *component.Context, p *plan, outputs *OrcBootstrap) error {
+	c.Summarise(p.summarise)
 	var installed []pulumi.Resource
 	if p.installer != nil {
 		installation, err := install(c, p)

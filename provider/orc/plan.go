@@ -39,6 +39,8 @@ type plan struct {
 	*Args
 	// installer is nil without `install`.
 	installer *installer.Installer
+	// versionChange is the summary's sentence about another release of ORC.
+	versionChange string
 	// cloud lacks its credentials unless they came from cloudsYaml.
 	cloud input.Value[cloudsyaml.Cloud]
 	// description is that of the application credential, if there is to be one.

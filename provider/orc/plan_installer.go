@@ -1,6 +1,8 @@
 package orc
 
 import (
+	"fmt"
+
 	"github.com/openstackx/pulumi-openstackx/provider/internal/catalog/orc"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/input"
@@ -39,11 +41,11 @@ func (p *plan) planInstaller(c *component.Context) {
 		c.Warnf("controllerImage has the tag %s, but the installer is that of ORC %s; make `version` and the image agree",
 			input.Derive(tag, p.ControllerImage), release)
 	}
-	p.announceVersion(c)
+	p.compareVersion(c)
 }
 
-// announceVersion matters most where the program names no version, so that a new plugin brings another.
-func (p *plan) announceVersion(c *component.Context) {
+// compareVersion matters most where the program names no version, so that a new plugin brings another.
+func (p *plan) compareVersion(c *component.Context) {
 	saved, installed := p.own(c, "OrcInstallation", "installation")
 	before, _ := saved.Version.(string)
 	if before == "" && len(savedResources(saved)) == crdsOfFirstDefault {
@@ -54,7 +56,7 @@ func (p *plan) announceVersion(c *component.Context) {
 		if p.Manifest.Set {
 			stay = "keep that release's `manifest`"
 		}
-		c.Warnf("ORC changes from %s to %s, and keeps its objects. To stay at %[1]s, %[3]s", before, after, stay)
+		p.versionChange = fmt.Sprintf("ORC changes from %s to %s, and keeps its objects. To stay at %[1]s, %[3]s", before, after, stay)
 	}
 }
 

@@ -27,7 +27,7 @@ type builder struct {
 }
 
 func build(c *component.Context, p *plan, outputs *ShellOperator) error {
-	b := &builder{plan: p, Builder: &kube.Builder{Context: c}}
+	b := &builder{plan: p, Builder: &kube.Builder{Context: c, Err: summarise(c)}}
 	b.addRetained()
 	b.nextStage()
 	retained := b.earlier

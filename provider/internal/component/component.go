@@ -80,6 +80,10 @@ func (d definition[Args, _, Outputs, R]) Construct(ctx context.Context, request 
 			return nil, err
 		}
 
+		if err := c.watchSteps(inputs); err != nil {
+			return nil, err
+		}
+
 		var args Args
 		input.Decoder{Problems: c.Problems, Resources: resources}.Decode(inputs, &args)
 		c.RefuseIgnoreChanges()
@@ -95,6 +99,9 @@ func (d definition[Args, _, Outputs, R]) Construct(ctx context.Context, request 
 			return nil, err
 		}
 		if err := c.reportUnmet(); err != nil {
+			return nil, err
+		}
+		if err := c.reportSummary(); err != nil {
 			return nil, err
 		}
 		if err := program.RegisterResourceOutputs(outputs, outputFields(outputs)); err != nil {

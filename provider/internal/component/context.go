@@ -22,7 +22,8 @@ type Context struct {
 	state       savedState
 	request     p.ConstructRequest
 	ownProvider pulumi.ProviderResource
-	children    []pulumi.Resource
+	children    []child
+	watcher     *watcher
 	unmet       []pulumi.StringArrayOutput
 }
 
@@ -37,6 +38,11 @@ func (c *Context) Parent() pulumi.ResourceOrInvokeOption { return pulumi.Parent(
 func (c *Context) Warnf(format string, args ...any) {
 	// A warning that cannot be delivered is no reason to stop.
 	_ = c.Log.Warn(c.Problems.Secrets.Conceal(fmt.Sprintf(format, args...)), &pulumi.LogArgs{Resource: c.Self})
+}
+
+// Infof shows a notice under the component. What an update changes belongs in its [Summary] instead.
+func (c *Context) Infof(format string, args ...any) {
+	_ = c.Log.Info(c.Problems.Secrets.Conceal(fmt.Sprintf(format, args...)), &pulumi.LogArgs{Resource: c.Self})
 }
 
 // Protected tells whether the program gave the component the protect option, which its children inherit.

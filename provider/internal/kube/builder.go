@@ -24,9 +24,8 @@ type Builder struct {
 	Context *component.Context
 	Err     error
 
-	children []pulumi.Resource
-	survey   *Survey
-	hooks    *pulumi.ResourceHookBinding
+	survey *Survey
+	hooks  *pulumi.ResourceHookBinding
 }
 
 // A Constructor is a function of an SDK, such as corev1.NewService.
@@ -42,7 +41,6 @@ func Add[Args any, R pulumi.Resource](
 	}
 	if c := b.Context; b.Err == nil {
 		child, b.Err = construct(c.Context, c.Child(name), args, append(options, c.Parent())...)
-		b.children = append(b.children, child)
 	}
 	return child
 }
@@ -54,13 +52,9 @@ func AddOwn[R infer.CustomResource[Args, State], Args, State any](
 	child := &pulumi.CustomResourceState{}
 	if b.Err == nil {
 		b.Err = component.Register(b.Context, own, b.Context.Child(name), inputs, child, options...)
-		b.children = append(b.children, child)
 	}
 	return child
 }
-
-// AfterAll makes a child wait for all that the builder has registered so far, and so be deleted before them.
-func (b *Builder) AfterAll() pulumi.ResourceOption { return pulumi.DependsOn(b.children) }
 
 // UID returns an object's UID, which is unknown until the object exists. In a preview, pulumi-kubernetes reports that
 // of a dry run, and a saved plan would insist on it.
@@ -112,7 +106,7 @@ func (b *Builder) AddManifest(name string, object map[string]any, options ...pul
 	if c := b.Context; err == nil {
 		err = c.RegisterResource(key.Type, key.Name, args, child, utilities.PkgResourceDefaultOpts(append(options, option, c.Parent()))...)
 	}
-	b.children, b.Err = append(b.children, child), err
+	b.Err = err
 	return child
 }
 

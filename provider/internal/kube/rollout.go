@@ -64,7 +64,7 @@ func (b *Builder) AddRollout(settings Settings, namespace, workload string, revi
 		return component.Inputs{
 			&a.Connection: settings, &a.Namespace: namespace, &a.Workload: workload, &a.Revision: revision, &a.RetryText: retryText,
 		}
-	}, &child, b.AfterAll())
+	}, &child, b.Context.AfterAll())
 	b.Context.UnmetAfter(child.Failures)
 }
 

@@ -246,7 +246,7 @@ func (l *life) newKeysReplaceTheServer(t *testing.T) {
 	stack := l.change(t, object{"sshPublicKeys": list{added.public}})
 	preview := stack.Preview()
 	assert.Contains(t, changed(preview), "replace gate-server")
-	assert.Contains(t, preview.Output, "this update adds a key of the administrator\n")
+	assert.Contains(t, preview.Output, "[update] gate: Adds a key of the administrator.\n")
 	assert.Contains(t, preview.Output, "ends everybody's sessions")
 	assert.Equal(t, l.replaced(t, stack)["knownHosts"], l.outputs["knownHosts"])
 	keys := configOf(t, serverOf(t, l.outputs)).keys()["debian"]

@@ -68,7 +68,7 @@ func TestAReplacementTakesTheAddressOnlyWhenItIsReady(t *testing.T) {
 
 	g.console(ready(first))
 	preview := g.set(object{"users": list{stayer}}).Preview("--save-plan", "plan.json").Output
-	assert.Contains(t, preview, "this update removes leaver")
+	assert.Contains(t, preview, "Removes leaver.")
 	assert.Contains(t, preview, "boots beside the old one")
 	g.Up("--plan", "plan.json")
 	second := g.Outputs()

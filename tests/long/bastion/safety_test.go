@@ -30,7 +30,7 @@ func TestAProtectedBastionLosesKeysAndKeepsItsAddress(t *testing.T) {
 
 	published.Store(kept + "\n" + added)
 	drift := g.ExpectDrift()
-	for _, want := range []string{"this update removes a key of ben", "ends everybody's sessions", "change `hostKeyGeneration`", "do not log in yet"} {
+	for _, want := range []string{"Removes a key of ben", "ends everybody's sessions", "change `hostKeyGeneration`", "do not log in yet"} {
 		assert.Contains(t, drift, want)
 	}
 	g.Up()

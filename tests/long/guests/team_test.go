@@ -113,12 +113,13 @@ func TestATeamsBastionKeepsPeopleWithinTheirLimits(t *testing.T) {
 	ann, ben, cy, authority := guests.NewKey(t), guests.NewKey(t), guests.NewKey(t), guests.NewKey(t)
 	lab.Run(t, lab.Command(t, "ssh-keygen", "-q", "-s", authority.PrivateFile, "-I", "cy", "-n", "cy,sync", cy.PrivateFile+".pub"))
 	lastDay := time.Now().UTC().AddDate(0, 0, 3).Format(time.DateOnly)
-	up := g.set(t, object{"trustedUserCaKeys": list{authority.Public}, "rebootTime": "03:30", "users": list{
+	stack := g.set(t, object{"trustedUserCaKeys": list{authority.Public}, "rebootTime": "03:30", "users": list{
 		object{"name": "ann", "sshPublicKeys": list{ann.Public}, "permitOpen": list{"127.0.0.1:22"}},
 		object{"name": "ben", "sshPublicKeys": list{ben.Public}, "expires": lastDay},
 		object{"name": "cy", "expires": lastDay, "permitOpen": list{"localhost:*"}},
-	}}).Up()
-	assert.Contains(t, up.Output, "adds the administrator (sudo); adds ann; adds ben; adds cy")
+	}})
+	assert.Contains(t, stack.Preview().Output, "Adds the administrator (sudo), adds ann, adds ben, adds cy and ")
+	up := stack.Up()
 	assert.Contains(t, up.Output, "the last day of access for ben is "+lastDay)
 	g.outputs = g.stack.Outputs()
 	// The server behind the bastion is the guest's own loopback.

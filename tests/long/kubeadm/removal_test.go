@@ -176,7 +176,10 @@ func TestServersOfAnInterruptedGrowthLeaveProperlyAndNewAPIServersGetTodaysFlags
 	forget(c, "k-main-1")
 	forget(c, controlPlane[1])
 	c.Inputs["apiServerArgs"] = lab.Object{"oidc-issuer-url": c.ClosedURL(), "oidc-client-id": "kubernetes"}
-	assert.Contains(t, c.MustUp(c.Saved()).Output, "these nodes keep their earlier apiServerArgs: control-plane-1.")
+	result := c.Up(c.Saved())
+	require.EqualError(t, result.Err, "exit status 10", result.Output)
+	assert.Contains(t, result.Output, "the API server on control-plane-1 keeps its earlier apiServerArgs")
+	require.NoError(t, c.Guest(controlPlane[1]).Booted())
 	isWhole()
 	assert.NotEqual(t, stray, kubeadmrig.ServerIDs(t, c.Project)[controlPlane[1]])
 	assert.Equal(t, []string{"daemon"}, kubeadmrig.Pods(kubectl))

@@ -33,13 +33,12 @@ const (
 )
 
 // up requires that the server stays, and logs how long the update took.
-func (m *team) up(t *testing.T, flags ...string) string {
+func (m *team) up(t *testing.T, flags ...string) {
 	t.Helper()
 	stack, started := m.save(t), time.Now()
 	result := stack.Up(flags...)
 	t.Logf("up took %s", time.Since(started).Round(time.Second))
 	require.Empty(t, result.Ops(":Instance"))
-	return result.Output
 }
 
 // Each step goes on from the one before, on one guest.
@@ -88,7 +87,8 @@ func TestATeamChangesWhileItsBastionRuns(t *testing.T) {
 	step("a newcomer", func(t *testing.T) {
 		m.add("fay", guests.NewKey(whole))
 		assert.Contains(t, m.refusal(t, "fay", m.keys["fay"], "7000"), denied)
-		assert.Regexp(t, `(?s)this update adds fay\n.*all sessions stay open`, m.up(t))
+		assert.Regexp(t, `(?s): Adds fay\.\n.*all sessions stay open`, m.save(t).Preview().Output)
+		m.up(t)
 		assert.Contains(t, m.stack.With(t).Outputs()["authorizedKeys"], m.keys["fay"].Public)
 		open["fay"] = m.tunnel(whole, "fay", "7000")
 		onlyClosed(t)
@@ -98,8 +98,8 @@ func TestATeamChangesWhileItsBastionRuns(t *testing.T) {
 		delete(m.users, "ben")
 		m.users["cy"]["sshPublicKeys"] = []string{spare.Public}
 		preview := m.save(t).Preview("--save-plan", "plan.json").Output
-		assert.Contains(t, preview, "this update removes a key of cy; removes ben")
-		assert.Contains(t, preview, "the sessions of ben, cy end, and all others stay open")
+		assert.Contains(t, preview, "Removes a key of cy and removes ben.")
+		assert.Contains(t, preview, "the sessions of ben and cy end, and all others stay open")
 		m.up(t, "--plan", "plan.json")
 		assert.NotContains(t, m.stack.With(t).Outputs()["authorizedKeys"], m.keys["ben"].Public)
 		onlyClosed(t, "ben", "cy")

@@ -51,11 +51,11 @@ func TestTurningItOnReplacesTheServerAndNeedsAConsole(t *testing.T) {
 
 	m.inputs["liveAccess"] = true
 	preview := m.save(t).Preview()
-	assert.Contains(t, preview.Output, "turning liveAccess on replaces the server once")
+	assert.Contains(t, preview.Output, "Turning liveAccess on replaces the server once")
 	assert.Contains(t, preview.Ops(":Instance"), "replace")
-	assert.NotContains(t, preview.Output, "this update")
+	assert.NotRegexp(t, ": (Adds|Removes) ", preview.Output)
 	assert.Contains(t, m.stack.UpUnmet().Output, "liveAccess needs the server's console log")
-	assert.NotContains(t, m.stack.Must("preview").Output, "turning liveAccess on")
+	assert.NotContains(t, m.stack.Must("preview").Output, "Turning liveAccess on")
 	m.stack.Must("refresh")
 	state := m.stack.State()
 	assert.NotContains(t, state, hidden.Public)
@@ -70,7 +70,7 @@ func TestTurningItOnReplacesTheServerAndNeedsAConsole(t *testing.T) {
 	m.users["ann"]["sshPublicKeys"] = []any{later}
 	assert.Equal(t, []string{"create"}, m.save(t).Preview().Ops(":Instance"), "only the neighbour's")
 	m.users["ann"]["sudo"] = true
-	assert.Contains(t, m.save(t).Preview().Output, "the keys that have sudo are not known yet")
+	assert.Contains(t, m.save(t).Preview().Output, "The keys that have sudo are not known yet")
 
 	clear(m.users)
 	m.inputs["liveAccess"], m.neighbours = false, nil

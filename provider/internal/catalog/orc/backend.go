@@ -31,6 +31,8 @@ type Backend struct {
 type savedObject struct {
 	Namespace  any `pulumi:"namespace"`
 	ObjectName any `pulumi:"objectName"`
+	Kind       any `pulumi:"kind"`
+	OnDelete   any `pulumi:"onDelete"`
 }
 
 // NewBackend checks that the kubeconfig leads to the catalog's cluster.
@@ -40,7 +42,9 @@ func NewBackend(c *component.Context, args *catalog.Args) (*Backend, error) {
 		return nil, err
 	}
 	saved, err := component.SavedChildren[savedObject](c)
-	return &Backend{c: c, args: args, settings: settings, objectNames: pulumi.StringMap{}, saved: saved}, err
+	b := &Backend{c: c, args: args, settings: settings, objectNames: pulumi.StringMap{}, saved: saved}
+	c.Summarise(b.summarise)
+	return b, err
 }
 
 // Flavor registers an entry, and returns its ID in Nova. The extra specs need OpenStack credentials.
@@ -77,7 +81,7 @@ func (b *Backend) register(
 		if len(extras) > 0 {
 			inputs[&a.Extras] = extras
 		}
-		if saved, exists := b.saved[component.ChildKey{Type: "openstackx:index:OrcObject", Name: b.c.Child(name)}]; exists {
+		if saved, exists := b.saved[component.ChildKey{Type: objectToken, Name: b.c.Child(name)}]; exists {
 			inputs[&a.DeployedAs] = fmt.Sprintf("%s/%s", saved.Namespace, saved.ObjectName)
 		}
 		return inputs

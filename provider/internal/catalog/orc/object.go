@@ -163,17 +163,10 @@ func (OrcObject) Update(
 	state.ObjectArgs = request.Inputs
 	state.Resource = before.wanted(state.Resource)
 	_, immutable := changedFields(before.Resource, state.Resource)
-	if request.DryRun && before.Missing {
-		state.OpenstackID = ""
-		p.GetLogger(ctx).Warningf("the %s was deleted outside Pulumi, and will be created again", before.object())
-	} else if request.DryRun && len(immutable) > 0 {
-		state.OpenstackID = ""
-		if len(state.Resource) > 0 {
-			p.GetLogger(ctx).Warningf("ORC cannot change the %s of the %s, so it will be deleted and replaced. "+
-				"The new one is tried first, and the name will be missing for a moment", problem.Choice(immutable), before.object())
-		}
-	}
 	if request.DryRun {
+		if before.Missing || len(immutable) > 0 {
+			state.OpenstackID = ""
+		}
 		return infer.UpdateResponse[objectState]{Output: state}, nil
 	}
 	client, clusterID, err := state.OpenForUpdate(ctx, before.Connection, before.ClusterID)
