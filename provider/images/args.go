@@ -29,6 +29,7 @@ type Args struct {
 	MaxAgeDays      input.Value[int]               `pulumi:"maxAgeDays,optional"`
 	AllowUnverified input.Value[bool]              `pulumi:"allowUnverified,optional"`
 	Backend         ImageBackend                   `pulumi:"backend,optional"`
+	CopyFrom        *ImageCopyFrom                 `pulumi:"copyFrom,optional"`
 	AllowInUse      input.Value[bool]              `pulumi:"allowInUse,optional"`
 }
 
@@ -61,6 +62,8 @@ func (a *Args) Annotate(n infer.Annotator) {
 		"the image is no longer listed, its signature is not accepted, or its build is older than `maxAgeDays`. The current build stays either way. Default: `fail`.")
 	n.Describe(&a.AllowUnverified, "Accept what anyone on the network could replace: over plain HTTP, an image with no checksum "+
 		"or with one that comes the same way, and a definition file.")
+	n.Describe(&a.CopyFrom, "Take each image's build from the catalog that has the same name in another region or project, "+
+		"and not from its publisher. An entry then needs only its name, and a source that it has is not read.")
 	n.Describe(&a.Backend, "The kind of resource behind each image. Default: `series`. It cannot be combined with `orc`.")
 	n.Describe(&a.AllowInUse, "Only with `orc`: replace and delete images without asking OpenStack what uses them.")
 }
@@ -91,6 +94,10 @@ type CatalogImage struct {
 	KeepVersions input.Value[int]               `pulumi:"keepVersions,optional"`
 	ConvertTo    input.Value[ImageConversion]   `pulumi:"convertTo,optional"`
 	MaxAgeDays   input.Value[int]               `pulumi:"maxAgeDays,optional"`
+
+	PinVersion     input.Value[string]   `pulumi:"pinVersion,optional"`
+	RejectVersions input.Value[[]string] `pulumi:"rejectVersions,optional"`
+	EndOfLife      input.Value[string]   `pulumi:"endOfLife,optional"`
 }
 
 const (
@@ -114,6 +121,11 @@ func (image *CatalogImage) Annotate(n infer.Annotator) {
 		"They replace a preset's.")
 	n.Describe(&image.ConvertTo, "In place of the catalog's `convertTo`.")
 	n.Describe(&image.MaxAgeDays, "In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.")
+	n.Describe(&image.PinVersion, "The label or digest of the build that keeps the name, whatever its source offers.")
+	n.Describe(&image.RejectVersions, "Labels or digests of builds that must not have the name. Their images are hidden, "+
+		"the name goes back to the last good build, and the next new one is published as usual.")
+	n.Describe(&image.EndOfLife, "The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. "+
+		"It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.")
 	n.Describe(&image.URL, urlHelp)
 	n.Describe(&image.File, fileHelp)
 	n.Describe(&image.Checksum, checksumHelp+" A new one rotates the image.")
@@ -178,4 +190,24 @@ func (o *OsismImageOverrides) Annotate(n infer.Annotator) {
 	n.Describe(&o.Projects, projectsHelp)
 	n.Describe(&o.KeepVersions, keepHelp)
 	n.Describe(&o.FollowLatest, "Follow each definition's `latest_url` and `latest_checksum_url`, in place of the versions that it lists.")
+}
+
+// ImageCopyFrom is the copyFrom input.
+type ImageCopyFrom struct {
+	Region     input.Value[string] `pulumi:"region,optional"`
+	Project    input.Value[string] `pulumi:"project,optional"`
+	MinAgeDays input.Value[int]    `pulumi:"minAgeDays,optional"`
+	KeepIDs    input.Value[bool]   `pulumi:"keepIds,optional"`
+}
+
+// Annotate describes the fields.
+func (from *ImageCopyFrom) Annotate(n infer.Annotator) {
+	n.Describe(from, "Where an ImageCatalog copies its builds from, with its own credentials. "+
+		"Whoever can write images there thereby publishes here.")
+	n.Describe(&from.Region, "The source's region. Default: the catalog's.")
+	n.Describe(&from.Project, "The name or ID of the project that owns the source's images. Default: the catalog's.")
+	n.Describe(&from.MinAgeDays, "Take the newest build that was published there at least this many days ago and is not rejected. "+
+		"Default: 0, which is the current one.")
+	n.Describe(&from.KeepIDs, "Give each copy the ID of its source, which must be in another Glance. "+
+		"Glance never frees an ID, so a build whose copy was deleted cannot be copied again.")
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func build(c *component.Context, p *plan, outputs *ImageCatalog) error {
-	current := currentImages{}
+	current, builds := currentImages{}, history{}
 	outputs.OrcObjects = pulumi.StringMap{}
 	var err error
 	switch p.backend {
@@ -18,14 +18,23 @@ func build(c *component.Context, p *plan, outputs *ImageCatalog) error {
 	case orcBackend:
 		outputs.OrcObjects, err = p.buildOrc(c, current)
 	default:
-		err = p.buildSeries(c, current)
+		err = p.buildSeries(c, current, builds)
 	}
+	if err != nil {
+		return err
+	}
+	for _, e := range p.entries {
+		if p.backend != seriesBackend {
+			builds.addSole(c, e, current[e.Name].ID)
+		}
+	}
+	outputs.History, outputs.Report = builds.outputs(p.entries)
 	ids, names := pulumi.StringMap{}, pulumi.StringMap{}
 	for name, image := range current {
 		ids[name], names[name] = image.ID, image.Name
 	}
 	outputs.IDs, outputs.Names, outputs.Current = ids, names, current
-	return err
+	return nil
 }
 
 func (p *plan) buildOrc(c *component.Context, current currentImages) (objectNames pulumi.StringMapInput, err error) {

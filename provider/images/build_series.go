@@ -21,12 +21,13 @@ import (
 type seriesChild struct {
 	pulumi.CustomResourceState
 	// Current has the keys name, id, version and checksum.
-	Current pulumi.StringMapOutput `pulumi:"current"`
-	Failure pulumi.StringOutput    `pulumi:"failure"`
+	Current pulumi.StringMapOutput      `pulumi:"current"`
+	Images  pulumi.StringMapArrayOutput `pulumi:"images"`
+	Failure pulumi.StringOutput         `pulumi:"failure"`
 }
 
 // buildSeries registers one ImageSeries for each name.
-func (p *plan) buildSeries(c *component.Context, current currentImages) error {
+func (p *plan) buildSeries(c *component.Context, current currentImages, builds history) error {
 	var mark struct {
 		pulumi.CustomResourceState
 		Token pulumi.StringOutput `pulumi:"token"`
@@ -60,7 +61,7 @@ func (p *plan) buildSeries(c *component.Context, current currentImages) error {
 			return err
 		}
 	}
-	return p.awaitSeries(c, children, current)
+	return p.awaitSeries(c, children, current, builds)
 }
 
 var retiredName = regexp.MustCompile(`^(.*) \d{8}(-\S*)?$`)
@@ -101,18 +102,24 @@ func (p *plan) deletions(retainOnDelete bool) map[string]input.Value[catalog.OnD
 // awaitSeries waits for every series. One that fails and still has an image under its name holds up nothing. One that
 // has none fails the catalog: its dependents would find no image, or another one, and its entry may replace one that is
 // about to be deleted.
-func (p *plan) awaitSeries(c *component.Context, children []seriesChild, current currentImages) error {
+func (p *plan) awaitSeries(c *component.Context, children []seriesChild, current currentImages, builds history) error {
 	var missing, unmet problem.List
 	for i, e := range p.entries {
 		child, place := &children[i], fmt.Sprintf("%s (%s)", e.Name, e.place)
 		failure, failureErr := internals.UnsafeAwaitOutput(c.Context.Context(), child.Failure)
 		image, err := internals.UnsafeAwaitOutput(c.Context.Context(), child.Current)
-		if err := cmp.Or(failureErr, err); err != nil {
+		images, imagesErr := child.awaitImages(c)
+		if err := cmp.Or(failureErr, imagesErr, err); err != nil {
 			missing.Add(e.Name, err)
 			continue
 		}
 		fields, _ := image.Value.(map[string]string)
 		hasImage := !image.Known || fields["id"] != ""
+		builds[e.Name] = input.Derive(buildsOf(images.V, fields["id"]), images)
+		if c.DryRun() {
+			p.forecast(e.Name, images.V)
+		}
+		isRejected := slices.ContainsFunc(images.V, func(image series.Image) bool { return image.State == series.Rejected })
 		text, _ := failure.Value.(string)
 		if strings.Contains(text, "checksum mismatch") {
 			text += e.mismatchHint
@@ -122,7 +129,7 @@ func (p *plan) awaitSeries(c *component.Context, children []seriesChild, current
 			// With --continue-on-error, only the failure of a component keeps the engine from deleting the old series.
 			missing.Addf(place, "was not deployed, and its images may be moving from a series that would now delete them, "+
 				"so the update stops here; fix the error above, or target this series too")
-		case text != "" && hasImage:
+		case text != "" && (hasImage || isRejected):
 			unmet.Addf(place, "%s", text)
 		case text != "":
 			missing.Addf(place, "%s", text)
@@ -136,6 +143,20 @@ func (p *plan) awaitSeries(c *component.Context, children []seriesChild, current
 		c.Unmetf("%s", reason)
 	}
 	return missing.Err()
+}
+
+// awaitImages returns the series' images. They are unknown in a preview that publishes one.
+func (child *seriesChild) awaitImages(c *component.Context) (input.Value[[]series.Image], error) {
+	awaited, err := internals.UnsafeAwaitOutput(c.Context.Context(), child.Images)
+	all, _ := awaited.Value.([]map[string]string)
+	images := []series.Image{}
+	for _, image := range all {
+		images = append(images, series.Image{
+			Current: series.Current{Name: image["name"], ID: image["id"], Version: image["version"], Checksum: image["checksum"]},
+			Built:   image["built"], Published: image["published"], Signer: image["signer"], BootTest: image["bootTest"], State: image["state"],
+		})
+	}
+	return input.Derive(images, input.Meta{Unknown: !awaited.Known, Secret: awaited.Secret}), err
 }
 
 // hasPredecessor tells whether the stack has another series of that name in the catalog's project and region.

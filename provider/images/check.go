@@ -41,6 +41,9 @@ func checkSettings(args *Args, problems *problem.List) {
 	if args.Orc.Set && args.Backend != "" {
 		problems.Addf("backend", "cannot be combined with orc, which is a back end of its own; remove one")
 	}
+	if args.CopyFrom != nil {
+		args.CopyFrom.check(args, problems)
+	}
 	atLeast(1, args.Parallelism, problems)
 	atLeast(1, args.Connections, problems)
 	atLeast(1, args.MaxAgeDays, problems)
@@ -111,6 +114,7 @@ func (e entry) check(problems *problem.List) {
 	if format := e.DiskFormat; e.ConvertTo.V == toRaw && slices.Contains([]ImageDiskFormat{"vmdk", "vhd", "vhdx", "vdi"}, format.V) {
 		problems.Addf(format.Path, "only qcow2 can be converted to raw, not %s; give %q an entry in images with convertTo: none", format, e.Name)
 	}
+	e.checkChoice(problems)
 	e.checkTags(problems)
 	e.checkRecordedSize(problems)
 	if len(e.Projects.V) > mostProjects {
@@ -150,9 +154,30 @@ func (e entry) check(problems *problem.List) {
 	}
 }
 
+// checkChoice checks pinVersion and rejectVersions as far as that needs no look at the builds.
+func (e entry) checkChoice(problems *problem.List) {
+	rejected := input.Items(e.RejectVersions)
+	for _, reference := range append(rejected, e.PinVersion) {
+		name, digits, named := strings.Cut(reference.V, ":")
+		_, isDigest := transfer.ParseAlgorithm(name)
+		switch {
+		case !reference.Known():
+		case reference.V == "" || strings.EqualFold(reference.V, series.Latest):
+			problems.Addf(reference.Path, "%q names no one build; give its label or its digest, as the output history shows them", reference)
+		case named && isDigest && !digestStart.MatchString(digits):
+			problems.Addf(reference.Path, "%q is not a digest; write sha256:<hex> or sha512:<hex>, with at least 12 digits", reference)
+		}
+	}
+	if e.PinVersion.Known() && slices.Contains(e.RejectVersions.V, e.PinVersion.V) {
+		problems.Addf(e.PinVersion.Path, "%q is also in rejectVersions; remove it from one of the two", e.PinVersion)
+	}
+}
+
+var digestStart = regexp.MustCompile(`^[0-9a-fA-F]{12,128}$`)
+
 // checkSecrets is for a version that other projects can see.
 func (e entry) checkSecrets(v version, problems *problem.List) {
-	for _, text := range []input.Meta{e.Properties.Meta, e.Tags.Meta, e.ManagedTag.Meta, v.Label.Meta, v.BuildDate.Meta} {
+	for _, text := range []input.Meta{e.Properties.Meta, e.Tags.Meta, e.ManagedTag.Meta, v.Label.Meta, v.BuildDate.Meta, e.EndOfLife.Meta, e.RejectVersions.Meta} {
 		if text.Secret {
 			problems.Addf(text.Path, "has a secret, which Glance would show to every project that can see the image; "+
 				"remove the secret, give a plain value, or make the image private")

@@ -2,6 +2,8 @@ package images
 
 import (
 	"maps"
+	"slices"
+	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/images/presets"
 	"github.com/openstackx/pulumi-openstackx/provider/images/series"
@@ -33,6 +35,11 @@ type entry struct {
 	Separator    string                         `pulumi:"separator,optional"`
 	ConvertTo    input.Value[ImageConversion]   `pulumi:"convertTo,optional"`
 	MaxAgeDays   input.Value[int]               `pulumi:"maxAgeDays,optional"`
+
+	PinVersion     input.Value[string]      `pulumi:"pinVersion,optional"`
+	RejectVersions input.Value[[]string]    `pulumi:"rejectVersions,optional"`
+	EndOfLife      input.Value[string]      `pulumi:"endOfLife,optional"`
+	Copy           input.Value[series.Copy] `pulumi:"copy,optional"`
 
 	place       string
 	fromFile    bool
@@ -94,6 +101,16 @@ func (v version) location() input.Value[string] {
 // follows tells whether the version moves with its checksums file or its local file.
 func (v version) follows() bool {
 	return !v.plain().Labelled() && !v.Checksum.Set && (v.ChecksumsURL.Set || v.File.Set)
+}
+
+func (e entry) newest() version {
+	return slices.MaxFunc(e.Versions, func(a, b version) int { return series.CompareLabels(a.Label.V, b.Label.V) })
+}
+
+// hasEnded tells whether the entry's last day is over, so that its source is no longer read. On that day it still is,
+// or the inputs would differ from those of a plan that was saved the evening before.
+func (e entry) hasEnded(now time.Time) bool {
+	return series.HasEnded(e.EndOfLife.V, now.Add(-24*time.Hour))
 }
 
 // visibilityOf gives a version's visibility with all defaults applied.

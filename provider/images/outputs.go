@@ -18,6 +18,8 @@ type ImageCatalog struct {
 	Names      pulumi.StringMapInput `pulumi:"names"`
 	OrcObjects pulumi.StringMapInput `pulumi:"orcObjects"`
 	Current    CurrentImageMapInput  `pulumi:"current"`
+	History    ImageBuildsMapInput   `pulumi:"history"`
+	Report     pulumi.StringInput    `pulumi:"report"`
 }
 
 // Annotate describes the component and its outputs.
@@ -28,6 +30,8 @@ func (c *ImageCatalog) Annotate(n infer.Annotator) {
 	n.Describe(&c.Current, "The current image, by name.")
 	n.Describe(&c.Names, "Each name, mapped to itself. Passing it on makes a resource wait for the images. "+
 		"Unlike `current`, it is known in every preview, so a rotation shows no change in what uses it.")
+	n.Describe(&c.History, "Each name's builds that Glance holds, the current one first.")
+	n.Describe(&c.Report, "The history as a Markdown page for the cloud's users.")
 	n.Describe(&c.OrcObjects, "The name of each image's ORC `Image` object, by which an ORC `Server` refers to it. "+
 		"Empty without `orc`.")
 }
@@ -49,6 +53,50 @@ func (i *CurrentImage) Annotate(n infer.Annotator) {
 	n.Describe(&i.Checksum, "The digest of the source as `algorithm:hex`, by which another stack can pin this build. "+
 		"Empty if it is not known.")
 }
+
+// ImageBuild is an item of the history output.
+type ImageBuild struct {
+	ID        string `pulumi:"id"`
+	Name      string `pulumi:"name"`
+	Version   string `pulumi:"version"`
+	Checksum  string `pulumi:"checksum"`
+	BuildDate string `pulumi:"buildDate"`
+	Published string `pulumi:"published"`
+	Signer    string `pulumi:"signer"`
+	BootTest  string `pulumi:"bootTest"`
+	State     string `pulumi:"state"`
+}
+
+// Annotate describes the fields.
+func (b *ImageBuild) Annotate(n infer.Annotator) {
+	n.Describe(b, "One build in the history of an ImageCatalog. A field that is not known is empty.")
+	n.Describe(&b.ID, "The ID in Glance.")
+	n.Describe(&b.Name, "The name in Glance.")
+	n.Describe(&b.Version, "The label, which `pinVersion` and `rejectVersions` take.")
+	n.Describe(&b.Checksum, "The digest of the publisher's file, as `algorithm:hex`. `pinVersion` and `rejectVersions` take it too.")
+	n.Describe(&b.BuildDate, "The day of the build, as `YYYY-MM-DD`.")
+	n.Describe(&b.Published, "When the build was published here, as in `2026-01-08T02:00:00Z`.")
+	n.Describe(&b.Signer, "The fingerprint of the key that signed its checksums file.")
+	n.Describe(&b.BootTest, "The result of its boot test, such as `passed` or `failed`.")
+	n.Describe(&b.State, "`current`, `retired`, `rejected`, `withdrawn` at its end of life, or `withheld` by the boot test.")
+}
+
+// ImageBuildsMapInput is the type of the history output.
+type ImageBuildsMapInput interface {
+	pulumi.Input
+	ToImageBuildsMapOutput() ImageBuildsMapOutput
+}
+
+// ImageBuildsMapOutput is the history output.
+type ImageBuildsMapOutput struct{ *pulumi.OutputState }
+
+// ElementType gives the type of the resolved value.
+func (ImageBuildsMapOutput) ElementType() reflect.Type {
+	return reflect.TypeFor[map[string][]ImageBuild]()
+}
+
+// ToImageBuildsMapOutput makes the output an input.
+func (o ImageBuildsMapOutput) ToImageBuildsMapOutput() ImageBuildsMapOutput { return o }
 
 // The types below are what the SDK needs to send a map of CurrentImage whose fields are outputs.
 
@@ -81,4 +129,7 @@ type CurrentImageMapOutput struct{ *pulumi.OutputState }
 // ElementType gives the type of the resolved value.
 func (CurrentImageMapOutput) ElementType() reflect.Type { return currentImages{}.ElementType() }
 
-func init() { pulumi.RegisterOutputType(CurrentImageMapOutput{}) }
+func init() {
+	pulumi.RegisterOutputType(CurrentImageMapOutput{})
+	pulumi.RegisterOutputType(ImageBuildsMapOutput{})
+}

@@ -47,8 +47,12 @@ func makePlan(c *component.Context, args *Args) *plan {
 	p.projectImages = sync.OnceValue(func() []glance.Image { return listProjectImages(c, p.session) })
 
 	resolver := resolver{pinned: p.pinnedDigests(c), mayStillChange: c.MayStillChange, secrets: c.Problems.Secrets}
-	resolver.resolve(c.Context.Context(), p.entries)
-	for _, warning := range p.warnings(time.Now()) {
+	now := time.Now()
+	resolver.resolve(c.Context.Context(), slices.DeleteFunc(slices.Clone(p.entries), func(e entry) bool { return e.hasEnded(now) }))
+	if args.CopyFrom != nil {
+		p.resolveCopies(c, now)
+	}
+	for _, warning := range p.warnings(now) {
 		c.Warnf("%s", warning)
 	}
 	p.warnOfPublicImages(c)
@@ -92,6 +96,9 @@ func readEntries(ctx context.Context, args *Args, problems *problem.List) *plan 
 	p.entries = distinct(p.entries, problems)
 	for i := range p.entries {
 		e := &p.entries[i]
+		if args.CopyFrom != nil && p.backend == seriesBackend {
+			e.dropSource()
+		}
 		e.inherit(args)
 		e.check(problems)
 		e.readKeys(ctx, problems)
@@ -108,7 +115,8 @@ func (e *entry) inherit(args *Args) {
 	case !e.ConvertTo.Set:
 		e.ConvertTo = args.ConvertTo
 	}
-	if !e.MaxAgeDays.Set && slices.ContainsFunc(e.Versions, version.follows) {
+	follows := args.CopyFrom != nil || slices.ContainsFunc(e.Versions, version.follows)
+	if !e.MaxAgeDays.Set && follows && !e.PinVersion.Set {
 		e.MaxAgeDays = args.MaxAgeDays
 	}
 }

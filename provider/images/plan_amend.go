@@ -46,6 +46,8 @@ func (p *plan) addDeclared(mirrors mirrors, complete bool, problems *problem.Lis
 			continue
 		case i >= 0:
 			e = p.entries[i].amended(e, image, mirrors, problems)
+		case p.args.CopyFrom != nil && len(e.Versions) == 0:
+			e.dropSource()
 		case !image.hasSource() && complete && len(amendable) > 0:
 			problems.Addf(e.place, "has no source, and neither standard nor osismFiles gives an image %q to amend; %s",
 				e.Name, problem.Hint(e.Name, amendable))
@@ -78,6 +80,7 @@ func (e entry) amended(given entry, image CatalogImage, mirrors mirrors, problem
 	override(&e.KeepVersions, given.KeepVersions)
 	override(&e.ConvertTo, given.ConvertTo)
 	override(&e.MaxAgeDays, given.MaxAgeDays)
+	e.PinVersion, e.RejectVersions, e.EndOfLife = given.PinVersion, given.RejectVersions, given.EndOfLife
 	e.setAudience(given.Visibility, given.Projects)
 	if given.Tags.Set {
 		e.Tags = input.Derive(slices.Concat(e.Tags.V, given.Tags.V), given.Tags, e.Tags)

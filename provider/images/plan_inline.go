@@ -3,6 +3,7 @@ package images
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,11 @@ func inlineEntry(place string, image CatalogImage, args *Args, mirrors mirrors, 
 		Tags: image.Tags, Properties: inlineProperties(image, problems), Projects: image.Projects,
 		Protected: image.Protected, KeepVersions: image.KeepVersions, ConvertTo: image.ConvertTo, MaxAgeDays: image.MaxAgeDays,
 		OnDelete: args.Deletion(), ManagedTag: nonEmpty(args.ManagedTag), signingKeys: image.SigningKeys,
+		PinVersion: trimmed(image.PinVersion), RejectVersions: trimmedItems(image.RejectVersions),
+		EndOfLife: readDate(trimmed(image.EndOfLife), problems),
+	}
+	if until := image.Properties.V[series.KeyProvidedUntil]; until != "" && e.EndOfLife.Known() && until != e.EndOfLife.V {
+		problems.Addf(e.EndOfLife.Path, "differs from the property %s, which it sets; give only one of them", series.KeyProvidedUntil)
 	}
 	if ram := image.MinRAM; ram.V > 0 && ram.V < 32 {
 		problems.Addf(ram.Path, "%d MiB is too small to boot; minRam is in MiB, did you mean %d?",
@@ -74,7 +80,7 @@ func inlineProperties(image CatalogImage, problems *problem.List) input.Value[ma
 func inlineVersion(place string, given CatalogImageVersion, mirrors mirrors, problems *problem.List) version {
 	url, file := trimmed(given.URL), nonEmpty(given.File)
 	v := verification(given, mirrors, problems)
-	v.Place, v.Label, v.BuildDate = place, trimmed(given.Version), readBuildDate(trimmed(given.BuildDate), problems)
+	v.Place, v.Label, v.BuildDate = place, trimmed(given.Version), readDate(trimmed(given.BuildDate), problems)
 	if strings.EqualFold(v.Label.V, series.Latest) {
 		v.Label.V = series.Latest
 	}
@@ -115,8 +121,16 @@ func trimmed(v input.Value[string]) input.Value[string] {
 	return nonEmpty(v)
 }
 
-// readBuildDate also takes a timestamp, which is what some YAML readers make of an unquoted date.
-func readBuildDate(date input.Value[string], problems *problem.List) input.Value[string] {
+func trimmedItems(list input.Value[[]string]) input.Value[[]string] {
+	list.V = slices.Clone(list.V)
+	for i, item := range list.V {
+		list.V[i] = strings.TrimSpace(item)
+	}
+	return list
+}
+
+// readDate also takes a timestamp, which is what some YAML readers make of an unquoted date.
+func readDate(date input.Value[string], problems *problem.List) input.Value[string] {
 	if !date.Known() {
 		return date
 	}

@@ -57,7 +57,7 @@ func (e entry) trust() string {
 		subject += " (preset " + e.preset.ID + ")"
 	}
 	switch {
-	case e.Frozen || e.signingKeys.Unknown:
+	case e.Frozen || e.Copy.Set || e.signingKeys.Unknown:
 	case len(e.keys) > 0:
 		return fmt.Sprintf("%s is signed: its checksums file must have a signature by the key %s", subject, strings.Join(e.keys.Fingerprints(), " or "))
 	case e.preset != nil && slices.ContainsFunc(e.Versions, version.hasChecksumsFile):

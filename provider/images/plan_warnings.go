@@ -22,11 +22,11 @@ func (p *plan) warnings(now time.Time) []string {
 	}
 	var offered []scs.Image
 	for _, e := range p.entries {
-		if e.Frozen {
+		if e.Frozen || e.hasEnded(now) {
 			continue
 		}
 		warnings = append(warnings, e.fileWarnings...)
-		if e.preset != nil && e.preset.EndOfLifeWarning(now) != "" {
+		if e.preset != nil && !e.EndOfLife.Set && e.preset.EndOfLifeWarning(now) != "" {
 			warnings = append(warnings, e.place+": "+e.preset.EndOfLifeWarning(now))
 		}
 		if len(e.missingMeta) > 0 {
@@ -43,7 +43,7 @@ func (p *plan) warnings(now time.Time) []string {
 			until, err := time.Parse(time.DateOnly, image.Properties["provided_until"])
 			if err == nil && now.After(until.AddDate(0, 0, 1)) {
 				warnings = append(warnings, fmt.Sprintf("%s: %s is still offered, though its provided_until (%s) has passed; "+
-					"extend it, or remove the image", e.place, e.Name, until.Format(time.DateOnly)))
+					"extend it, or withdraw the image with endOfLife", e.place, e.Name, until.Format(time.DateOnly)))
 			}
 		}
 	}
@@ -72,10 +72,14 @@ func (v version) verificationWarning() string {
 
 // plannedImage gives the image that will have the entry's name, if a preview knows and may show it.
 func (e entry) plannedImage() (scs.Image, bool) {
-	v := slices.MaxFunc(e.Versions, func(a, b version) int { return series.CompareLabels(a.Label.V, b.Label.V) })
+	v := e.newest()
 	visibility, properties := e.visibilityOf(v), e.propertiesWithSource(v)
-	if !readable(input.Derive(true, visibility, properties, v.Label, v.BuildDate, e.MinDisk, e.MinRAM)) {
+	// A copy gets part of its metadata from its source, whose own catalog checks it.
+	if e.Copy.Set || !readable(input.Derive(true, visibility, properties, v.Label, v.BuildDate, e.MinDisk, e.MinRAM, e.EndOfLife)) {
 		return scs.Image{}, false
+	}
+	if e.EndOfLife.Set {
+		properties.V[series.KeyProvidedUntil] = e.EndOfLife.V
 	}
 	if properties.V["image_build_date"] == "" && v.Label.V != series.Latest {
 		properties.V["image_build_date"] = v.BuildDate.V

@@ -65,6 +65,7 @@ func (r *run) converge(ctx context.Context) error {
 			return err
 		}
 		r.drop(image.ID)
+		r.discarded = append(r.discarded, image)
 	}
 	if p.conflict != nil || r.Frozen {
 		return p.conflict
@@ -86,26 +87,51 @@ func (r *run) converge(ctx context.Context) error {
 		return errors.Join(err, r.withdrawAccess(ctx))
 	}
 
-	// The newest version goes first, and nothing is retired or deleted without it.
+	if err := r.dropRejected(ctx); err != nil {
+		return err
+	}
+
+	// The newest version goes first, and nothing else is retired or deleted without it.
 	if err := r.provide(ctx, 0); err != nil {
-		if r.plan(r.images).listed[0].missing {
+		if r.plan(r.images).awaitsUpload() {
 			err = errors.Join(err, r.withdrawAccess(ctx))
 		}
 		return err
 	}
 	var failures []error
-	for i := 1; i < len(p.listed); i++ {
+	for i := 1; i < len(r.plan(r.images).listed); i++ {
 		failures = append(failures, r.provide(ctx, i))
 	}
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	for _, slot := range r.plan(r.images).past {
-		if isDue(slot.expiry, time.Now()) && !spared[slot.image.ID] {
+	p = r.plan(r.images)
+	for _, slot := range p.past {
+		if isDue(slot.expiry, r.now) && !spared[slot.image.ID] {
 			failures = append(failures, r.expire(ctx, slot.image))
 		}
 	}
-	return errors.Join(append(failures, p.regression)...)
+	return errors.Join(append(failures, p.regression, p.unmet)...)
+}
+
+// awaitsUpload tells whether the build that is to have the name is not in Glance yet.
+func (p plan) awaitsUpload() bool { return len(p.listed) > 0 && p.listed[0].missing }
+
+// dropRejected takes a rejected build out of use before a new one is transferred, which takes long and may fail.
+func (r *run) dropRejected(ctx context.Context) error {
+	p := r.plan(r.images)
+	if !p.awaitsUpload() || !slices.ContainsFunc(p.past, func(slot slot) bool { return isRejected(slot.want) && !isRejected(slot.image) }) {
+		return nil
+	}
+	return r.settleWithoutUploads(ctx)
+}
+
+func (r *run) settleWithoutUploads(ctx context.Context) error {
+	r.withoutUploads = true
+	p := r.plan(r.images)
+	r.withoutUploads = false
+	defer clear(r.settled)
+	return r.settleAll(ctx, p)
 }
 
 // withdrawAccess takes the images from the projects that are to lose them, although the newest version could not be provided.
@@ -121,7 +147,7 @@ func (r *run) withdrawAccess(ctx context.Context) error {
 		}
 		failures = append(failures, r.share(ctx, slot, true))
 		visibility := slot.want.Visibility
-		if stateOf(slot.image) == current {
+		if stateOf(slot.image) == current && len(p.listed) > 0 {
 			visibility = p.listed[0].want.Visibility // it stands in for its successor
 		}
 		failures = append(failures, r.narrow(ctx, slot.image, visibility))
@@ -143,8 +169,12 @@ func (r *run) narrow(ctx context.Context, image glance.Image, visibility string)
 // provide uploads the listed version at an index if it is missing, and then settles every image that is there.
 func (r *run) provide(ctx context.Context, index int) error {
 	p := r.plan(r.images)
-	if slot := p.listed[index]; slot.missing {
+	if index < len(p.listed) && p.listed[index].missing {
+		slot := p.listed[index]
 		image, digest, err := r.obtain(ctx, p, slot)
+		if errors.Is(err, errRejected) {
+			return r.settleWithoutUploads(ctx)
+		}
 		if err != nil {
 			return err
 		}
@@ -158,7 +188,7 @@ func (r *run) provide(ctx context.Context, index int) error {
 		if p.conflict != nil {
 			return p.conflict
 		}
-		if len(p.claims) > 0 || p.listed[0].missing || p.listed[index].missing {
+		if len(p.claims) > 0 || index >= len(p.listed) || p.listed[0].missing || p.listed[index].missing {
 			return fmt.Errorf("someone else changed the images of %q during the transfer; run the update again", r.Name)
 		}
 	}
@@ -166,7 +196,26 @@ func (r *run) provide(ctx context.Context, index int) error {
 	if err != nil {
 		return err
 	}
-	// The current image is first, so the plain name is on it before its predecessor gives it up.
+	return r.settleAll(ctx, p)
+}
+
+var errRejected = errors.New("the build is rejected")
+
+// refuse discards an upload that has turned out to be rejected: only the transfer shows a followed build's label.
+func (r *run) refuse(ctx context.Context, p plan, image glance.Image, digest transfer.Digest) error {
+	image = image.Clone()
+	image.Properties[keyChecksum] = digest.String()
+	if !p.rejections.cover(identityOf(image)) {
+		return nil
+	}
+	warnf(ctx, "version %s of %q is rejected, so it is not published", labelOf(image), r.Name)
+	r.discarded = append(r.discarded, image)
+	r.abandon(ctx, image.ID)
+	return errRejected
+}
+
+// settleAll begins with the current image, so the plain name is on it before its predecessor gives it up.
+func (r *run) settleAll(ctx context.Context, p plan) error {
 	for _, slot := range slices.Concat(p.listed, p.past) {
 		if !slot.missing && !r.settled[slot.image.ID] {
 			if err := r.settle(ctx, slot); err != nil {
@@ -223,6 +272,10 @@ func (r *run) settle(ctx context.Context, slot slot) error {
 	if digest := r.uploaded[slot.image.ID]; !digest.IsZero() {
 		slot.want.Properties[keyChecksum] = digest.String()
 	}
+	// The time stays out of the plan, which must be the same on every run. Usually the image's creation tells it.
+	if slot.publishes() && (isRejected(slot.image) || time.Since(slot.image.Created) > time.Minute) {
+		slot.want.Properties[keyPublished] = time.Now().UTC().Format(time.RFC3339)
+	}
 	hasProjects := managedOn(slot.want).Projects
 	if !hasProjects {
 		// The patch ends our record of the members, so they go before it.
@@ -237,6 +290,10 @@ func (r *run) settle(ctx context.Context, slot slot) error {
 	}
 	r.put(after)
 	switch {
+	case isRejected(after) && !isRejected(before):
+		infof(ctx, "rejected %s", describeVersion(after))
+	case isWithdrawn(after) && !isWithdrawn(before):
+		infof(ctx, "withdrew %s", describeVersion(after))
 	case stateOf(before) == stateOf(after):
 	case stateOf(before) == current:
 		infof(ctx, "retired %s", describeVersion(after))

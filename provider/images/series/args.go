@@ -54,6 +54,14 @@ type Args struct {
 	// Frozen leaves the images as they are: nothing is uploaded, changed or deleted.
 	Frozen bool `pulumi:"frozen,optional"`
 
+	// PinVersion and each of RejectVersions are a label or a digest.
+	PinVersion     string   `pulumi:"pinVersion,optional"`
+	RejectVersions []string `pulumi:"rejectVersions,optional"`
+	// EndOfLife is a day, as YYYY-MM-DD.
+	EndOfLife string `pulumi:"endOfLife,optional"`
+	// Copy, if set, is the source of the one item of Versions.
+	Copy *Copy `pulumi:"copy,optional"`
+
 	Adopt      bool     `pulumi:"adopt,optional"`
 	AdoptFrom  []string `pulumi:"adoptFrom,optional"`
 	ManagedTag string   `pulumi:"managedTag,optional"`
@@ -98,6 +106,9 @@ func (a Args) resolvedVersions() []Version {
 	versions := slices.Clone(a.Versions)
 	for i := range min(len(versions), len(a.Resolved)) {
 		versions[i].Resolved = a.Resolved[i]
+	}
+	if a.Copy != nil && len(versions) > 0 {
+		versions[0] = a.Copy.applyTo(versions[0])
 	}
 	return versions
 }
@@ -161,4 +172,18 @@ type Image struct {
 	Built string `pulumi:"built,optional"`
 	// Expires is the first day on which an update deletes the image, "now" if only its use or protection keeps it, or empty.
 	Expires string `pulumi:"expires,optional"`
+	// Published is a time. Signer and BootTest are as the image records them.
+	Published string `pulumi:"published,optional"`
+	Signer    string `pulumi:"signer,optional"`
+	BootTest  string `pulumi:"bootTest,optional"`
+	// State is Rejected, Withdrawn or Withheld. It is empty for an image that is simply current or retired.
+	State string `pulumi:"state,optional"`
 }
+
+// The values of Image.State.
+const (
+	Rejected  = "rejected"
+	Withdrawn = "withdrawn"
+	// Withheld is a build that has not passed its boot test.
+	Withheld = "withheld"
+)

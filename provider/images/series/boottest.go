@@ -45,6 +45,9 @@ func (r *run) obtain(ctx context.Context, p plan, slot slot) (image glance.Image
 	} else {
 		image, digest, err = r.upload(ctx, p, slot)
 	}
+	if err == nil {
+		err = r.refuse(ctx, p, image, digest)
+	}
 	if err != nil || r.BootTest == nil {
 		return image, digest, err
 	}

@@ -59,10 +59,14 @@ func (s *series) change(ctx context.Context, p plan, slot slot, first bool) stri
 		if digest := v.Digest(); !v.Labelled() && !digest.IsZero() {
 			build += fmt.Sprintf(" (%s:%s)", digest.Algorithm, digest.Hex[:shortDigest])
 		}
-		line := fmt.Sprintf("upload %s from %s as %q", build, fetch.Redact(v.location()), slot.want.Name)
+		verb, source := "upload", fetch.Redact(v.location())
+		if v.copy != nil {
+			verb, source = "copy", v.copy.Place()
+		}
+		line := fmt.Sprintf("%s %s from %s as %q", verb, build, source, slot.want.Name)
 		if image, found := s.unconverted(p, *v); found {
-			return fmt.Sprintf("upload %s again from %s, converted to raw, as %q; it gets a new ID",
-				describeVersion(image), fetch.Redact(v.location()), slot.want.Name)
+			return fmt.Sprintf("%s %s again from %s, converted to raw, as %q; it gets a new ID",
+				verb, describeVersion(image), source, slot.want.Name)
 		}
 		if s.ConvertTo != "" && s.sourceFormat(*v) == string(transfer.QCOW2) {
 			line += ", converted to raw"
@@ -76,6 +80,14 @@ func (s *series) change(ctx context.Context, p plan, slot slot, first bool) stri
 	case succeeds:
 		return fmt.Sprintf("give the name %q back to %s, a rollback from version %s",
 			s.Name, describeVersion(slot.image), labelOf(*p.incumbent))
+	case first && slot.version != nil && stateOf(slot.image) == retired:
+		return fmt.Sprintf("give the name %q to %s, with no transfer", s.Name, describeVersion(slot.image))
+	case isRejected(slot.want) && !isRejected(slot.image):
+		return fmt.Sprintf("reject %s, and hide it as %q", describeVersion(slot.image), slot.want.Name)
+	case isRejected(slot.image) && !isRejected(slot.want):
+		return "take back the rejection of " + describeVersion(slot.image)
+	case isWithdrawn(slot.want) && !isWithdrawn(slot.image):
+		return fmt.Sprintf("hide %s, whose end of life is %s", describeVersion(slot.image), s.EndOfLife)
 	case stateOf(slot.image) == current && stateOf(slot.want) == retired:
 		return fmt.Sprintf("retire %s as %q", describeVersion(slot.image), slot.want.Name)
 	}

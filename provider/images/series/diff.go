@@ -24,6 +24,9 @@ func (*ImageSeries) Diff(ctx context.Context, request infer.DiffRequest[Args, St
 	if old.Failure != "" {
 		changes["failure"] = p.PropertyDiff{Kind: p.Delete}
 	}
+	if args.hasEnded(time.Now()) && old.Current.ID != "" && old.Images[0].State != Withdrawn {
+		changes["images"] = p.PropertyDiff{Kind: p.Update}
+	}
 	if len(changes) == 0 && args.failOrWarn(ctx, old.Images) != nil {
 		changes["failure"] = p.PropertyDiff{Kind: p.Update}
 	}
@@ -46,32 +49,41 @@ func (*ImageSeries) Diff(ctx context.Context, request infer.DiffRequest[Args, St
 // changedInputs leaves out the order of lists, and the inputs that only say how an update goes about its work.
 func changedInputs(was State, is Args) map[string]p.PropertyDiff {
 	wasVersions, isVersions := newestFirst(was.resolvedVersions()), newestFirst(is.resolvedVersions())
+	if was.Copy != nil || is.Copy != nil {
+		wasVersions, isVersions = was.Versions, is.Versions
+	}
+	// What upstream offers does not matter to a pinned series, nor to one that has ended.
+	ignoresUpstream := is.PinVersion != "" && !slices.ContainsFunc(isVersions, Version.Labelled) || is.hasEnded(time.Now())
 	unchanged := map[string]bool{
-		"name":         was.Name == is.Name,
-		"region":       is.Region == "" || is.Region == was.OwnerRegion,
-		"mark":         was.Mark == is.Mark,
-		"stack":        was.Stack == is.Stack,
-		"versions":     slices.EqualFunc(wasVersions, isVersions, sameVersion),
-		"resolved":     len(wasVersions) != len(isVersions) || slices.EqualFunc(wasVersions, isVersions, sameBuild),
-		"diskFormat":   was.DiskFormat == is.DiskFormat,
-		"visibility":   was.Visibility == is.Visibility,
-		"minDisk":      reflect.DeepEqual(was.MinDisk, is.MinDisk),
-		"minRam":       reflect.DeepEqual(was.MinRAM, is.MinRAM),
-		"tags":         sameSet(was.Tags, is.Tags),
-		"properties":   maps.Equal(was.Properties, is.Properties),
-		"projects":     sameSet(was.Projects, is.Projects),
-		"protected":    was.Protected == is.Protected,
-		"deactivated":  was.Deactivated == is.Deactivated,
-		"keepVersions": was.KeepVersions == is.KeepVersions,
-		"showRetired":  was.ShowRetired == is.ShowRetired,
-		"onDelete":     was.retains() == is.retains(),
-		"frozen":       was.Frozen == is.Frozen,
-		"adopt":        was.Adopt == is.Adopt,
-		"adoptFrom":    sameSet(was.AdoptFrom, is.AdoptFrom),
-		"managedTag":   was.ManagedTag == is.ManagedTag,
-		"convertTo":    was.ConvertTo == is.ConvertTo,
-		"maxAgeDays":   was.MaxAgeDays == is.MaxAgeDays,
-		"separator":    was.Separator == is.Separator,
+		"name":           was.Name == is.Name,
+		"region":         is.Region == "" || is.Region == was.OwnerRegion,
+		"mark":           was.Mark == is.Mark,
+		"stack":          was.Stack == is.Stack,
+		"versions":       slices.EqualFunc(wasVersions, isVersions, sameVersion),
+		"resolved":       ignoresUpstream || len(wasVersions) != len(isVersions) || slices.EqualFunc(wasVersions, isVersions, sameBuild),
+		"diskFormat":     was.DiskFormat == is.DiskFormat,
+		"visibility":     was.Visibility == is.Visibility,
+		"minDisk":        reflect.DeepEqual(was.MinDisk, is.MinDisk),
+		"minRam":         reflect.DeepEqual(was.MinRAM, is.MinRAM),
+		"tags":           sameSet(was.Tags, is.Tags),
+		"properties":     maps.Equal(was.Properties, is.Properties),
+		"projects":       sameSet(was.Projects, is.Projects),
+		"protected":      was.Protected == is.Protected,
+		"deactivated":    was.Deactivated == is.Deactivated,
+		"keepVersions":   was.KeepVersions == is.KeepVersions,
+		"showRetired":    was.ShowRetired == is.ShowRetired,
+		"onDelete":       was.retains() == is.retains(),
+		"frozen":         was.Frozen == is.Frozen,
+		"adopt":          was.Adopt == is.Adopt,
+		"adoptFrom":      sameSet(was.AdoptFrom, is.AdoptFrom),
+		"managedTag":     was.ManagedTag == is.ManagedTag,
+		"convertTo":      was.ConvertTo == is.ConvertTo,
+		"maxAgeDays":     was.MaxAgeDays == is.MaxAgeDays,
+		"pinVersion":     was.PinVersion == is.PinVersion,
+		"rejectVersions": sameSet(was.RejectVersions, is.RejectVersions),
+		"endOfLife":      was.EndOfLife == is.EndOfLife,
+		"copy":           sameCopy(was.Copy, is.Copy) || is.hasEnded(time.Now()),
+		"separator":      was.Separator == is.Separator,
 	}
 	for _, key := range is.Unknown {
 		unchanged[key] = false

@@ -26,8 +26,12 @@ func changed(change func(*Args)) []string {
 // alter gives a field another value.
 func alter(field reflect.Value) {
 	values := map[reflect.Kind]any{
-		reflect.String: "retain", reflect.Bool: true, reflect.Int: 2, reflect.Pointer: new(2),
+		reflect.String: "retain", reflect.Bool: true, reflect.Int: 2,
 		reflect.Slice: []string{"x"}, reflect.Map: map[string]string{"x": "y"},
+	}
+	if field.Kind() == reflect.Pointer {
+		field.Set(reflect.New(field.Type().Elem()))
+		return
 	}
 	field.Set(reflect.ValueOf(values[field.Kind()]))
 }

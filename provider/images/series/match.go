@@ -57,6 +57,8 @@ func (s *series) compareContent(v Version, image glance.Image) comparison {
 	switch {
 	case wanted.IsZero():
 		return undecided
+	case v.copy != nil && v.copy.Build != nil && v.copy.Build.Hash == hashOfBytes(image).String():
+		return same
 	case readBack.Algorithm == wanted.Algorithm && readBack != wanted:
 		return different
 	case wanted == stored, wanted == readBack, wanted.String() == image.Properties[keyChecksum]:
@@ -73,6 +75,9 @@ func (s *series) compareContent(v Version, image glance.Image) comparison {
 
 // holds tells whether the image is the build that the version asks for.
 func (s *series) holds(image glance.Image, v Version) bool {
+	if v.standsIn != "" || v.copy != nil && v.copy.Build == nil {
+		return v.standsIn != "" && v.standsIn == image.ID
+	}
 	content := s.compareContent(v, image)
 	if !image.HasData() || content == different || v.ID != "" && v.ID != image.ID {
 		return false
@@ -119,6 +124,9 @@ func (s *series) unconverted(p plan, v Version) (glance.Image, bool) {
 
 // recordBuild writes on an image which build it is.
 func recordBuild(image glance.Image, v Version) {
+	if v.standsIn != "" {
+		return
+	}
 	if v.Labelled() {
 		image.Properties[keyVersion] = v.Label
 	}

@@ -13,6 +13,8 @@ import (
 const (
 	compactDay    = "20060102"
 	stagingSuffix = " (staging)"
+	// The values of keyPurpose before and after retirement.
+	generic, oldGeneric = "generic", "oldgeneric"
 )
 
 // draft is a version's image before its upload: hidden and private, under a name that nobody boots.
@@ -53,6 +55,9 @@ func (s *series) properties(v Version, image glance.Image) map[string]string {
 	maps.Copy(properties, s.Properties)
 	maps.Copy(properties, v.Properties)
 	properties[KeyImageSource] = v.ImageSource(properties)
+	if s.EndOfLife != "" {
+		properties[KeyProvidedUntil] = s.EndOfLife
+	}
 	return properties
 }
 
@@ -75,6 +80,10 @@ func (s *series) asListed(image glance.Image, v Version) glance.Image {
 	before, want := managedOn(image), image.Clone()
 	recordBuild(want, v)
 	delete(want.Properties, keyFetched)
+	delete(want.Properties, keyRejected)
+	if want.Properties[keyPurpose] == oldGeneric && stateOf(image) != current {
+		want.Properties[keyPurpose] = generic // until it is retired again
+	}
 
 	properties := s.properties(v, image)
 	maps.DeleteFunc(want.Properties, func(key, _ string) bool {
@@ -126,6 +135,7 @@ func AllTags(declared []string, managed string) []string {
 func (s *series) asPast(image glance.Image) glance.Image {
 	before, want := managedOn(image), image.Clone()
 	want.Hidden = !s.ShowRetired
+	delete(want.Properties, keyRejected)
 	if isNarrower(s.visibility(), image.Visibility) {
 		want.Visibility = s.visibility()
 	}
@@ -150,8 +160,9 @@ func (s *series) retire(want glance.Image, taken map[string]bool) glance.Image {
 	}
 	taken[want.Name] = true
 	want.Properties[keyState] = retired
-	if want.Properties[keyPurpose] == "generic" {
-		want.Properties[keyPurpose] = "oldgeneric"
+	delete(want.Properties, keyRejections)
+	if want.Properties[keyPurpose] == generic {
+		want.Properties[keyPurpose] = oldGeneric
 	}
 	return want
 }

@@ -106,7 +106,8 @@ func (s *series) asMember(image glance.Image) glance.Image {
 	if image.Properties[keyImage] != "" && !HasRecords(image) {
 		// These describe the image that this one is a snapshot of.
 		for _, key := range []string{
-			keyState, keySequence, keyVersion, keyChecksum, keySource, keyManaged, keyReplaced, keyReadBack, keySigned, keyBootTest,
+			keyState, keySequence, keyVersion, keyChecksum, keySource, keyManaged, keyReplaced, keyReadBack, keySigned,
+			keyBootTest, keyPublished, keyRejected, keyRejections,
 		} {
 			delete(claimed.Properties, key)
 		}

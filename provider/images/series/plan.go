@@ -19,6 +19,12 @@ type slot struct {
 	expiry      string
 }
 
+// publishes tells whether the image gets the name for the first time, or for the first time since it was rejected.
+func (s slot) publishes() bool {
+	isNew := stateOf(s.image) == verified || sequenceOf(s.image) == 0 || isRejected(s.image)
+	return isNew && stateOf(s.want) == current && stateOf(s.image) != current
+}
+
 // A plan is what turns the project's images into the series that the inputs describe.
 type plan struct {
 	ownership
@@ -32,6 +38,9 @@ type plan struct {
 	conflict error
 	// regression says why the current build stays although the checksums file names another.
 	regression error
+	// unmet says why the name is not on the build that it should be on: the pinned one is gone, or no good one is left.
+	unmet      error
+	rejections rejections
 }
 
 // plan is pure: images are those of the project that concern the series.
@@ -58,7 +67,8 @@ func (s *series) plan(images []glance.Image) plan {
 		}
 		return s.withLeftoversSettled(p)
 	}
-	if len(p.duplicates) > 0 && p.incumbent == nil {
+	p.rejections = rejectionsOf(s.rejectedReferences(), slices.Concat(s.discarded, p.own))
+	if len(p.duplicates) > 0 && p.incumbent == nil && !s.hasEnded(s.now) {
 		p.conflict = s.nameTakenError(p.duplicates[0])
 	}
 
@@ -74,7 +84,21 @@ func (s *series) plan(images []glance.Image) plan {
 			sequence = max(sequence, sequenceOf(image))
 		}
 	}
-	rest := s.fillListed(&p, published)
+	if s.hasEnded(s.now) {
+		s.withdraw(&p, published, taken)
+		return s.withLeftoversSettled(p)
+	}
+	var good, rejected []glance.Image
+	for _, image := range published {
+		if s.rejects(p, image) {
+			rejected = append(rejected, image)
+		} else {
+			good = append(good, image)
+		}
+	}
+	var versions []Version
+	versions, p.unmet = s.choose(p, good, rejected)
+	rest := s.fillListed(&p, s.offered(versions), good)
 	for i := range p.listed {
 		slot := &p.listed[i]
 		slot.want = withExposure(slot.image, s.asListed(slot.image, *slot.version))
@@ -83,6 +107,7 @@ func (s *series) plan(images []glance.Image) plan {
 			continue
 		}
 		slot.want.Name, slot.want.Properties[keyState] = s.Name, current
+		setRecord(slot.want, keyRejections, p.rejections.record())
 		if slot.missing && slot.version.follows() && len(published) > 0 {
 			slot.want.Properties[keyReplaced] = replacedBuilds(published)
 		}
@@ -90,10 +115,20 @@ func (s *series) plan(images []glance.Image) plan {
 			slot.want.Properties[keySequence] = strconv.Itoa(sequence + 1)
 		}
 	}
-	for i, image := range rest {
-		p.past = append(p.past, slot{
-			image: image, want: s.retire(withExposure(image, s.asPast(image)), taken), expiry: s.expiry(image, len(p.listed)+i),
+	// Rejected images come last, so that they take no place from a build that the name could go back to.
+	for i, image := range slices.Concat(rest, rejected) {
+		past := slot{image: image, want: s.retire(withExposure(image, s.asPast(image)), taken), expiry: s.expiry(image, len(p.listed)+i)}
+		if i >= len(rest) {
+			past.want = asRejected(past.want)
+		}
+		// Only its image shows that a version with no digest is the rejected build.
+		isEvidence := i >= len(rest) && slices.ContainsFunc(s.Versions, func(v Version) bool {
+			return !v.Labelled() && v.Digest().IsZero() && s.holds(image, v)
 		})
+		if p.unmet != nil || isEvidence {
+			past.expiry = ""
+		}
+		p.past = append(p.past, past)
 	}
 	return s.withLeftoversSettled(p)
 }
@@ -107,9 +142,8 @@ func (s *series) withLeftoversSettled(p plan) plan {
 	return p
 }
 
-// fillListed finds the image of each version that retention has a place for, and returns the other images.
-func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
-	versions := s.offered(s.Versions)
+// fillListed finds the image of each version, and returns the other images.
+func (s *series) fillListed(p *plan, versions []Version, images []glance.Image) []glance.Image {
 	if len(versions) > 0 {
 		p.conflict = cmp.Or(p.conflict, s.relabelling(versions[0], images))
 		p.regression = s.regression(*p, versions[0], images)
@@ -127,7 +161,7 @@ func (s *series) fillListed(p *plan, images []glance.Image) []glance.Image {
 	}
 	fits := func(image glance.Image, v Version) bool {
 		// A source that has gone back no longer has the current build, so that cannot be converted now.
-		return s.holds(image, v) && (!s.needsConversion(image) || v.follows() && p.regression != nil)
+		return s.holds(image, v) && (!s.needsConversion(image) || v.standsIn != "" || s.withoutUploads || v.follows() && p.regression != nil)
 	}
 	// Labels go first, so that of several versions with the same bytes none takes another's image.
 	for i, v := range versions {

@@ -20,7 +20,7 @@ var today = time.Date(2026, time.June, 15, 12, 0, 0, 0, time.UTC)
 func seriesOf(args Args) *series {
 	args.Name, args.Mark, args.Stack = "Ubuntu", "m", "p/s"
 	args.OnDelete = cmp.Or(args.OnDelete, "delete")
-	return &series{Args: args, generation: "g"}
+	return &series{Args: args, generation: "g", now: today}
 }
 
 func build(n int) Version {

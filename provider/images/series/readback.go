@@ -24,6 +24,9 @@ func (p plan) unverified(slot slot) bool {
 	}
 	compared := digest == storedDigest(image, digest.Algorithm) || digest.String() == image.Properties[keyChecksum] ||
 		readBackDigest(image).Algorithm == digest.Algorithm
+	if c := slot.version.copy; c != nil {
+		compared = compared || c.Build.Hash == hashOfBytes(image).String()
+	}
 	return !slot.missing && !digest.IsZero() && !compared
 }
 
@@ -40,6 +43,9 @@ func (s *series) surelyAltered(v Version, image glance.Image) bool {
 
 // sourceFormat is the format of a version's download as far as the inputs show it, or "".
 func (s *series) sourceFormat(v Version) string {
+	if v.copy != nil {
+		return v.copy.Build.Format
+	}
 	name, _, _ := strings.Cut(v.location(), "?")
 	if s.DiskFormat == "" && strings.HasSuffix(name, ".qcow2") {
 		return string(transfer.QCOW2)
@@ -74,7 +80,7 @@ func (r *run) readBack(ctx context.Context, image glance.Image, v Version) error
 	if err != nil {
 		return fmt.Errorf("cannot verify the adopted %s: %w", describeVersion(image), err)
 	}
-	if actual != wanted {
+	if actual != wanted && v.copy == nil {
 		mismatch := fmt.Sprintf("the adopted %s has the digest %s, not %s", describeVersion(image), actual, wanted)
 		source, err := transfer.Inspect(ctx, transfer.Request{Source: v.location(), Checksum: wanted})
 		if err != nil {

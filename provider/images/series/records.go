@@ -39,6 +39,12 @@ const (
 	keyConverted = RecordPrefix + "converted"
 	// keyExposed is on an image that other projects could see at some time.
 	keyExposed = RecordPrefix + "exposed"
+	// keyPublished is when the image first got the plain name, or got it back after a rejection, unless that was at its creation.
+	keyPublished = RecordPrefix + "published"
+	// keyRejected is on an image that must not have the name.
+	keyRejected = RecordPrefix + "rejected"
+	// keyRejections is on the current image. See [rejections].
+	keyRejections = RecordPrefix + "rejections"
 	// keyFetched is on a staging image whose bytes Glance downloads, so that a later run does not take them for verified.
 	keyFetched = RecordPrefix + "fetched"
 )
@@ -48,6 +54,7 @@ const (
 	keyBuildDate        = "image_build_date"
 	KeyImageSource      = "image_source"
 	keyInternalVersion  = "internal_version"
+	KeyProvidedUntil    = "provided_until"
 	keyPurpose          = "os_purpose"
 	keyUpstreamChecksum = "upstream_checksum"
 	keyValidity         = "uuid_validity"
@@ -71,6 +78,24 @@ func newToken() string { return strings.ToLower(rand.Text()) }
 // HasRecords tells whether a series has written its records on this very image, and not on one that it is a snapshot of.
 func HasRecords(image glance.Image) bool {
 	return image.ID != "" && image.Properties[keyImage] == image.ID
+}
+
+// NameOf returns the plain name that an image records.
+func NameOf(image glance.Image) string { return image.Properties[keySeries] }
+
+func publishedAt(image glance.Image) time.Time {
+	if published, err := time.Parse(time.RFC3339, image.Properties[keyPublished]); err == nil {
+		return published
+	}
+	return image.Created
+}
+
+// setRecord removes the record if the value is empty.
+func setRecord(image glance.Image, key, value string) {
+	image.Properties[key] = value
+	if value == "" {
+		delete(image.Properties, key)
+	}
 }
 
 func stateOf(image glance.Image) string { return image.Properties[keyState] }

@@ -32,7 +32,39 @@ func summarise(image glance.Image, expiry string) Image {
 	if image.ID == "" {
 		return Image{Current: Current{image.Name, unknown, unknown, unknown}, Expires: expiry}
 	}
-	return Image{Current{image.Name, image.ID, labelOf(image), checksumOf(image).String()}, image.Properties[keyBuildDate], expiry}
+	summary := Image{
+		Current: Current{image.Name, image.ID, labelOf(image), checksumOf(image).String()}, Built: image.Properties[keyBuildDate],
+		Expires: expiry, Published: publishedAt(image).UTC().Format(time.RFC3339), Signer: image.Properties[keySigned],
+		BootTest: image.Properties[keyBootTest],
+	}
+	switch {
+	case isRejected(image):
+		summary.State = Rejected
+	case isWithdrawn(image):
+		summary.State = Withdrawn
+	case stateOf(image) == staging:
+		summary.State, summary.Published = Withheld, ""
+	}
+	return summary
+}
+
+// Summarise describes images as a series' state does.
+func Summarise(images []glance.Image) (all []Image) {
+	for _, image := range images {
+		all = append(all, summarise(image, ""))
+	}
+	return all
+}
+
+// Standings gives all that decides which of a series' images a copy takes: the first one, and the state of each.
+func Standings(images []Image) (standings []string) {
+	for _, image := range images {
+		if image.State != Withheld {
+			standings = append(standings, image.ID+image.State)
+		}
+	}
+	slices.Sort(standings[min(1, len(standings)):])
+	return standings
 }
 
 // reportOn describes the images that the series has, leaving out those that it would adopt.
@@ -41,9 +73,13 @@ func (s *series) reportOn(images []glance.Image) report {
 		return !s.owns(image) || stateOf(image) == verified
 	}))
 	var r report
+	var withheld []Image
 	for _, slot := range slices.Concat(p.listed, p.past) {
 		switch summary := summarise(slot.image, slot.expiry); {
 		case slot.missing:
+			if kept, found := s.withheld(p, slot); found {
+				withheld = append(withheld, summarise(kept, ""))
+			}
 		case p.incumbent != nil && slot.image.ID == p.incumbent.ID:
 			r.current = summary.Current
 			r.images = slices.Insert(r.images, 0, summary)
@@ -51,6 +87,7 @@ func (s *series) reportOn(images []glance.Image) report {
 			r.images = append(r.images, summary)
 		}
 	}
+	r.images = append(r.images, withheld...)
 	return r
 }
 
@@ -64,6 +101,9 @@ func (s *series) refresh(ctx context.Context) (report, error) {
 	r.changes, err = s.changes(ctx, p)
 	if err != nil {
 		return report{}, err
+	}
+	if p.unmet != nil {
+		r.changes = append(r.changes, p.unmet.Error())
 	}
 	if len(r.changes) == 0 && !p.settled() {
 		r.changes = []string{"renew the openstackx_* properties on the images"}
@@ -91,7 +131,7 @@ func (s *series) preview(ctx context.Context) (report, error) {
 	if s.Frozen {
 		return s.reportOn(images), nil
 	}
-	if err := errors.Join(p.conflict, s.checkSources(ctx, p), s.checkRules(ctx, p)); err != nil {
+	if err := errors.Join(p.conflict, s.checkChoice(p), s.checkSources(ctx, p), s.checkRules(ctx, p)); err != nil {
 		return report{}, err
 	}
 	s.warn(ctx, p)
@@ -102,9 +142,9 @@ func (s *series) preview(ctx context.Context) (report, error) {
 		return report{}, err
 	}
 	for _, slot := range slices.Concat(p.listed, p.past) {
-		if isDue(slot.expiry, time.Now()) && s.spares(p, slot.image) {
+		if isDue(slot.expiry, s.now) && s.spares(p, slot.image) {
 			r.changes = append(r.changes, "keep the expired "+describeVersion(slot.want)+" until the next update")
-		} else if isDue(slot.expiry, time.Now()) {
+		} else if isDue(slot.expiry, s.now) {
 			judged := slot.image
 			judged.Protected = slot.want.Protected // the update may first end its protection
 			reason, err := s.cloud.reasonToKeep(ctx, judged)
@@ -117,15 +157,34 @@ func (s *series) preview(ctx context.Context) (report, error) {
 			}
 			warnf(ctx, "keeping the expired %s: %s", describeVersion(slot.want), reason)
 		}
-		r.images = append(r.images, summarise(slot.want, slot.expiry))
+		summary := summarise(slot.want, slot.expiry)
+		if slot.missing || slot.publishes() {
+			summary.Published = plugin.UnknownStringValue
+		}
+		r.images = append(r.images, summary)
+		if stateOf(slot.want) == current {
+			r.current = summary.Current
+		}
 	}
-	if len(p.listed) > 0 {
-		r.current = r.images[0].Current
-	}
-	if p.incumbent != nil {
-		r.failure = cmp.Or(p.regression, s.failOrWarn(ctx, r.images))
+	switch {
+	case p.unmet != nil && len(r.images) == 0:
+		// Unknown, so that the preview passes and the update finishes the catalog's other images.
+		r.images = []Image{summarise(glance.Image{Name: s.Name}, "")}
+		r.current, r.failure = r.images[0].Current, p.unmet
+	case p.incumbent != nil || p.unmet != nil:
+		r.failure = cmp.Or(p.regression, p.unmet, s.failOrWarn(ctx, r.images))
 	}
 	return r, nil
+}
+
+// checkChoice refuses a pin that names no good build, and a first build that cannot come. Anything else that leaves the
+// name without a build must not stop the update, which is what hides a rejected one.
+func (s *series) checkChoice(p plan) error {
+	mayPass := s.Copy != nil && s.Copy.Build == nil && !s.Copy.Permanent
+	if s.PinVersion != "" && (s.Copy == nil || s.Copy.Problem == "") || len(p.own) == 0 && !mayPass {
+		return p.unmet
+	}
+	return nil
 }
 
 // checkSources finds the uploads that cannot work. A source that is merely down stops no other image.

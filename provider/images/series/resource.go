@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
@@ -39,6 +40,12 @@ type series struct {
 	projectIDs []string
 	// otherNames are those of the project's other images that a retired image could get.
 	otherNames []string
+	// withoutUploads has a plan make do with the builds that Glance holds.
+	withoutUploads bool
+	// discarded are the staging images that this run has deleted. They may show which build a rejected label is.
+	discarded []glance.Image
+	// now is when the operation began, so that all its plans agree on the day.
+	now time.Time
 }
 
 // WireDependencies leaves it to the preview to say which outputs are unknown: it knows whether the current image stays.
@@ -82,7 +89,7 @@ func (*ImageSeries) Read(ctx context.Context, request infer.ReadRequest[Args, St
 	if err != nil {
 		return response, err
 	}
-	if len(report.images) == 0 && !old.Frozen {
+	if len(report.images) == 0 && !old.Frozen && !s.hasEnded(s.now) {
 		response.ID = ""
 	}
 	response.State.Current, response.State.Images = report.current, report.images
@@ -108,7 +115,7 @@ func open(ctx context.Context, generation string, args Args, old State) (*series
 	if err != nil {
 		return nil, err
 	}
-	s := &series{Args: args, cloud: cloud, generation: generation, formerMark: old.Mark, projectIDs: old.ProjectIDs}
+	s := &series{Args: args, cloud: cloud, generation: generation, formerMark: old.Mark, projectIDs: old.ProjectIDs, now: time.Now()}
 	s.Versions = args.resolvedVersions()
 	for _, image := range old.Images {
 		s.knownIDs = append(s.knownIDs, image.ID)
@@ -121,7 +128,8 @@ func converge(ctx context.Context, generation string, args Args, old State, prev
 	state := State{Args: args, Owner: old.Owner, OwnerRegion: old.OwnerRegion}
 	if preview && !args.plannable() {
 		infof(ctx, "which images come and go depends on inputs that are not known yet: %s", strings.Join(args.Unknown, ", "))
-		state.Current = summarise(glance.Image{Name: cmp.Or(args.Name, plugin.UnknownStringValue)}, "").Current
+		state.Images = []Image{summarise(glance.Image{Name: cmp.Or(args.Name, plugin.UnknownStringValue)}, "")}
+		state.Current, state.Images[0].State = state.Images[0].Current, plugin.UnknownStringValue
 		return state, nil
 	}
 	s, err := open(ctx, generation, args, old)

@@ -43,9 +43,8 @@ func (a Args) capacity() int {
 	return lastN(a.validity())
 }
 
-// offered returns the versions that retention has a place for, newest first.
+// offered returns the versions that retention has a place for, which are the first ones.
 func (a Args) offered(versions []Version) []Version {
-	versions = newestFirst(versions)
 	if capacity := a.capacity(); capacity > 0 && capacity < len(versions) {
 		return versions[:capacity]
 	}
@@ -57,7 +56,7 @@ func (a Args) offered(versions []Version) []Version {
 // Without keepVersions, the series' uuid_validity must ask for expiry, and the promise that the image
 // itself made to its users must be over too.
 func (s *series) expiry(image glance.Image, rank int) string {
-	if s.retains() {
+	if s.retains() || s.Copy != nil && s.Copy.Problem != "" {
 		return ""
 	}
 	if s.KeepVersions > 0 {

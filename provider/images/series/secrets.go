@@ -51,9 +51,12 @@ func (r withRawInputs) Delete(ctx context.Context, request p.DeleteRequest) erro
 
 // secretBuilds returns the labels, dates and digests that are secrets. They come back from Glance as plain text.
 func secretBuilds(inputs property.Map) (texts []string) {
+	for _, key := range []string{"pinVersion", "rejectVersions"} {
+		texts = append(texts, component.SecretTexts(inputs.Get(key))...)
+	}
 	versions := inputs.Get("versions")
 	if !versions.IsArray() {
-		return nil
+		return texts
 	}
 	for _, v := range versions.AsArray().All {
 		if !v.IsMap() {

@@ -34,6 +34,8 @@ type upload struct {
 	plan plan
 	// id is the staging image, from the moment that it may exist.
 	id string
+	// source is nil unless the version is a copy.
+	source *sourceImage
 }
 
 // A dataError is a failure to hand bytes to Glance. Other requests, and the source, are retried where they are made.
@@ -54,7 +56,11 @@ func (s *series) upload(ctx context.Context, p plan, slot slot) (image glance.Im
 	defer done()
 
 	u := &upload{series: s, version: v, planned: slot.want, plan: p}
+	if v.copy != nil {
+		u.source, err = s.openCopy(ctx, v.copy)
+	}
 	switch {
+	case err != nil:
 	case v.ID != "":
 		image, digest, err = u.underFixedID(ctx)
 	case s.Transfer == WebDownloadTransfer:
@@ -67,6 +73,9 @@ func (s *series) upload(ctx context.Context, p plan, slot slot) (image glance.Im
 		if v.Label != "" {
 			err = fmt.Errorf("version %s: %w", v.Label, err)
 		}
+	}
+	if v.copy != nil {
+		digest = v.Digest() // the publisher's, of which the source may hold an unpacked or converted form
 	}
 	return image, digest, err
 }
@@ -81,7 +90,7 @@ func (a Args) checkTransport(v Version) error {
 func (u *upload) request(ctx context.Context, doing string) transfer.Request {
 	began := time.Now()
 	var next time.Time
-	return transfer.Request{
+	request := transfer.Request{
 		Source: u.version.location(), Checksum: u.version.Digest(),
 		Format: transfer.Format(u.DiskFormat), ConvertTo: transfer.Format(u.ConvertTo),
 		Connections: u.Connections, AllowUnverified: u.AllowUnverified,
@@ -93,6 +102,10 @@ func (u *upload) request(ctx context.Context, doing string) transfer.Request {
 			}
 		},
 	}
+	if u.source != nil {
+		u.source.read(&request, u.version.copy)
+	}
+	return request
 }
 
 func (u *upload) dropStaging(ctx context.Context) {
@@ -114,7 +127,7 @@ func (u *upload) date(modified time.Time) error {
 		day = min(cmp.Or(day, signed), signed)
 	}
 	u.version.modified = day
-	incumbent, followed := u.plan.followed(u.version)
+	incumbent, followed := u.followed(u.plan, u.version)
 	if followed && day != "" && day < previous && u.Properties[keyBuildDate] == "" && !u.holds(incumbent, u.version) {
 		return regressionError(u.version, incumbent)
 	}
@@ -134,15 +147,22 @@ func (u *upload) stage(ctx context.Context, info transfer.Info) (glance.Image, e
 		draft.Properties[keyConverted] = "true"
 	}
 	if !u.version.Labelled() {
-		draft.Properties[keyInternalVersion] = unusedLabel(draft.Properties[keyInternalVersion], u.plan.own)
+		draft.Properties[keyInternalVersion] = u.plan.unusedLabel(draft.Properties[keyInternalVersion])
 	}
 	if u.version.ID == "" { // the staging image of a fixed ID may outlive this plan
 		draft = withRecordsOf(draft, u.planned)
 	} else if u.Transfer == WebDownloadTransfer {
 		draft.Properties[keyFetched] = "true"
 	}
+	if u.source != nil {
+		draft = u.source.describe(draft)
+	}
 	image, err := u.cloud.glance.Create(ctx, draft)
 	switch {
+	case errors.Is(err, glance.ErrIDTaken) && u.source != nil:
+		err = fmt.Errorf("%w; turn keepIds off until the source has another build, or pin one that is here", err)
+	case errors.Is(err, glance.ErrIDTaken):
+		err = fmt.Errorf("%w; give the version a new ID, or none", err)
 	case err != nil:
 	case !u.mayDelete(image) || stateOf(image) != staging:
 		err = fmt.Errorf("the fixed ID belongs to the image %s; give each build an ID of its own", describe(image))
@@ -323,6 +343,16 @@ func (u *upload) convertedDownload(image glance.Image) error {
 // underFixedID verifies the source before Glance sees a byte of it, since an image that took wrong data can only
 // be deleted and its ID is then lost. For the same reason it goes on with the staging image of an earlier run.
 func (u *upload) underFixedID(ctx context.Context) (glance.Image, transfer.Digest, error) {
+	if u.source != nil {
+		// Another Glance has verified these bytes already, so they are read only once.
+		image, found, err := u.cloud.glance.Get(ctx, u.version.ID)
+		if err != nil {
+			return image, transfer.Digest{}, err
+		}
+		if !found || image.Status == glance.Queued {
+			return u.stream(ctx)
+		}
+	}
 	result, err := transfer.Verify(ctx, u.request(ctx, "verifying"))
 	if err != nil {
 		return glance.Image{}, result.Source, err

@@ -26,12 +26,15 @@ const (
 
 // sourceError says why the series cannot claim to be up to date. images are its own, the current one first.
 func (a Args) sourceError(images []Image, now time.Time) error {
-	if a.Frozen {
+	if a.Frozen || a.hasEnded(now) {
 		return nil
 	}
-	for _, v := range a.offered(a.resolvedVersions()) {
+	if a.Copy != nil && a.Copy.Problem != "" && a.PinVersion == "" {
+		return fmt.Errorf("cannot look for a new build of %q, so the current one stays: %s", a.Name, a.Copy.Problem)
+	}
+	for _, v := range a.offered(newestFirst(a.resolvedVersions())) {
 		// A local file that has a label is not expected to change, so its image can do without it.
-		needed := !v.Labelled() || v.ChecksumsURL != ""
+		needed := a.PinVersion == "" && (!v.Labelled() || v.ChecksumsURL != "")
 		if v.Resolved.Problem != "" && needed {
 			return fmt.Errorf("cannot look for a new build of %q, so the current one stays: %s. "+
 				"Correct the source, or pin a build with checksum", a.Name, v.Resolved.Problem)
@@ -65,12 +68,12 @@ func (a Args) failOrWarn(ctx context.Context, images []Image) error {
 // spares tells whether an expired image must outlive this update: it has the name, and upstream may have replaced it
 // since the preview that was approved.
 func (s *series) spares(p plan, image glance.Image) bool {
-	return stateOf(image) == current && (s.FromURL || p.listed[0].version.follows())
+	return stateOf(image) == current && len(p.listed) > 0 && (s.FromURL || s.Copy != nil || p.listed[0].version.follows())
 }
 
 // followed returns the image that has the name, if it came from the source that the version still follows.
-func (p plan) followed(v Version) (image glance.Image, found bool) {
-	if p.incumbent == nil || !v.follows() {
+func (s *series) followed(p plan, v Version) (image glance.Image, found bool) {
+	if p.incumbent == nil || !v.follows() || s.PinVersion != "" || s.rejects(p, *p.incumbent) {
 		return image, false
 	}
 	records := p.incumbent.Properties
@@ -79,7 +82,7 @@ func (p plan) followed(v Version) (image glance.Image, found bool) {
 
 // regression says so if a followed checksums file names a build that the current one has replaced.
 func (s *series) regression(p plan, v Version, published []glance.Image) error {
-	incumbent, found := p.followed(v)
+	incumbent, found := s.followed(p, v)
 	digest := v.Digest()
 	if !found || digest.IsZero() || s.holds(incumbent, v) {
 		return nil
@@ -97,8 +100,8 @@ func (s *series) regression(p plan, v Version, published []glance.Image) error {
 
 func regressionError(v Version, incumbent glance.Image) error {
 	return fmt.Errorf("the source has gone back to a build that is older than %s, which keeps the name. "+
-		"Run the update again when the mirror has caught up. To roll back on purpose, give the image `checksum: %s`, "+
-		"in place of any checksumsUrl, and a label in place of a version latest", describeVersion(incumbent), v.Digest())
+		"Run the update again when the mirror has caught up. To roll back on purpose, give the image `pinVersion: %s`, "+
+		"or list the current build in rejectVersions", describeVersion(incumbent), v.Digest())
 }
 
 // replacedBuilds is the keyReplaced of a new build: the series' builds, and those that they have replaced.
@@ -132,7 +135,7 @@ func (s *series) relabelling(v Version, published []glance.Image) error {
 			sameBytes = &image
 		}
 	}
-	if !v.Labelled() || sameBytes == nil {
+	if !v.Labelled() || v.copy != nil || sameBytes == nil {
 		return nil
 	}
 	if labelled != nil {
@@ -205,10 +208,10 @@ func (v Version) sourceDay(modified time.Time, previous string) string {
 	return day
 }
 
-// unusedLabel keeps the second build of a day from taking the label of the first.
-func unusedLabel(label string, images []glance.Image) string {
-	unused := label
-	for n := 2; slices.ContainsFunc(images, func(image glance.Image) bool { return labelOf(image) == unused }); n++ {
+// unusedLabel keeps the second build of a day from taking the label of the first, which may be rejected and gone.
+func (p plan) unusedLabel(label string) string {
+	unused, images := label, p.own
+	for n := 2; p.rejections[unused] != "" || slices.ContainsFunc(images, func(image glance.Image) bool { return labelOf(image) == unused }); n++ {
 		unused = fmt.Sprintf("%s-%d", label, n)
 	}
 	return unused

@@ -43,6 +43,10 @@ type VersionOf[Text any] struct {
 	Resolved Resolved
 	// modified is the day that the source gives for the build. Only a transfer finds that out.
 	modified string
+	// copy is where the bytes are read from, in place of URL and File.
+	copy *Copy
+	// standsIn is the ID of the image that the version describes, if the inputs do not list it.
+	standsIn string
 }
 
 // Version is one build that a series offers.

@@ -17,14 +17,17 @@ func (s *series) warnOfDuplicates(ctx context.Context, p plan) {
 
 // warn says what the plan leaves out or accepts unverified.
 func (s *series) warn(ctx context.Context, p plan) {
-	if s.Frozen {
+	if s.Frozen || s.hasEnded(s.now) {
 		return
 	}
 	s.warnOfDuplicates(ctx, p)
 	if p.incumbent == nil {
 		s.warnOfPublicDuplicates(ctx)
 	}
-	if len(p.listed) < len(s.Versions) {
+	for _, reference := range s.unmatchedRejections(p) {
+		warnf(ctx, "rejectVersions: %q has no build %s, so nothing is rejected unless one comes; the output history lists its builds", s.Name, reference)
+	}
+	if len(p.listed) == s.capacity() && len(p.listed) > 0 && len(p.listed) < len(s.Versions) {
 		warnf(ctx, "%q lists %d versions but keeps %d, so the older ones are not offered; raise keepVersions to offer them",
 			s.Name, len(s.Versions), len(p.listed))
 	}

@@ -36,11 +36,22 @@ func (s Settings) authenticate(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := openstack.NewClient(login.Auth.IdentityEndpoint)
+	session, err := login.authenticate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := session.checkAgainst(s); err != nil {
+		return nil, err
+	}
+	return session, nil
+}
+
+func (l *Login) authenticate(ctx context.Context) (*Session, error) {
+	client, err := openstack.NewClient(l.Auth.IdentityEndpoint)
 	if err != nil {
 		return nil, fmt.Errorf("authUrl: %w", fetch.Cause(err))
 	}
-	connections, err := login.connections()
+	connections, err := l.connections()
 	if err != nil {
 		return nil, err
 	}
@@ -49,23 +60,19 @@ func (s Settings) authenticate(ctx context.Context) (*Session, error) {
 	// gophercloud keeps a copy of this client for renewing the token.
 	authPolicy := policy
 	authPolicy.Timeout = authTimeout
-	client.HTTPClient = login.httpClient(connections, authPolicy)
-	err = login.askKeystone(ctx, func(ctx context.Context) error { return openstack.Authenticate(ctx, client, login.Auth) })
+	client.HTTPClient = l.httpClient(connections, authPolicy)
+	err = l.askKeystone(ctx, func(ctx context.Context) error { return openstack.Authenticate(ctx, client, l.Auth) })
 	if err != nil {
 		return nil, err
 	}
-	client.HTTPClient = login.httpClient(gatewayGuard{connections}, policy)
-	login.keepTokenFresh(client)
+	client.HTTPClient = l.httpClient(gatewayGuard{connections}, policy)
+	l.keepTokenFresh(client)
 
-	token, err := login.tokenOf(client)
+	token, err := l.tokenOf(client)
 	if err != nil {
 		return nil, err
 	}
-	session := &Session{Login: login, Token: token, Region: login.Region, StockRegion: login.Region, client: client}
-	if err := session.checkAgainst(s); err != nil {
-		return nil, err
-	}
-	return session, nil
+	return &Session{Login: l, Token: token, Region: l.Region, StockRegion: l.Region, client: client}, nil
 }
 
 func (l *Login) askKeystone(ctx context.Context, ask func(context.Context) error) error {

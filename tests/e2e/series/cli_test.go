@@ -77,7 +77,7 @@ func TestCLIInterruptAndKillDuringATransfer(t *testing.T) {
 		mirror.Inject(imagesource.Fault{After: 6 << 20, Stall: true})
 		ended := make(chan error)
 		go func() { ended <- victim.Run("up") }()
-		await(t, func() bool {
+		seriesrig.Await(t, func() bool {
 			return slices.ContainsFunc(seriesrig.Images(t, project, ""), func(image lab.Object) bool { return image["status"] == "saving" })
 		})
 		victim.Signal(signal)

@@ -2,9 +2,7 @@ package series
 
 import (
 	"net/http"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,38 +12,12 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
 )
 
-// boot starts a server without a network, and returns its ID and a function that deletes it.
-func boot(t *testing.T, cloud *lab.Cloud, image string) (id string, remove func()) {
-	admin := lab.Admin(t)
-	flavor := lab.Do(t, admin.Compute, "POST", "flavors", lab.Object{"flavor": lab.Object{"name": lab.Unique("f"), "vcpus": 1, "ram": 64, "disk": 1}}).Object("flavor").String("id")
-	t.Cleanup(func() { lab.Do(t, admin.Compute, "DELETE", "flavors/"+flavor, nil) })
-	id = lab.Do(t, cloud.Compute, "POST", "servers", lab.Object{"server": lab.Object{
-		"name": "web", "imageRef": image, "flavorRef": flavor, "networks": "none",
-	}}).Object("server").String("id")
-	await(t, func() bool {
-		return lab.Do(t, cloud.Compute, "GET", "servers/"+id, nil).Object("server")["status"] == "ACTIVE"
-	})
-	remove = sync.OnceFunc(func() {
-		lab.Do(t, cloud.Compute, "DELETE", "servers/"+id, nil)
-		await(t, func() bool { return len(lab.List(t, cloud.Compute, "servers", "servers")) == 0 })
-	})
-	t.Cleanup(remove)
-	return id, remove
-}
-
-func await(t *testing.T, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !condition(); time.Sleep(200 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "it never happened")
-	}
-}
-
 func TestImageOfAnotherProjectsServerIsKept(t *testing.T) {
 	s, mirror := start(t, "admin")
 	offer := func(n int) lab.Object {
 		return seriesrig.With(seriesrig.Offering(seriesrig.Build(mirror, n)), "keepVersions", 1, "visibility", "community")
 	}
-	server, removeServer := boot(t, lab.NewProject(t), s.Up(offer(1)).Current())
+	server, removeServer := seriesrig.Boot(t, lab.NewProject(t), s.Up(offer(1)).Current())
 
 	preview := s.Preview(offer(2))
 	assert.Contains(t, preview.Log, server)
@@ -63,7 +35,7 @@ func TestARemovedImageThatIsInUseLeavesTheList(t *testing.T) {
 	s, mirror := start(t, "admin")
 	inputs := seriesrig.With(seriesrig.Offering(seriesrig.Build(mirror, 1)), "visibility", "public", "properties", lab.Object{"os_purpose": "generic"})
 	id, user := s.Up(seriesrig.With(inputs, "onDelete", "retain")).Current(), lab.NewProject(t)
-	boot(t, user, id)
+	seriesrig.Boot(t, user, id)
 	s.Destroy()
 	assert.Subset(t, seriesrig.Image(t, user, id), lab.Object{"name": s.Name, "os_hidden": false})
 
@@ -82,9 +54,9 @@ func TestARemovedImageThatIsInUseLeavesTheList(t *testing.T) {
 func TestDestroySparesUsedAndProtectedImagesAndSnapshots(t *testing.T) {
 	s, mirror := start(t)
 	used := s.Up(seriesrig.Offering(seriesrig.Build(mirror, 1))).Current()
-	server, _ := boot(t, s.Cloud, used)
+	server, _ := seriesrig.Boot(t, s.Cloud, used)
 	snapshot := lab.Do(t, s.Cloud.Compute, "POST", "servers/"+server+"/action", lab.Object{"createImage": lab.Object{"name": "backup"}}).String("image_id")
-	await(t, func() bool {
+	seriesrig.Await(t, func() bool {
 		return lab.Do(t, s.Cloud.Compute, "GET", "servers/"+server, nil).Object("server")["OS-EXT-STS:task_state"] == nil
 	})
 	copied := seriesrig.Image(t, s.Cloud, snapshot)
@@ -138,9 +110,9 @@ func createVolume(t *testing.T, cloud *lab.Cloud, image string) string {
 	id := lab.Do(t, cloud.Volume, "POST", "volumes", request).Object("volume").String("id")
 	t.Cleanup(func() {
 		lab.Do(t, cloud.Volume, "DELETE", "volumes/"+id, nil)
-		await(t, func() bool { return len(lab.List(t, cloud.Volume, "volumes", "volumes")) == 0 })
+		seriesrig.Await(t, func() bool { return len(lab.List(t, cloud.Volume, "volumes", "volumes")) == 0 })
 	})
-	await(t, func() bool {
+	seriesrig.Await(t, func() bool {
 		status := lab.Do(t, cloud.Volume, "GET", "volumes/"+id, nil).Object("volume")["status"]
 		require.NotEqual(t, "error", status)
 		return status == "available"

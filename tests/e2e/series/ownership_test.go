@@ -206,7 +206,7 @@ func TestTwoStacksRaceForOneName(t *testing.T) {
 		outcome <- slow.TryUp(seriesrig.Offering(lab.Object{"version": "1", "url": url, "checksum": imagesource.SHA256(data)}))
 	}()
 	<-inUpload
-	await(t, func() bool { return len(slow.Layout()) == 1 })
+	seriesrig.Await(t, func() bool { return len(slow.Layout()) == 1 })
 	staging := seriesrig.Images(t, slow.Cloud, slow.Name)[0]
 	assert.Subset(t, staging, lab.Object{"name": slow.Name + " (staging)", "visibility": "private", "os_hidden": true})
 

@@ -73,7 +73,7 @@ func TestAMirrorThatGoesBackIsNotFollowed(t *testing.T) {
 	} {
 		err := s.TryUp(follow(back.build, back.day)).Err
 		assert.ErrorContains(t, err, "gone back to a build that is older", title)
-		assert.ErrorContains(t, err, "`checksum: sha256:"+imagesource.SHA256(seriesrig.Disk(back.build)), title)
+		assert.ErrorContains(t, err, "`pinVersion: sha256:"+imagesource.SHA256(seriesrig.Disk(back.build)), title)
 		assert.Equal(t, layout, s.Layout(), title)
 		seriesrig.CheckName(t, s.Cloud, s.Name, seriesrig.Disk(4))
 	}

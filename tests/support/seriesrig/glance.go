@@ -22,7 +22,17 @@ import (
 // Project makes a project whose images are deleted when the test ends.
 func Project(t testing.TB, roles ...string) *lab.Cloud {
 	t.Helper()
-	cloud := lab.NewProject(t, roles...)
+	return withCleanup(t, lab.NewProject(t, roles...))
+}
+
+// InRegionTwo returns the project with RegionTwo's Glance, whose images are deleted when the test ends.
+func InRegionTwo(t testing.TB, cloud *lab.Cloud) *lab.Cloud {
+	moved := *cloud
+	moved.Image = cloud.ImageTwo
+	return withCleanup(t, &moved)
+}
+
+func withCleanup(t testing.TB, cloud *lab.Cloud) *lab.Cloud {
 	t.Cleanup(func() {
 		for _, image := range Images(t, cloud, "") {
 			if image["protected"] == true {

@@ -93,7 +93,9 @@ func (s *stream) startDownload() (*pipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	if source.url != nil {
+	if s.request.Open != nil {
+		s.origin = &opened{opener: s.request.Open}
+	} else if source.url != nil {
 		s.origin = &download{url: source.url, request: s.request}
 	} else {
 		s.origin = &localFile{path: source.path}

@@ -36,6 +36,8 @@ const maxStarts = 4
 type Request struct {
 	// Source is an http(s) URL, a file: URL or a path.
 	Source string
+	// Open, if set, gives the bytes, and Source only names them in messages. It needs a Checksum.
+	Open Opener
 	// Checksum is the digest of the bytes as downloaded, or as unpacked. Without one, the bytes must look like a whole disk.
 	Checksum Digest
 	// AllowUnverified lets a source with no checksum come over plain HTTP, which is otherwise a [PlainHTTPError].

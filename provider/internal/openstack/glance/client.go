@@ -98,6 +98,9 @@ func (c *Client) ListOwnedBy(ctx context.Context, projectID string, filter url.V
 	}), nil
 }
 
+// ErrIDTaken says that an image cannot be created under its ID.
+var ErrIDTaken = errors.New("the ID belongs to another project's image or to a deleted one, and Glance never frees an ID")
+
 // Create registers an image under the ID that the caller chose, which makes the call safe to repeat. If an image
 // has that ID already, it is returned as it is.
 func (c *Client) Create(ctx context.Context, image Image) (Image, error) {
@@ -117,8 +120,7 @@ func (c *Client) Create(ctx context.Context, image Image) (Image, error) {
 		var found bool
 		created, found, err = c.Get(ctx, image.ID)
 		if err == nil && !found {
-			err = errors.New("the ID belongs to another project's image or to a deleted one, " +
-				"and Glance never frees an ID; give the version a new ID, or none")
+			err = ErrIDTaken
 		}
 	}
 	return created, openstack.Wrapf(err, "creating image %s", image.ID)

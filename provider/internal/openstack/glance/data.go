@@ -103,28 +103,61 @@ func (b *uploadBody) Seek(int64, int) (int64, error) { return 0, ErrTokenExpired
 // Download passes an image's data to read, again if the connection fails.
 func (c *Client) Download(ctx context.Context, id string, read func(io.Reader) error) error {
 	return openstack.Wrapf(c.Policy.Do(ctx, func() error {
-		ctx, cancel := context.WithCancelCause(retry.Streaming(ctx))
-		defer cancel(nil)
-		watchdog := time.AfterFunc(c.Policy.Timeout, func() { cancel(retry.ErrStalled) })
-		defer watchdog.Stop()
-		reply, err := c.Service.Get(ctx, c.imageURL(id, "file"), nil, &gophercloud.RequestOpts{KeepResponseBody: true})
-		if err == nil {
-			defer reply.Body.Close()
-			err = read(watchedReader{reply.Body, func() { watchdog.Reset(c.Policy.Timeout) }})
+		data, err := c.open(ctx, id)
+		if err != nil {
+			return err
 		}
-		if err != nil && errors.Is(context.Cause(ctx), retry.ErrStalled) {
-			return retry.ErrStalled
-		}
-		return openstack.Explain(err)
+		defer data.Close()
+		return read(data)
 	}), "reading image %s back", id)
 }
 
-type watchedReader struct {
-	io.Reader
-	alive func()
+// Open starts to read an image's data. Reading fails if Glance stalls; the time between two reads does not count.
+func (c *Client) Open(ctx context.Context, id string) (data io.ReadCloser, err error) {
+	err = c.Policy.Do(ctx, func() error {
+		data, err = c.open(ctx, id)
+		return err
+	})
+	return data, err
 }
 
-func (r watchedReader) Read(buffer []byte) (int, error) {
-	defer r.alive()
-	return r.Reader.Read(buffer)
+func (c *Client) open(ctx context.Context, id string) (io.ReadCloser, error) {
+	body := &downloadBody{timeout: c.Policy.Timeout}
+	body.ctx, body.cancel = context.WithCancelCause(retry.Streaming(ctx))
+	body.watchdog = time.AfterFunc(body.timeout, func() { body.cancel(retry.ErrStalled) })
+	defer body.watchdog.Stop()
+	reply, err := c.Service.Get(body.ctx, c.imageURL(id, "file"), nil, &gophercloud.RequestOpts{KeepResponseBody: true})
+	if err != nil {
+		defer body.cancel(nil)
+		return nil, body.explain(openstack.Explain(err))
+	}
+	body.data = reply.Body
+	return body, nil
+}
+
+type downloadBody struct {
+	data     io.ReadCloser
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	timeout  time.Duration
+	watchdog *time.Timer
+}
+
+func (b *downloadBody) Read(buffer []byte) (int, error) {
+	b.watchdog.Reset(b.timeout)
+	defer b.watchdog.Stop()
+	n, err := b.data.Read(buffer)
+	return n, b.explain(err)
+}
+
+func (b *downloadBody) explain(err error) error {
+	if err != nil && errors.Is(context.Cause(b.ctx), retry.ErrStalled) {
+		return retry.ErrStalled
+	}
+	return err
+}
+
+func (b *downloadBody) Close() error {
+	defer b.cancel(nil)
+	return b.data.Close()
 }
