@@ -30,6 +30,10 @@ export class ImageCatalog extends pulumi.ComponentResource {
      */
     declare public /*out*/ readonly current: pulumi.Output<{[key: string]: outputs.CurrentImage}>;
     /**
+     * Each name's builds that Glance holds, the current one first.
+     */
+    declare public /*out*/ readonly history: pulumi.Output<{[key: string]: outputs.ImageBuild[]}>;
+    /**
      * The ID of the current image, by name. A rotation changes the ID.
      */
     declare public /*out*/ readonly ids: pulumi.Output<{[key: string]: string}>;
@@ -41,6 +45,10 @@ export class ImageCatalog extends pulumi.ComponentResource {
      * The name of each image's ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.
      */
     declare public /*out*/ readonly orcObjects: pulumi.Output<{[key: string]: string}>;
+    /**
+     * The history as a Markdown page for the cloud's users.
+     */
+    declare public /*out*/ readonly report: pulumi.Output<string>;
 
     /**
      * Create a ImageCatalog resource with the given unique name, arguments, and options.
@@ -61,6 +69,7 @@ export class ImageCatalog extends pulumi.ComponentResource {
             resourceInputs["bootTest"] = args ? (args.bootTest ? inputs.imageBootTestArgsProvideDefaults(args.bootTest) : undefined) : undefined;
             resourceInputs["connections"] = args?.connections;
             resourceInputs["convertTo"] = args?.convertTo;
+            resourceInputs["copyFrom"] = args?.copyFrom;
             resourceInputs["exclude"] = args?.exclude;
             resourceInputs["images"] = args?.images;
             resourceInputs["managedTag"] = args?.managedTag;
@@ -80,14 +89,18 @@ export class ImageCatalog extends pulumi.ComponentResource {
             resourceInputs["stores"] = args?.stores;
             resourceInputs["transfer"] = args?.transfer;
             resourceInputs["current"] = undefined /*out*/;
+            resourceInputs["history"] = undefined /*out*/;
             resourceInputs["ids"] = undefined /*out*/;
             resourceInputs["names"] = undefined /*out*/;
             resourceInputs["orcObjects"] = undefined /*out*/;
+            resourceInputs["report"] = undefined /*out*/;
         } else {
             resourceInputs["current"] = undefined /*out*/;
+            resourceInputs["history"] = undefined /*out*/;
             resourceInputs["ids"] = undefined /*out*/;
             resourceInputs["names"] = undefined /*out*/;
             resourceInputs["orcObjects"] = undefined /*out*/;
+            resourceInputs["report"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
         super(ImageCatalog.__pulumiType, name, resourceInputs, opts, true /*remote*/);
@@ -130,6 +143,10 @@ export interface ImageCatalogArgs {
      * `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
      */
     convertTo?: pulumi.Input<enums.ImageConversion | undefined>;
+    /**
+     * Take each image's build from the catalog that has the same name in another region or project, and not from its publisher. An entry then needs only its name, and a source that it has is not read.
+     */
+    copyFrom?: inputs.ImageCopyFromArgs;
     /**
      * Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
      */

@@ -17,12 +17,16 @@ type ImageCatalog struct {
 
 	// The current image, by name.
 	Current CurrentImageMapOutput `pulumi:"current"`
+	// Each name's builds that Glance holds, the current one first.
+	History ImageBuildArrayMapOutput `pulumi:"history"`
 	// The ID of the current image, by name. A rotation changes the ID.
 	Ids pulumi.StringMapOutput `pulumi:"ids"`
 	// Each name, mapped to itself. Passing it on makes a resource wait for the images. Unlike `current`, it is known in every preview, so a rotation shows no change in what uses it.
 	Names pulumi.StringMapOutput `pulumi:"names"`
 	// The name of each image's ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.
 	OrcObjects pulumi.StringMapOutput `pulumi:"orcObjects"`
+	// The history as a Markdown page for the cloud's users.
+	Report pulumi.StringOutput `pulumi:"report"`
 }
 
 // NewImageCatalog registers a new resource with the given unique name, arguments, and options.
@@ -64,6 +68,8 @@ type imageCatalogArgs struct {
 	Connections *int `pulumi:"connections"`
 	// `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
 	ConvertTo *ImageConversion `pulumi:"convertTo"`
+	// Take each image's build from the catalog that has the same name in another region or project, and not from its publisher. An entry then needs only its name, and a source that it has is not read.
+	CopyFrom *ImageCopyFrom `pulumi:"copyFrom"`
 	// Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
 	Exclude []string `pulumi:"exclude"`
 	// Images declared here, and amendments to those from `standard` and `osismFiles`.
@@ -120,6 +126,8 @@ type ImageCatalogArgs struct {
 	Connections pulumi.IntPtrInput
 	// `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
 	ConvertTo ImageConversionPtrInput
+	// Take each image's build from the catalog that has the same name in another region or project, and not from its publisher. An entry then needs only its name, and a source that it has is not read.
+	CopyFrom *ImageCopyFromArgs
 	// Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
 	Exclude []string
 	// Images declared here, and amendments to those from `standard` and `osismFiles`.
@@ -250,6 +258,11 @@ func (o ImageCatalogOutput) Current() CurrentImageMapOutput {
 	return o.ApplyT(func(v *ImageCatalog) CurrentImageMapOutput { return v.Current }).(CurrentImageMapOutput)
 }
 
+// Each name's builds that Glance holds, the current one first.
+func (o ImageCatalogOutput) History() ImageBuildArrayMapOutput {
+	return o.ApplyT(func(v *ImageCatalog) ImageBuildArrayMapOutput { return v.History }).(ImageBuildArrayMapOutput)
+}
+
 // The ID of the current image, by name. A rotation changes the ID.
 func (o ImageCatalogOutput) Ids() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ImageCatalog) pulumi.StringMapOutput { return v.Ids }).(pulumi.StringMapOutput)
@@ -263,6 +276,11 @@ func (o ImageCatalogOutput) Names() pulumi.StringMapOutput {
 // The name of each image's ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.
 func (o ImageCatalogOutput) OrcObjects() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ImageCatalog) pulumi.StringMapOutput { return v.OrcObjects }).(pulumi.StringMapOutput)
+}
+
+// The history as a Markdown page for the cloud's users.
+func (o ImageCatalogOutput) Report() pulumi.StringOutput {
+	return o.ApplyT(func(v *ImageCatalog) pulumi.StringOutput { return v.Report }).(pulumi.StringOutput)
 }
 
 type ImageCatalogArrayOutput struct{ *pulumi.OutputState }

@@ -179,6 +179,8 @@ type CatalogImage struct {
 	ConvertTo *ImageConversion `pulumi:"convertTo"`
 	// The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
 	DiskFormat *ImageDiskFormat `pulumi:"diskFormat"`
+	// The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.
+	EndOfLife *string `pulumi:"endOfLife"`
 	// The path of a local image file, in place of `url`.
 	File *string `pulumi:"file"`
 	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
@@ -193,6 +195,8 @@ type CatalogImage struct {
 	MinRam *int `pulumi:"minRam"`
 	// The name in Glance, which the newest version gets.
 	Name string `pulumi:"name"`
+	// The label or digest of the build that keeps the name, whatever its source offers.
+	PinVersion *string `pulumi:"pinVersion"`
 	// A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
 	Preset *string `pulumi:"preset"`
 	// Names or IDs of the projects to share with.
@@ -201,6 +205,8 @@ type CatalogImage struct {
 	Properties map[string]string `pulumi:"properties"`
 	// Protect the image from deletion, including expiry and `pulumi destroy`.
 	Protected *bool `pulumi:"protected"`
+	// Labels or digests of builds that must not have the name. Their images are hidden, the name goes back to the last good build, and the next new one is published as usual.
+	RejectVersions []string `pulumi:"rejectVersions"`
 	// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
 	SignatureUrl *string `pulumi:"signatureUrl"`
 	// The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
@@ -238,6 +244,8 @@ type CatalogImageArgs struct {
 	ConvertTo ImageConversionPtrInput `pulumi:"convertTo"`
 	// The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
 	DiskFormat ImageDiskFormatPtrInput `pulumi:"diskFormat"`
+	// The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.
+	EndOfLife pulumi.StringPtrInput `pulumi:"endOfLife"`
 	// The path of a local image file, in place of `url`.
 	File pulumi.StringPtrInput `pulumi:"file"`
 	// How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
@@ -252,6 +260,8 @@ type CatalogImageArgs struct {
 	MinRam pulumi.IntPtrInput `pulumi:"minRam"`
 	// The name in Glance, which the newest version gets.
 	Name string `pulumi:"name"`
+	// The label or digest of the build that keeps the name, whatever its source offers.
+	PinVersion pulumi.StringPtrInput `pulumi:"pinVersion"`
 	// A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
 	Preset *string `pulumi:"preset"`
 	// Names or IDs of the projects to share with.
@@ -260,6 +270,8 @@ type CatalogImageArgs struct {
 	Properties pulumi.StringMapInput `pulumi:"properties"`
 	// Protect the image from deletion, including expiry and `pulumi destroy`.
 	Protected pulumi.BoolPtrInput `pulumi:"protected"`
+	// Labels or digests of builds that must not have the name. Their images are hidden, the name goes back to the last good build, and the next new one is published as usual.
+	RejectVersions pulumi.StringArrayInput `pulumi:"rejectVersions"`
 	// The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
 	SignatureUrl pulumi.StringPtrInput `pulumi:"signatureUrl"`
 	// The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
@@ -351,6 +363,11 @@ func (o CatalogImageOutput) DiskFormat() ImageDiskFormatPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *ImageDiskFormat { return v.DiskFormat }).(ImageDiskFormatPtrOutput)
 }
 
+// The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.
+func (o CatalogImageOutput) EndOfLife() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.EndOfLife }).(pulumi.StringPtrOutput)
+}
+
 // The path of a local image file, in place of `url`.
 func (o CatalogImageOutput) File() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *string { return v.File }).(pulumi.StringPtrOutput)
@@ -386,6 +403,11 @@ func (o CatalogImageOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v CatalogImage) string { return v.Name }).(pulumi.StringOutput)
 }
 
+// The label or digest of the build that keeps the name, whatever its source offers.
+func (o CatalogImageOutput) PinVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v CatalogImage) *string { return v.PinVersion }).(pulumi.StringPtrOutput)
+}
+
 // A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
 func (o CatalogImageOutput) Preset() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *string { return v.Preset }).(pulumi.StringPtrOutput)
@@ -404,6 +426,11 @@ func (o CatalogImageOutput) Properties() pulumi.StringMapOutput {
 // Protect the image from deletion, including expiry and `pulumi destroy`.
 func (o CatalogImageOutput) Protected() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v CatalogImage) *bool { return v.Protected }).(pulumi.BoolPtrOutput)
+}
+
+// Labels or digests of builds that must not have the name. Their images are hidden, the name goes back to the last good build, and the next new one is published as usual.
+func (o CatalogImageOutput) RejectVersions() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v CatalogImage) []string { return v.RejectVersions }).(pulumi.StringArrayOutput)
 }
 
 // The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
@@ -2958,6 +2985,375 @@ func (o ImageBootTestPtrOutput) Timeout() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// One build in the history of an ImageCatalog. A field that is not known is empty.
+type ImageBuild struct {
+	// The result of its boot test, such as `passed` or `failed`.
+	BootTest string `pulumi:"bootTest"`
+	// The day of the build, as `YYYY-MM-DD`.
+	BuildDate string `pulumi:"buildDate"`
+	// The digest of the publisher's file, as `algorithm:hex`. `pinVersion` and `rejectVersions` take it too.
+	Checksum string `pulumi:"checksum"`
+	// The ID in Glance.
+	Id string `pulumi:"id"`
+	// The name in Glance.
+	Name string `pulumi:"name"`
+	// When the build was published here, as in `2026-01-08T02:00:00Z`.
+	Published string `pulumi:"published"`
+	// The fingerprint of the key that signed its checksums file.
+	Signer string `pulumi:"signer"`
+	// `current`, `retired`, `rejected`, `withdrawn` at its end of life, or `withheld` by the boot test.
+	State string `pulumi:"state"`
+	// The label, which `pinVersion` and `rejectVersions` take.
+	Version string `pulumi:"version"`
+}
+
+// ImageBuildInput is an input type that accepts ImageBuildArgs and ImageBuildOutput values.
+// You can construct a concrete instance of `ImageBuildInput` via:
+//
+//	ImageBuildArgs{...}
+type ImageBuildInput interface {
+	pulumi.Input
+
+	ToImageBuildOutput() ImageBuildOutput
+	ToImageBuildOutputWithContext(context.Context) ImageBuildOutput
+}
+
+// One build in the history of an ImageCatalog. A field that is not known is empty.
+type ImageBuildArgs struct {
+	// The result of its boot test, such as `passed` or `failed`.
+	BootTest pulumi.StringInput `pulumi:"bootTest"`
+	// The day of the build, as `YYYY-MM-DD`.
+	BuildDate pulumi.StringInput `pulumi:"buildDate"`
+	// The digest of the publisher's file, as `algorithm:hex`. `pinVersion` and `rejectVersions` take it too.
+	Checksum pulumi.StringInput `pulumi:"checksum"`
+	// The ID in Glance.
+	Id pulumi.StringInput `pulumi:"id"`
+	// The name in Glance.
+	Name pulumi.StringInput `pulumi:"name"`
+	// When the build was published here, as in `2026-01-08T02:00:00Z`.
+	Published pulumi.StringInput `pulumi:"published"`
+	// The fingerprint of the key that signed its checksums file.
+	Signer pulumi.StringInput `pulumi:"signer"`
+	// `current`, `retired`, `rejected`, `withdrawn` at its end of life, or `withheld` by the boot test.
+	State pulumi.StringInput `pulumi:"state"`
+	// The label, which `pinVersion` and `rejectVersions` take.
+	Version pulumi.StringInput `pulumi:"version"`
+}
+
+func (ImageBuildArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageBuild)(nil)).Elem()
+}
+
+func (i ImageBuildArgs) ToImageBuildOutput() ImageBuildOutput {
+	return i.ToImageBuildOutputWithContext(context.Background())
+}
+
+func (i ImageBuildArgs) ToImageBuildOutputWithContext(ctx context.Context) ImageBuildOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageBuildOutput)
+}
+
+// ImageBuildArrayInput is an input type that accepts ImageBuildArray and ImageBuildArrayOutput values.
+// You can construct a concrete instance of `ImageBuildArrayInput` via:
+//
+//	ImageBuildArray{ ImageBuildArgs{...} }
+type ImageBuildArrayInput interface {
+	pulumi.Input
+
+	ToImageBuildArrayOutput() ImageBuildArrayOutput
+	ToImageBuildArrayOutputWithContext(context.Context) ImageBuildArrayOutput
+}
+
+type ImageBuildArray []ImageBuildInput
+
+func (ImageBuildArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ImageBuild)(nil)).Elem()
+}
+
+func (i ImageBuildArray) ToImageBuildArrayOutput() ImageBuildArrayOutput {
+	return i.ToImageBuildArrayOutputWithContext(context.Background())
+}
+
+func (i ImageBuildArray) ToImageBuildArrayOutputWithContext(ctx context.Context) ImageBuildArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageBuildArrayOutput)
+}
+
+// One build in the history of an ImageCatalog. A field that is not known is empty.
+type ImageBuildOutput struct{ *pulumi.OutputState }
+
+func (ImageBuildOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageBuild)(nil)).Elem()
+}
+
+func (o ImageBuildOutput) ToImageBuildOutput() ImageBuildOutput {
+	return o
+}
+
+func (o ImageBuildOutput) ToImageBuildOutputWithContext(ctx context.Context) ImageBuildOutput {
+	return o
+}
+
+// The result of its boot test, such as `passed` or `failed`.
+func (o ImageBuildOutput) BootTest() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.BootTest }).(pulumi.StringOutput)
+}
+
+// The day of the build, as `YYYY-MM-DD`.
+func (o ImageBuildOutput) BuildDate() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.BuildDate }).(pulumi.StringOutput)
+}
+
+// The digest of the publisher's file, as `algorithm:hex`. `pinVersion` and `rejectVersions` take it too.
+func (o ImageBuildOutput) Checksum() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.Checksum }).(pulumi.StringOutput)
+}
+
+// The ID in Glance.
+func (o ImageBuildOutput) Id() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.Id }).(pulumi.StringOutput)
+}
+
+// The name in Glance.
+func (o ImageBuildOutput) Name() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.Name }).(pulumi.StringOutput)
+}
+
+// When the build was published here, as in `2026-01-08T02:00:00Z`.
+func (o ImageBuildOutput) Published() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.Published }).(pulumi.StringOutput)
+}
+
+// The fingerprint of the key that signed its checksums file.
+func (o ImageBuildOutput) Signer() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.Signer }).(pulumi.StringOutput)
+}
+
+// `current`, `retired`, `rejected`, `withdrawn` at its end of life, or `withheld` by the boot test.
+func (o ImageBuildOutput) State() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.State }).(pulumi.StringOutput)
+}
+
+// The label, which `pinVersion` and `rejectVersions` take.
+func (o ImageBuildOutput) Version() pulumi.StringOutput {
+	return o.ApplyT(func(v ImageBuild) string { return v.Version }).(pulumi.StringOutput)
+}
+
+type ImageBuildArrayOutput struct{ *pulumi.OutputState }
+
+func (ImageBuildArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]ImageBuild)(nil)).Elem()
+}
+
+func (o ImageBuildArrayOutput) ToImageBuildArrayOutput() ImageBuildArrayOutput {
+	return o
+}
+
+func (o ImageBuildArrayOutput) ToImageBuildArrayOutputWithContext(ctx context.Context) ImageBuildArrayOutput {
+	return o
+}
+
+func (o ImageBuildArrayOutput) Index(i pulumi.IntInput) ImageBuildOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ImageBuild {
+		return vs[0].([]ImageBuild)[vs[1].(int)]
+	}).(ImageBuildOutput)
+}
+
+// Where an ImageCatalog copies its builds from, with its own credentials. Whoever can write images there thereby publishes here.
+type ImageCopyFrom struct {
+	// Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+	KeepIds *bool `pulumi:"keepIds"`
+	// Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+	MinAgeDays *int `pulumi:"minAgeDays"`
+	// The name or ID of the project that owns the source's images. Default: the catalog's.
+	Project *string `pulumi:"project"`
+	// The source's region. Default: the catalog's.
+	Region *string `pulumi:"region"`
+}
+
+// ImageCopyFromInput is an input type that accepts ImageCopyFromArgs and ImageCopyFromOutput values.
+// You can construct a concrete instance of `ImageCopyFromInput` via:
+//
+//	ImageCopyFromArgs{...}
+type ImageCopyFromInput interface {
+	pulumi.Input
+
+	ToImageCopyFromOutput() ImageCopyFromOutput
+	ToImageCopyFromOutputWithContext(context.Context) ImageCopyFromOutput
+}
+
+// Where an ImageCatalog copies its builds from, with its own credentials. Whoever can write images there thereby publishes here.
+type ImageCopyFromArgs struct {
+	// Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+	KeepIds pulumi.BoolPtrInput `pulumi:"keepIds"`
+	// Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+	MinAgeDays pulumi.IntPtrInput `pulumi:"minAgeDays"`
+	// The name or ID of the project that owns the source's images. Default: the catalog's.
+	Project pulumi.StringPtrInput `pulumi:"project"`
+	// The source's region. Default: the catalog's.
+	Region pulumi.StringPtrInput `pulumi:"region"`
+}
+
+func (ImageCopyFromArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageCopyFrom)(nil)).Elem()
+}
+
+func (i ImageCopyFromArgs) ToImageCopyFromOutput() ImageCopyFromOutput {
+	return i.ToImageCopyFromOutputWithContext(context.Background())
+}
+
+func (i ImageCopyFromArgs) ToImageCopyFromOutputWithContext(ctx context.Context) ImageCopyFromOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageCopyFromOutput)
+}
+
+func (i ImageCopyFromArgs) ToImageCopyFromPtrOutput() ImageCopyFromPtrOutput {
+	return i.ToImageCopyFromPtrOutputWithContext(context.Background())
+}
+
+func (i ImageCopyFromArgs) ToImageCopyFromPtrOutputWithContext(ctx context.Context) ImageCopyFromPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageCopyFromOutput).ToImageCopyFromPtrOutputWithContext(ctx)
+}
+
+// ImageCopyFromPtrInput is an input type that accepts ImageCopyFromArgs, ImageCopyFromPtr and ImageCopyFromPtrOutput values.
+// You can construct a concrete instance of `ImageCopyFromPtrInput` via:
+//
+//	        ImageCopyFromArgs{...}
+//
+//	or:
+//
+//	        nil
+type ImageCopyFromPtrInput interface {
+	pulumi.Input
+
+	ToImageCopyFromPtrOutput() ImageCopyFromPtrOutput
+	ToImageCopyFromPtrOutputWithContext(context.Context) ImageCopyFromPtrOutput
+}
+
+type imageCopyFromPtrType ImageCopyFromArgs
+
+func ImageCopyFromPtr(v *ImageCopyFromArgs) ImageCopyFromPtrInput {
+	return (*imageCopyFromPtrType)(v)
+}
+
+func (*imageCopyFromPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageCopyFrom)(nil)).Elem()
+}
+
+func (i *imageCopyFromPtrType) ToImageCopyFromPtrOutput() ImageCopyFromPtrOutput {
+	return i.ToImageCopyFromPtrOutputWithContext(context.Background())
+}
+
+func (i *imageCopyFromPtrType) ToImageCopyFromPtrOutputWithContext(ctx context.Context) ImageCopyFromPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageCopyFromPtrOutput)
+}
+
+// Where an ImageCatalog copies its builds from, with its own credentials. Whoever can write images there thereby publishes here.
+type ImageCopyFromOutput struct{ *pulumi.OutputState }
+
+func (ImageCopyFromOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*ImageCopyFrom)(nil)).Elem()
+}
+
+func (o ImageCopyFromOutput) ToImageCopyFromOutput() ImageCopyFromOutput {
+	return o
+}
+
+func (o ImageCopyFromOutput) ToImageCopyFromOutputWithContext(ctx context.Context) ImageCopyFromOutput {
+	return o
+}
+
+func (o ImageCopyFromOutput) ToImageCopyFromPtrOutput() ImageCopyFromPtrOutput {
+	return o.ToImageCopyFromPtrOutputWithContext(context.Background())
+}
+
+func (o ImageCopyFromOutput) ToImageCopyFromPtrOutputWithContext(ctx context.Context) ImageCopyFromPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v ImageCopyFrom) *ImageCopyFrom {
+		return &v
+	}).(ImageCopyFromPtrOutput)
+}
+
+// Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+func (o ImageCopyFromOutput) KeepIds() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v ImageCopyFrom) *bool { return v.KeepIds }).(pulumi.BoolPtrOutput)
+}
+
+// Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+func (o ImageCopyFromOutput) MinAgeDays() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v ImageCopyFrom) *int { return v.MinAgeDays }).(pulumi.IntPtrOutput)
+}
+
+// The name or ID of the project that owns the source's images. Default: the catalog's.
+func (o ImageCopyFromOutput) Project() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ImageCopyFrom) *string { return v.Project }).(pulumi.StringPtrOutput)
+}
+
+// The source's region. Default: the catalog's.
+func (o ImageCopyFromOutput) Region() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v ImageCopyFrom) *string { return v.Region }).(pulumi.StringPtrOutput)
+}
+
+type ImageCopyFromPtrOutput struct{ *pulumi.OutputState }
+
+func (ImageCopyFromPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ImageCopyFrom)(nil)).Elem()
+}
+
+func (o ImageCopyFromPtrOutput) ToImageCopyFromPtrOutput() ImageCopyFromPtrOutput {
+	return o
+}
+
+func (o ImageCopyFromPtrOutput) ToImageCopyFromPtrOutputWithContext(ctx context.Context) ImageCopyFromPtrOutput {
+	return o
+}
+
+func (o ImageCopyFromPtrOutput) Elem() ImageCopyFromOutput {
+	return o.ApplyT(func(v *ImageCopyFrom) ImageCopyFrom {
+		if v != nil {
+			return *v
+		}
+		var ret ImageCopyFrom
+		return ret
+	}).(ImageCopyFromOutput)
+}
+
+// Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+func (o ImageCopyFromPtrOutput) KeepIds() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *ImageCopyFrom) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.KeepIds
+	}).(pulumi.BoolPtrOutput)
+}
+
+// Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+func (o ImageCopyFromPtrOutput) MinAgeDays() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *ImageCopyFrom) *int {
+		if v == nil {
+			return nil
+		}
+		return v.MinAgeDays
+	}).(pulumi.IntPtrOutput)
+}
+
+// The name or ID of the project that owns the source's images. Default: the catalog's.
+func (o ImageCopyFromPtrOutput) Project() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ImageCopyFrom) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Project
+	}).(pulumi.StringPtrOutput)
+}
+
+// The source's region. Default: the catalog's.
+func (o ImageCopyFromPtrOutput) Region() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ImageCopyFrom) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Region
+	}).(pulumi.StringPtrOutput)
+}
+
 // The servers that run a cluster's API and etcd.
 type KubeadmControlPlane struct {
 	// The zones, over which the nodes are spread round-robin. Default: Nova chooses.
@@ -4736,6 +5132,51 @@ func (o UsageProjectArrayOutput) Index(i pulumi.IntInput) UsageProjectOutput {
 	}).(UsageProjectOutput)
 }
 
+type ImageBuildArrayMap map[string]ImageBuildArrayInput
+
+func (ImageBuildArrayMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string][]ImageBuild)(nil)).Elem()
+}
+
+func (i ImageBuildArrayMap) ToImageBuildArrayMapOutput() ImageBuildArrayMapOutput {
+	return i.ToImageBuildArrayMapOutputWithContext(context.Background())
+}
+
+func (i ImageBuildArrayMap) ToImageBuildArrayMapOutputWithContext(ctx context.Context) ImageBuildArrayMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ImageBuildArrayMapOutput)
+}
+
+// ImageBuildArrayMapInput is an input type that accepts ImageBuildArrayMap and ImageBuildArrayMapOutput values.
+// You can construct a concrete instance of `ImageBuildArrayMapInput` via:
+//
+//	ImageBuildArrayMap{ "key": ImageBuildArray{ ImageBuildArgs{...} } }
+type ImageBuildArrayMapInput interface {
+	pulumi.Input
+
+	ToImageBuildArrayMapOutput() ImageBuildArrayMapOutput
+	ToImageBuildArrayMapOutputWithContext(context.Context) ImageBuildArrayMapOutput
+}
+
+type ImageBuildArrayMapOutput struct{ *pulumi.OutputState }
+
+func (ImageBuildArrayMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string][]ImageBuild)(nil)).Elem()
+}
+
+func (o ImageBuildArrayMapOutput) ToImageBuildArrayMapOutput() ImageBuildArrayMapOutput {
+	return o
+}
+
+func (o ImageBuildArrayMapOutput) ToImageBuildArrayMapOutputWithContext(ctx context.Context) ImageBuildArrayMapOutput {
+	return o
+}
+
+func (o ImageBuildArrayMapOutput) MapIndex(k pulumi.StringInput) ImageBuildArrayOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) []ImageBuild {
+		return vs[0].(map[string][]ImageBuild)[vs[1].(string)]
+	}).(ImageBuildArrayOutput)
+}
+
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserInput)(nil)).Elem(), BastionUserArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*BastionUserArrayInput)(nil)).Elem(), BastionUserArray{})
@@ -4769,6 +5210,10 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*HeatWorkloadPtrInput)(nil)).Elem(), HeatWorkloadArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageBootTestInput)(nil)).Elem(), ImageBootTestArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ImageBootTestPtrInput)(nil)).Elem(), ImageBootTestArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageBuildInput)(nil)).Elem(), ImageBuildArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageBuildArrayInput)(nil)).Elem(), ImageBuildArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageCopyFromInput)(nil)).Elem(), ImageCopyFromArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageCopyFromPtrInput)(nil)).Elem(), ImageCopyFromArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmControlPlaneInput)(nil)).Elem(), KubeadmControlPlaneArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmWorkerPoolInput)(nil)).Elem(), KubeadmWorkerPoolArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*KubeadmWorkerPoolArrayInput)(nil)).Elem(), KubeadmWorkerPoolArray{})
@@ -4792,6 +5237,7 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*UsageItemArrayInput)(nil)).Elem(), UsageItemArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*UsageProjectInput)(nil)).Elem(), UsageProjectArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*UsageProjectArrayInput)(nil)).Elem(), UsageProjectArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ImageBuildArrayMapInput)(nil)).Elem(), ImageBuildArrayMap{})
 	pulumi.RegisterOutputType(BastionUserOutput{})
 	pulumi.RegisterOutputType(BastionUserArrayOutput{})
 	pulumi.RegisterOutputType(CatalogImageOutput{})
@@ -4824,6 +5270,10 @@ func init() {
 	pulumi.RegisterOutputType(HeatWorkloadPtrOutput{})
 	pulumi.RegisterOutputType(ImageBootTestOutput{})
 	pulumi.RegisterOutputType(ImageBootTestPtrOutput{})
+	pulumi.RegisterOutputType(ImageBuildOutput{})
+	pulumi.RegisterOutputType(ImageBuildArrayOutput{})
+	pulumi.RegisterOutputType(ImageCopyFromOutput{})
+	pulumi.RegisterOutputType(ImageCopyFromPtrOutput{})
 	pulumi.RegisterOutputType(KubeadmControlPlaneOutput{})
 	pulumi.RegisterOutputType(KubeadmWorkerPoolOutput{})
 	pulumi.RegisterOutputType(KubeadmWorkerPoolArrayOutput{})
@@ -4847,4 +5297,5 @@ func init() {
 	pulumi.RegisterOutputType(UsageItemArrayOutput{})
 	pulumi.RegisterOutputType(UsageProjectOutput{})
 	pulumi.RegisterOutputType(UsageProjectArrayOutput{})
+	pulumi.RegisterOutputType(ImageBuildArrayMapOutput{})
 }

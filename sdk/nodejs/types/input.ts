@@ -67,6 +67,10 @@ export interface CatalogImageArgs {
      */
     diskFormat?: pulumi.Input<enums.ImageDiskFormat | undefined>;
     /**
+     * The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.
+     */
+    endOfLife?: pulumi.Input<string | undefined>;
+    /**
      * The path of a local image file, in place of `url`.
      */
     file?: pulumi.Input<string | undefined>;
@@ -95,6 +99,10 @@ export interface CatalogImageArgs {
      */
     name: string;
     /**
+     * The label or digest of the build that keeps the name, whatever its source offers.
+     */
+    pinVersion?: pulumi.Input<string | undefined>;
+    /**
      * A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
      */
     preset?: string;
@@ -110,6 +118,10 @@ export interface CatalogImageArgs {
      * Protect the image from deletion, including expiry and `pulumi destroy`.
      */
     protected?: pulumi.Input<boolean | undefined>;
+    /**
+     * Labels or digests of builds that must not have the name. Their images are hidden, the name goes back to the last good build, and the next new one is published as usual.
+     */
+    rejectVersions?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
      */
@@ -402,6 +414,28 @@ export function imageBootTestArgsProvideDefaults(val: ImageBootTestArgs): ImageB
         maxServers: (val.maxServers) ?? 3,
         timeout: (val.timeout) ?? "10m",
     };
+}
+
+/**
+ * Where an ImageCatalog copies its builds from, with its own credentials. Whoever can write images there thereby publishes here.
+ */
+export interface ImageCopyFromArgs {
+    /**
+     * Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+     */
+    keepIds?: pulumi.Input<boolean | undefined>;
+    /**
+     * Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+     */
+    minAgeDays?: pulumi.Input<number | undefined>;
+    /**
+     * The name or ID of the project that owns the source's images. Default: the catalog's.
+     */
+    project?: pulumi.Input<string | undefined>;
+    /**
+     * The source's region. Default: the catalog's.
+     */
+    region?: pulumi.Input<string | undefined>;
 }
 
 /**

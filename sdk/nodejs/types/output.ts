@@ -149,6 +149,48 @@ export interface FlavorGPU {
 }
 
 /**
+ * One build in the history of an ImageCatalog. A field that is not known is empty.
+ */
+export interface ImageBuild {
+    /**
+     * The result of its boot test, such as `passed` or `failed`.
+     */
+    bootTest: string;
+    /**
+     * The day of the build, as `YYYY-MM-DD`.
+     */
+    buildDate: string;
+    /**
+     * The digest of the publisher's file, as `algorithm:hex`. `pinVersion` and `rejectVersions` take it too.
+     */
+    checksum: string;
+    /**
+     * The ID in Glance.
+     */
+    id: string;
+    /**
+     * The name in Glance.
+     */
+    name: string;
+    /**
+     * When the build was published here, as in `2026-01-08T02:00:00Z`.
+     */
+    published: string;
+    /**
+     * The fingerprint of the key that signed its checksums file.
+     */
+    signer: string;
+    /**
+     * `current`, `retired`, `rejected`, `withdrawn` at its end of life, or `withheld` by the boot test.
+     */
+    state: string;
+    /**
+     * The label, which `pinVersion` and `rejectVersions` take.
+     */
+    version: string;
+}
+
+/**
  * Where the OpenStack Resource Controller finds its credentials.
  */
 export interface OrcCredentialsRef {

@@ -36,6 +36,8 @@ __all__ = [
     'HeatWorkloadArgsDict',
     'ImageBootTestArgs',
     'ImageBootTestArgsDict',
+    'ImageCopyFromArgs',
+    'ImageCopyFromArgsDict',
     'KubeadmControlPlaneArgs',
     'KubeadmControlPlaneArgsDict',
     'KubeadmWorkerPoolArgs',
@@ -237,6 +239,10 @@ class CatalogImageArgsDict(TypedDict):
     """
     The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
     """
+    end_of_life: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.
+    """
     file: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The path of a local image file, in place of `url`.
@@ -261,6 +267,10 @@ class CatalogImageArgsDict(TypedDict):
     """
     The minimum memory, in MiB.
     """
+    pin_version: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The label or digest of the build that keeps the name, whatever its source offers.
+    """
     preset: NotRequired[_builtins.str]
     """
     A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
@@ -276,6 +286,10 @@ class CatalogImageArgsDict(TypedDict):
     protected: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
     Protect the image from deletion, including expiry and `pulumi destroy`.
+    """
+    reject_versions: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    Labels or digests of builds that must not have the name. Their images are hidden, the name goes back to the last good build, and the next new one is published as usual.
     """
     signature_url: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -311,16 +325,19 @@ class CatalogImageArgs:
                  checksums_url: pulumi.Input[Optional[_builtins.str]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
                  disk_format: pulumi.Input[Optional['ImageDiskFormat']] = None,
+                 end_of_life: pulumi.Input[Optional[_builtins.str]] = None,
                  file: pulumi.Input[Optional[_builtins.str]] = None,
                  keep_versions: pulumi.Input[Optional[_builtins.int]] = None,
                  login_user: pulumi.Input[Optional[_builtins.str]] = None,
                  max_age_days: pulumi.Input[Optional[_builtins.int]] = None,
                  min_disk: pulumi.Input[Optional[_builtins.int]] = None,
                  min_ram: pulumi.Input[Optional[_builtins.int]] = None,
+                 pin_version: pulumi.Input[Optional[_builtins.str]] = None,
                  preset: Optional[_builtins.str] = None,
                  projects: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  properties: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  protected: pulumi.Input[Optional[_builtins.bool]] = None,
+                 reject_versions: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  signature_url: pulumi.Input[Optional[_builtins.str]] = None,
                  signing_keys: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  tags: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
@@ -336,16 +353,19 @@ class CatalogImageArgs:
         :param pulumi.Input[_builtins.str] checksums_url: The URL or path of a checksums file, in place of `checksum`. The image follows it: a new digest there is a new version.
         :param pulumi.Input['ImageConversion'] convert_to: In place of the catalog's `convertTo`.
         :param pulumi.Input['ImageDiskFormat'] disk_format: The disk format of the source; bytes of another format are refused. Default: detected from the bytes.
+        :param pulumi.Input[_builtins.str] end_of_life: The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.
         :param pulumi.Input[_builtins.str] file: The path of a local image file, in place of `url`.
         :param pulumi.Input[_builtins.int] keep_versions: How many versions to keep, the current one included. Default: what a `last-N` or a date in the property `uuid_validity` says, otherwise all.
         :param pulumi.Input[_builtins.str] login_user: The default account, stored as the property `image_original_user`. A BastionStack takes its user from there.
         :param pulumi.Input[_builtins.int] max_age_days: In place of the catalog's `maxAgeDays`, also for a pinned build. 0 is no limit.
         :param pulumi.Input[_builtins.int] min_disk: The minimum root disk, in GiB. It is raised to what the image needs.
         :param pulumi.Input[_builtins.int] min_ram: The minimum memory, in MiB.
+        :param pulumi.Input[_builtins.str] pin_version: The label or digest of the build that keeps the name, whatever its source offers.
         :param _builtins.str preset: A built-in source and metadata, such as `ubuntu-24.04` or `debian-13`. The other fields amend it.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] projects: Names or IDs of the projects to share with.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] properties: Glance properties, such as `os_distro` or `hw_disk_bus`. Everyone who can see the image can read them, so only a private image may have secrets here.
         :param pulumi.Input[_builtins.bool] protected: Protect the image from deletion, including expiry and `pulumi destroy`.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] reject_versions: Labels or digests of builds that must not have the name. Their images are hidden, the name goes back to the last good build, and the next new one is published as usual.
         :param pulumi.Input[_builtins.str] signature_url: The URL or path of a detached OpenPGP signature of the checksums file. A clear-signed file needs none.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] signing_keys: The OpenPGP public keys, as paths or armored text, one of which must have signed the checksums file. They replace a preset's.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] tags: Glance tags.
@@ -364,6 +384,8 @@ class CatalogImageArgs:
             pulumi.set(__self__, "convert_to", convert_to)
         if disk_format is not None:
             pulumi.set(__self__, "disk_format", disk_format)
+        if end_of_life is not None:
+            pulumi.set(__self__, "end_of_life", end_of_life)
         if file is not None:
             pulumi.set(__self__, "file", file)
         if keep_versions is not None:
@@ -376,6 +398,8 @@ class CatalogImageArgs:
             pulumi.set(__self__, "min_disk", min_disk)
         if min_ram is not None:
             pulumi.set(__self__, "min_ram", min_ram)
+        if pin_version is not None:
+            pulumi.set(__self__, "pin_version", pin_version)
         if preset is not None:
             pulumi.set(__self__, "preset", preset)
         if projects is not None:
@@ -384,6 +408,8 @@ class CatalogImageArgs:
             pulumi.set(__self__, "properties", properties)
         if protected is not None:
             pulumi.set(__self__, "protected", protected)
+        if reject_versions is not None:
+            pulumi.set(__self__, "reject_versions", reject_versions)
         if signature_url is not None:
             pulumi.set(__self__, "signature_url", signature_url)
         if signing_keys is not None:
@@ -470,6 +496,18 @@ class CatalogImageArgs:
         pulumi.set(self, "disk_format", value)
 
     @_builtins.property
+    @pulumi.getter(name="endOfLife")
+    def end_of_life(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The day, as `YYYY-MM-DD` in UTC, from which the image is hidden and gets no new build. It is announced as `provided_until`. From the next day on, each build is deleted once nothing uses it.
+        """
+        return pulumi.get(self, "end_of_life")
+
+    @end_of_life.setter
+    def end_of_life(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "end_of_life", value)
+
+    @_builtins.property
     @pulumi.getter
     def file(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -542,6 +580,18 @@ class CatalogImageArgs:
         pulumi.set(self, "min_ram", value)
 
     @_builtins.property
+    @pulumi.getter(name="pinVersion")
+    def pin_version(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The label or digest of the build that keeps the name, whatever its source offers.
+        """
+        return pulumi.get(self, "pin_version")
+
+    @pin_version.setter
+    def pin_version(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "pin_version", value)
+
+    @_builtins.property
     @pulumi.getter
     def preset(self) -> Optional[_builtins.str]:
         """
@@ -588,6 +638,18 @@ class CatalogImageArgs:
     @protected.setter
     def protected(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "protected", value)
+
+    @_builtins.property
+    @pulumi.getter(name="rejectVersions")
+    def reject_versions(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        Labels or digests of builds that must not have the name. Their images are hidden, the name goes back to the last good build, and the next new one is published as usual.
+        """
+        return pulumi.get(self, "reject_versions")
+
+    @reject_versions.setter
+    def reject_versions(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "reject_versions", value)
 
     @_builtins.property
     @pulumi.getter(name="signatureUrl")
@@ -1709,6 +1771,100 @@ class ImageBootTestArgs:
     @timeout.setter
     def timeout(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "timeout", value)
+
+
+class ImageCopyFromArgsDict(TypedDict):
+    """
+    Where an ImageCatalog copies its builds from, with its own credentials. Whoever can write images there thereby publishes here.
+    """
+    keep_ids: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+    """
+    min_age_days: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+    """
+    project: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The name or ID of the project that owns the source's images. Default: the catalog's.
+    """
+    region: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The source's region. Default: the catalog's.
+    """
+
+@pulumi.input_type
+class ImageCopyFromArgs:
+    def __init__(__self__, *,
+                 keep_ids: pulumi.Input[Optional[_builtins.bool]] = None,
+                 min_age_days: pulumi.Input[Optional[_builtins.int]] = None,
+                 project: pulumi.Input[Optional[_builtins.str]] = None,
+                 region: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        Where an ImageCatalog copies its builds from, with its own credentials. Whoever can write images there thereby publishes here.
+
+        :param pulumi.Input[_builtins.bool] keep_ids: Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+        :param pulumi.Input[_builtins.int] min_age_days: Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+        :param pulumi.Input[_builtins.str] project: The name or ID of the project that owns the source's images. Default: the catalog's.
+        :param pulumi.Input[_builtins.str] region: The source's region. Default: the catalog's.
+        """
+        if keep_ids is not None:
+            pulumi.set(__self__, "keep_ids", keep_ids)
+        if min_age_days is not None:
+            pulumi.set(__self__, "min_age_days", min_age_days)
+        if project is not None:
+            pulumi.set(__self__, "project", project)
+        if region is not None:
+            pulumi.set(__self__, "region", region)
+
+    @_builtins.property
+    @pulumi.getter(name="keepIds")
+    def keep_ids(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Give each copy the ID of its source, which must be in another Glance. Glance never frees an ID, so a build whose copy was deleted cannot be copied again.
+        """
+        return pulumi.get(self, "keep_ids")
+
+    @keep_ids.setter
+    def keep_ids(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "keep_ids", value)
+
+    @_builtins.property
+    @pulumi.getter(name="minAgeDays")
+    def min_age_days(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        Take the newest build that was published there at least this many days ago and is not rejected. Default: 0, which is the current one.
+        """
+        return pulumi.get(self, "min_age_days")
+
+    @min_age_days.setter
+    def min_age_days(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "min_age_days", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def project(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The name or ID of the project that owns the source's images. Default: the catalog's.
+        """
+        return pulumi.get(self, "project")
+
+    @project.setter
+    def project(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "project", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def region(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The source's region. Default: the catalog's.
+        """
+        return pulumi.get(self, "region")
+
+    @region.setter
+    def region(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "region", value)
 
 
 class KubeadmControlPlaneArgsDict(TypedDict):

@@ -30,6 +30,7 @@ class ImageCatalogArgs:
                  boot_test: Optional['ImageBootTestArgs'] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
+                 copy_from: Optional['ImageCopyFromArgs'] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
                  images: Optional[Sequence['CatalogImageArgs']] = None,
                  managed_tag: pulumi.Input[Optional[_builtins.str]] = None,
@@ -59,6 +60,7 @@ class ImageCatalogArgs:
         :param 'ImageBootTestArgs' boot_test: Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
         :param pulumi.Input['ImageConversion'] convert_to: `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
+        :param 'ImageCopyFromArgs' copy_from: Take each image's build from the catalog that has the same name in another region or project, and not from its publisher. An entry then needs only its name, and a source that it has is not read.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
         :param Sequence['CatalogImageArgs'] images: Images declared here, and amendments to those from `standard` and `osismFiles`.
         :param pulumi.Input[_builtins.str] managed_tag: A tag for every image, by which `adopt` also recognises those of the OSISM image manager (its `--tag`). Default: `managed_by_osism` for images from `osismFiles`, and none for the others.
@@ -94,6 +96,8 @@ class ImageCatalogArgs:
             pulumi.set(__self__, "connections", connections)
         if convert_to is not None:
             pulumi.set(__self__, "convert_to", convert_to)
+        if copy_from is not None:
+            pulumi.set(__self__, "copy_from", copy_from)
         if exclude is not None:
             pulumi.set(__self__, "exclude", exclude)
         if images is not None:
@@ -228,6 +232,18 @@ class ImageCatalogArgs:
     @convert_to.setter
     def convert_to(self, value: pulumi.Input[Optional['ImageConversion']]):
         pulumi.set(self, "convert_to", value)
+
+    @_builtins.property
+    @pulumi.getter(name="copyFrom")
+    def copy_from(self) -> Optional['ImageCopyFromArgs']:
+        """
+        Take each image's build from the catalog that has the same name in another region or project, and not from its publisher. An entry then needs only its name, and a source that it has is not read.
+        """
+        return pulumi.get(self, "copy_from")
+
+    @copy_from.setter
+    def copy_from(self, value: Optional['ImageCopyFromArgs']):
+        pulumi.set(self, "copy_from", value)
 
     @_builtins.property
     @pulumi.getter
@@ -460,6 +476,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  boot_test: Optional[Union['ImageBootTestArgs', 'ImageBootTestArgsDict']] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
+                 copy_from: Optional[Union['ImageCopyFromArgs', 'ImageCopyFromArgsDict']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
                  images: Optional[Sequence[Union['CatalogImageArgs', 'CatalogImageArgsDict']]] = None,
                  managed_tag: pulumi.Input[Optional[_builtins.str]] = None,
@@ -492,6 +509,7 @@ class ImageCatalog(pulumi.ComponentResource):
         :param Union['ImageBootTestArgs', 'ImageBootTestArgsDict'] boot_test: Keep each new build hidden and private until a server has booted from it. Default: builds are not tested.
         :param pulumi.Input[_builtins.int] connections: How many connections one download may use if the source supports range requests. 1 turns reading ahead off.
         :param pulumi.Input['ImageConversion'] convert_to: `raw` converts qcow2 images on their way, as a cloud on Ceph needs. Listed versions that Glance holds as qcow2 are uploaded again. Default: `none`.
+        :param Union['ImageCopyFromArgs', 'ImageCopyFromArgsDict'] copy_from: Take each image's build from the catalog that has the same name in another region or project, and not from its publisher. An entry then needs only its name, and a source that it has is not read.
         :param Sequence[_builtins.str] exclude: Regular expressions. Of the entries in `osismFiles`, leave out those whose name matches one.
         :param Sequence[Union['CatalogImageArgs', 'CatalogImageArgsDict']] images: Images declared here, and amendments to those from `standard` and `osismFiles`.
         :param pulumi.Input[_builtins.str] managed_tag: A tag for every image, by which `adopt` also recognises those of the OSISM image manager (its `--tag`). Default: `managed_by_osism` for images from `osismFiles`, and none for the others.
@@ -543,6 +561,7 @@ class ImageCatalog(pulumi.ComponentResource):
                  boot_test: Optional[Union['ImageBootTestArgs', 'ImageBootTestArgsDict']] = None,
                  connections: pulumi.Input[Optional[_builtins.int]] = None,
                  convert_to: pulumi.Input[Optional['ImageConversion']] = None,
+                 copy_from: Optional[Union['ImageCopyFromArgs', 'ImageCopyFromArgsDict']] = None,
                  exclude: Optional[Sequence[_builtins.str]] = None,
                  images: Optional[Sequence[Union['CatalogImageArgs', 'CatalogImageArgsDict']]] = None,
                  managed_tag: pulumi.Input[Optional[_builtins.str]] = None,
@@ -580,6 +599,7 @@ class ImageCatalog(pulumi.ComponentResource):
             __props__.__dict__["boot_test"] = boot_test
             __props__.__dict__["connections"] = connections
             __props__.__dict__["convert_to"] = convert_to
+            __props__.__dict__["copy_from"] = copy_from
             __props__.__dict__["exclude"] = exclude
             __props__.__dict__["images"] = images
             __props__.__dict__["managed_tag"] = managed_tag
@@ -601,9 +621,11 @@ class ImageCatalog(pulumi.ComponentResource):
             __props__.__dict__["stores"] = stores
             __props__.__dict__["transfer"] = transfer
             __props__.__dict__["current"] = None
+            __props__.__dict__["history"] = None
             __props__.__dict__["ids"] = None
             __props__.__dict__["names"] = None
             __props__.__dict__["orc_objects"] = None
+            __props__.__dict__["report"] = None
         super(ImageCatalog, __self__).__init__(
             'openstackx:index:ImageCatalog',
             resource_name,
@@ -618,6 +640,14 @@ class ImageCatalog(pulumi.ComponentResource):
         The current image, by name.
         """
         return pulumi.get(self, "current")
+
+    @_builtins.property
+    @pulumi.getter
+    def history(self) -> pulumi.Output[Mapping[str, Sequence['outputs.ImageBuild']]]:
+        """
+        Each name's builds that Glance holds, the current one first.
+        """
+        return pulumi.get(self, "history")
 
     @_builtins.property
     @pulumi.getter
@@ -642,4 +672,12 @@ class ImageCatalog(pulumi.ComponentResource):
         The name of each image's ORC `Image` object, by which an ORC `Server` refers to it. Empty without `orc`.
         """
         return pulumi.get(self, "orc_objects")
+
+    @_builtins.property
+    @pulumi.getter
+    def report(self) -> pulumi.Output[_builtins.str]:
+        """
+        The history as a Markdown page for the cloud's users.
+        """
+        return pulumi.get(self, "report")
 

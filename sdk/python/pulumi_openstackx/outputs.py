@@ -23,6 +23,7 @@ __all__ = [
     'CurrentImage',
     'FlavorCPU',
     'FlavorGPU',
+    'ImageBuild',
     'OrcCredentialsRef',
     'Usage',
     'UsageItem',
@@ -385,6 +386,136 @@ class FlavorGPU(dict):
         `Nvidia`, `AMD` or `Intel`.
         """
         return pulumi.get(self, "vendor")
+
+
+@pulumi.output_type
+class ImageBuild(dict):
+    """
+    One build in the history of an ImageCatalog. A field that is not known is empty.
+    """
+    @staticmethod
+    def __key_warning(key: str):
+        suggest = None
+        if key == "bootTest":
+            suggest = "boot_test"
+        elif key == "buildDate":
+            suggest = "build_date"
+
+        if suggest:
+            pulumi.log.warn(f"Key '{key}' not found in ImageBuild. Access the value via the '{suggest}' property getter instead.")
+
+    def __getitem__(self, key: str) -> Any:
+        ImageBuild.__key_warning(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default = None) -> Any:
+        ImageBuild.__key_warning(key)
+        return super().get(key, default)
+
+    def __init__(__self__, *,
+                 boot_test: _builtins.str,
+                 build_date: _builtins.str,
+                 checksum: _builtins.str,
+                 id: _builtins.str,
+                 name: _builtins.str,
+                 published: _builtins.str,
+                 signer: _builtins.str,
+                 state: _builtins.str,
+                 version: _builtins.str):
+        """
+        One build in the history of an ImageCatalog. A field that is not known is empty.
+
+        :param _builtins.str boot_test: The result of its boot test, such as `passed` or `failed`.
+        :param _builtins.str build_date: The day of the build, as `YYYY-MM-DD`.
+        :param _builtins.str checksum: The digest of the publisher's file, as `algorithm:hex`. `pinVersion` and `rejectVersions` take it too.
+        :param _builtins.str id: The ID in Glance.
+        :param _builtins.str name: The name in Glance.
+        :param _builtins.str published: When the build was published here, as in `2026-01-08T02:00:00Z`.
+        :param _builtins.str signer: The fingerprint of the key that signed its checksums file.
+        :param _builtins.str state: `current`, `retired`, `rejected`, `withdrawn` at its end of life, or `withheld` by the boot test.
+        :param _builtins.str version: The label, which `pinVersion` and `rejectVersions` take.
+        """
+        pulumi.set(__self__, "boot_test", boot_test)
+        pulumi.set(__self__, "build_date", build_date)
+        pulumi.set(__self__, "checksum", checksum)
+        pulumi.set(__self__, "id", id)
+        pulumi.set(__self__, "name", name)
+        pulumi.set(__self__, "published", published)
+        pulumi.set(__self__, "signer", signer)
+        pulumi.set(__self__, "state", state)
+        pulumi.set(__self__, "version", version)
+
+    @_builtins.property
+    @pulumi.getter(name="bootTest")
+    def boot_test(self) -> _builtins.str:
+        """
+        The result of its boot test, such as `passed` or `failed`.
+        """
+        return pulumi.get(self, "boot_test")
+
+    @_builtins.property
+    @pulumi.getter(name="buildDate")
+    def build_date(self) -> _builtins.str:
+        """
+        The day of the build, as `YYYY-MM-DD`.
+        """
+        return pulumi.get(self, "build_date")
+
+    @_builtins.property
+    @pulumi.getter
+    def checksum(self) -> _builtins.str:
+        """
+        The digest of the publisher's file, as `algorithm:hex`. `pinVersion` and `rejectVersions` take it too.
+        """
+        return pulumi.get(self, "checksum")
+
+    @_builtins.property
+    @pulumi.getter
+    def id(self) -> _builtins.str:
+        """
+        The ID in Glance.
+        """
+        return pulumi.get(self, "id")
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> _builtins.str:
+        """
+        The name in Glance.
+        """
+        return pulumi.get(self, "name")
+
+    @_builtins.property
+    @pulumi.getter
+    def published(self) -> _builtins.str:
+        """
+        When the build was published here, as in `2026-01-08T02:00:00Z`.
+        """
+        return pulumi.get(self, "published")
+
+    @_builtins.property
+    @pulumi.getter
+    def signer(self) -> _builtins.str:
+        """
+        The fingerprint of the key that signed its checksums file.
+        """
+        return pulumi.get(self, "signer")
+
+    @_builtins.property
+    @pulumi.getter
+    def state(self) -> _builtins.str:
+        """
+        `current`, `retired`, `rejected`, `withdrawn` at its end of life, or `withheld` by the boot test.
+        """
+        return pulumi.get(self, "state")
+
+    @_builtins.property
+    @pulumi.getter
+    def version(self) -> _builtins.str:
+        """
+        The label, which `pinVersion` and `rejectVersions` take.
+        """
+        return pulumi.get(self, "version")
 
 
 @pulumi.output_type
