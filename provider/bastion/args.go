@@ -31,6 +31,7 @@ type Args struct {
 	FloatingIP       input.Value[string] `pulumi:"floatingIp,optional"`
 	FloatingIPSubnet input.Value[string] `pulumi:"floatingIpSubnet,optional"`
 	PrivateIP        input.Value[string] `pulumi:"privateIp,optional"`
+	MovedFrom        string              `pulumi:"movedFrom,optional"`
 	SSHPort          input.Value[int]    `pulumi:"sshPort,optional"`
 	TargetPorts      input.Value[[]int]  `pulumi:"targetPorts,optional"`
 
@@ -79,6 +80,9 @@ func (a *Args) Annotate(n infer.Annotator) {
 	n.Describe(&a.FloatingIPSubnet, "The external network's subnet to allocate the floating IP from, by name or ID. "+
 		"An address from another subnet is replaced. Default: Neutron chooses.")
 	n.Describe(&a.PrivateIP, "The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.")
+	n.Describe(&a.MovedFrom, "The Pulumi name or URN of the hand-written `openstack.compute.Instance` that this bastion takes the place of. "+
+		"Its floating IP, network, subnet and router become the bastion's, except those that `floatingIp`, `subnet` or `router` name. "+
+		"It does nothing once that server has left the stack.")
 	n.Describe(&a.TargetPorts, "The TCP ports that `targetSecurityGroupId` admits from the bastion. Default: `[22]`.")
 	n.Describe(&a.ConfigDrive, "Give the server its user data on a config drive. Setting or changing it replaces the server. "+
 		"Default: only for a new server in a `subnet` that may have no metadata service.")

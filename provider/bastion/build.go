@@ -50,6 +50,9 @@ func build(c *component.Context, p *plan, out *BastionStack) error {
 	if err != nil {
 		return err
 	}
+	if err := b.checkTakeover(h); err != nil {
+		return err
+	}
 	// The servers behind the bastion need their route out at first boot too.
 	out.NetworkID = net.After(net.NetworkID, net.RouterInterface...)
 	out.SubnetID = net.After(net.SubnetID, net.RouterInterface...)
@@ -77,7 +80,8 @@ func build(c *component.Context, p *plan, out *BastionStack) error {
 func (b *builder) floatingIP() (pulumi.StringOutput, error) {
 	var options []pulumi.ResourceOption
 	switch subnet := b.floatingIPSubnet; {
-	case !subnet.Set:
+	// Without a saved address there is none to replace, and the program may have aliased one that must stay.
+	case !subnet.Set, b.saved.id("floating-ip") == "":
 	case inRange(subnet.V.CIDR, asText(b.saved["floating-ip"].Address)):
 		options = append(options, pulumi.IgnoreChanges([]string{"subnetId"}))
 	default:

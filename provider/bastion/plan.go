@@ -24,6 +24,7 @@ type plan struct {
 	network          server.Network
 	floatingIPSubnet input.Value[neutron.Subnet]
 	configDrive      input.Value[bool]
+	move             move
 
 	saved saved
 	// serving has the bastion's address now, and target is to have it.

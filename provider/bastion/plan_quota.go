@@ -48,6 +48,7 @@ func (p *plan) need(flavor nova.Flavor, started boot) (quota.Need, error) {
 	need.Add(size.Need(), 1)
 	need.Add(quota.Need{quota.Ports: 1, quota.SecurityGroups: 2, quota.SecurityRules: len(p.rules.V) + len(p.targetRules(""))}, 1)
 	need.Add(p.withoutServer.Usage(), -1)
+	need.Add(p.move.usage, -1)
 	return need, nil
 }
 

@@ -23,6 +23,7 @@ func (p *plan) findSaved() (err error) {
 	p.nova, err = nova.For(p.cloud.Session)
 	if err == nil && p.prefix.Known() {
 		p.runningIDs, err = p.nova.ServerIDs(p.cloud.Ctx, p.prefix.V)
+		p.runningIDs = slices.DeleteFunc(p.runningIDs, func(id string) bool { return id == p.move.server.ID })
 	}
 	if err == nil && p.savedServerID() != "" {
 		p.running, err = p.nova.Server(p.cloud.Ctx, p.savedServerID())

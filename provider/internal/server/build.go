@@ -93,19 +93,23 @@ func (b *Builder) FloatingIP(existing, description input.Value[string], options 
 		return Output(existing), nil
 	}
 	// The stock resource takes the first network of a name, and releases the address if that network is renamed.
-	external := b.Network.External
+	external, ignored := b.Network.External, []string{"pool"}
+	// An address that was written by hand has no valueSpecs, and adding them would release it.
+	if _, moves := b.Network.Moved[b.C.Child("floating-ip")]; moves || !b.Network.newAddress {
+		ignored = append(ignored, "valueSpecs")
+	}
 	address, err := networking.NewFloatingIp(b.C.Context, b.C.Child("floating-ip"), &networking.FloatingIpArgs{
 		Pool:        b.text(Part(external.V.Name, external)),
 		ValueSpecs:  pulumi.StringMap{"floating_network_id": b.text(Part(external.V.ID, external))},
 		SubnetId:    input.StringPtr(b.detach(b.FloatingIPSubnet)),
 		Description: b.describe(description), Tags: b.Tags(), Region: b.Region(),
 	}, b.options(b.concealTags(), Conceal(b.Args.Cidr.Meta, "fixedIp"), pulumi.Composite(options...),
-		input.DependsOn(external), pulumi.IgnoreChanges([]string{"pool"}), pulumi.DeleteBeforeReplace(true))...)
+		input.DependsOn(external), pulumi.IgnoreChanges(ignored), pulumi.DeleteBeforeReplace(true), b.keep("floating-ip"))...)
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}
 	b.allocatedIP = []pulumi.Resource{address}
-	return address.Address, nil
+	return address.Address, b.checkAliased(address.Pool)
 }
 
 // Subnet creates a network and a subnet on a router, unless the component joins an existing subnet.
@@ -119,7 +123,7 @@ func (b *Builder) Subnet() error {
 	}
 	network, err := networking.NewNetwork(b.C.Context, b.C.Child("network"), &networking.NetworkArgs{
 		Name: b.Name("-network"), Description: b.text(b.Network.Mark), Tags: b.Tags(), Region: b.Region(),
-	}, b.options(b.concealTags())...)
+	}, b.options(b.concealTags(), b.keep("network"))...)
 	if err != nil {
 		return err
 	}
@@ -127,7 +131,7 @@ func (b *Builder) Subnet() error {
 		NetworkId: network.ID(), IpVersion: pulumi.Int(4), Cidr: b.text(b.Args.Cidr),
 		DnsNameservers: listOrNothing(b.Args.DNSNameservers),
 		Name:           b.Name("-subnet"), Description: b.text(b.Network.Mark), Tags: b.Tags(), Region: b.Region(),
-	}, b.options(b.concealTags(), Conceal(b.Args.Cidr.Meta, "gatewayIp", "allocationPools"))...)
+	}, b.options(b.concealTags(), Conceal(b.Args.Cidr.Meta, "gatewayIp", "allocationPools"), b.keep("subnet"))...)
 	if err != nil {
 		return err
 	}
@@ -142,7 +146,7 @@ func (b *Builder) Subnet() error {
 	// A subnet's gateway address can be on only one router.
 	attached, err := networking.NewRouterInterface(b.C.Context, b.C.Child("router-interface"), &networking.RouterInterfaceArgs{
 		RouterId: b.RouterID, SubnetId: subnet.ID(), Region: b.Region(),
-	}, b.options(input.DependsOn(b.Args.Router), pulumi.DeleteBeforeReplace(true))...)
+	}, b.options(input.DependsOn(b.Args.Router), pulumi.DeleteBeforeReplace(true), b.keep("router-interface"))...)
 	b.RouterInterface = []pulumi.Resource{attached}
 	return err
 }
@@ -156,7 +160,7 @@ func (b *Builder) router() (pulumi.StringOutput, error) {
 	router, err := networking.NewRouter(b.C.Context, b.C.Child("router"), &networking.RouterArgs{
 		ExternalNetworkId: b.text(Part(external.V.ID, external)),
 		Name:              b.Name("-router"), Description: b.text(b.Network.Mark), Tags: b.Tags(), Region: b.Region(),
-	}, b.options(b.concealTags(), input.DependsOn(external), pulumi.DependsOn(b.allocatedIP))...)
+	}, b.options(b.concealTags(), input.DependsOn(external), pulumi.DependsOn(b.allocatedIP), b.keep("router"))...)
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}
@@ -232,5 +236,5 @@ func (b *Builder) Associate(address pulumi.StringOutput, port *networking.Port) 
 		FloatingIp: b.After(address, b.RouterInterface...), PortId: port.ID(), Region: b.Region(),
 	}
 	return networking.NewFloatingIpAssociate(b.C.Context, b.C.Child("floating-ip-association"), args,
-		b.C.Parent(), Conceal(b.Args.Cidr.Meta, "fixedIp"), pulumi.DeleteBeforeReplace(true))
+		b.C.Parent(), Conceal(b.Args.Cidr.Meta, "fixedIp"), pulumi.DeleteBeforeReplace(true), b.keep("floating-ip-association"))
 }

@@ -17,41 +17,41 @@ import (
 type deployed struct {
 	neutron.Footprint
 	region, cidr, externalID string
-	// ids are by the children's names.
-	ids map[string]string
+	// children are by their logical names.
+	children map[string]Recorded
 }
 
-func readDeployed(c *component.Context, mark string) (deployed, error) {
-	children, err := component.SavedChildren[struct {
-		ID                any `pulumi:"id"`
-		Region            any `pulumi:"region"`
-		Cidr              any `pulumi:"cidr"`
-		RouterID          any `pulumi:"routerId"`
-		ExternalNetworkID any `pulumi:"externalNetworkId"`
-	}](c)
-	text := func(output any) string { content, _ := output.(string); return content }
-	d := deployed{Footprint: neutron.Footprint{Mark: mark}, ids: map[string]string{}}
+// readDeployed counts what moves in as deployed.
+func readDeployed(c *component.Context, n *Network) (deployed, error) {
+	children, err := component.SavedChildren[Recorded](c)
+	for name, moved := range n.Moved {
+		children[component.ChildKey{Type: string(moved.From.Type()), Name: name}] = moved.Recorded
+	}
+	d := deployed{Footprint: neutron.Footprint{Mark: n.Mark.V}, children: map[string]Recorded{}}
 	for child, saved := range children {
-		id := text(saved.ID)
+		id := asText(saved.ID)
 		switch strings.TrimPrefix(child.Type, "openstack:networking/") {
 		case "network:Network":
 			d.NetworkID = id
 		case "subnet:Subnet":
-			d.SubnetID, d.cidr = id, text(saved.Cidr)
+			d.SubnetID, d.cidr = id, asText(saved.Cidr)
 		case "router:Router":
-			d.RouterID, d.OwnsRouter, d.externalID = id, true, text(saved.ExternalNetworkID)
+			d.RouterID, d.OwnsRouter, d.externalID = id, true, asText(saved.ExternalNetworkID)
 		case "routerInterface:RouterInterface":
 			if !d.OwnsRouter {
-				d.RouterID = text(saved.RouterID)
+				d.RouterID = asText(saved.RouterID)
 			}
 		case "secGroup:SecGroup":
 			d.GroupIDs = append(d.GroupIDs, id)
 		case "port:Port":
 			d.PortIDs = append(d.PortIDs, id)
+		case "floatingIp:FloatingIp":
+			d.children[child.Name] = saved
+			continue
 		default:
 			continue
 		}
-		d.ids[child.Name], d.region = id, text(saved.Region)
+		d.children[child.Name], d.region = saved, asText(saved.Region)
 	}
 	return d, err
 }
@@ -99,11 +99,12 @@ func (c Cloud) checkReplacement(child *pulumi.ResourceHookArgs, old deployed) er
 		"Network": neutron.ItsNetwork, "Subnet": neutron.ItsSubnet, "Router": neutron.ItsRouter,
 		"RouterInterface": neutron.ItsInterface, "SecGroup": neutron.ItsGroups,
 	}[child.Type.Name().String()]
+	id := asText(old.children[child.Name].ID)
 	// With an unknown input, the update may find nothing to replace.
-	if !shared || old.ids[child.Name] == "" || child.NewInputs.ContainsUnknowns() {
+	if !shared || id == "" || child.NewInputs.ContainsUnknowns() {
 		return nil
 	}
-	old.GroupIDs = []string{old.ids[child.Name]}
+	old.GroupIDs = []string{id}
 	if err := checkUnused(c.Ctx, c.Session.In(old.region), old.Footprint, part); err != nil {
 		return fmt.Errorf("%s cannot be replaced: %w", child.Name, err)
 	}

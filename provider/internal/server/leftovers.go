@@ -35,11 +35,14 @@ func (c Cloud) planHooks(n *Network) error {
 		return err
 	}
 	mark := n.Mark.V
-	n.deployed, err = readDeployed(c.Component, mark)
+	n.deployed, err = readDeployed(c.Component, n)
 	if err != nil {
 		return err
 	}
 	hook, err := c.Component.RegisterResourceHook(fmt.Sprint(urn.Value, "::leftovers"), func(child *pulumi.ResourceHookArgs) error {
+		if err := n.refuseReplacement(child); err != nil {
+			return err
+		}
 		if c.Component.DryRun() {
 			return c.checkReplacement(child, n.deployed)
 		}

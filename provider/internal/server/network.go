@@ -16,6 +16,8 @@ type Network struct {
 	Subnet           input.Value[neutron.Subnet]
 	FloatingIP       input.Value[neutron.FloatingIP]
 	SecurityGroupIDs input.Value[[]string]
+	// Moved has the resources that become children in this run, by the children's logical names.
+	Moved map[string]Moved
 
 	// Mark is in the description of what the component creates, and of nothing else. [Cloud.FindNetwork] draws one if it is absent.
 	Mark input.Value[string]
@@ -24,6 +26,8 @@ type Network struct {
 	// mayLackMark says that the component's resources may be older than their mark.
 	mayLackMark bool
 	deployed    deployed
+	// newAddress says that the state's floating IP is to be replaced by one from another external network.
+	newAddress bool
 }
 
 // CreatesRouter tells whether the component has a router of its own.
@@ -72,6 +76,11 @@ func (c Cloud) FindNetwork(args *CommonArgs, n *Network, defaultExternal func() 
 	n.SecurityGroupIDs = input.Derive(Sorted(groupIDs), groups...)
 	if c.Component != nil && c.Session != nil {
 		c.checkChanges(args, n, problems)
+	}
+	if c.Component != nil {
+		var err error
+		n.newAddress, err = c.leavesNetwork(n)
+		problems.Add("", err)
 	}
 }
 
