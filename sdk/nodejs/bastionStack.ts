@@ -143,6 +143,7 @@ export class BastionStack extends pulumi.ComponentResource {
             resourceInputs["hostKeyGeneration"] = args?.hostKeyGeneration;
             resourceInputs["image"] = args?.image;
             resourceInputs["liveAccess"] = args?.liveAccess;
+            resourceInputs["movedFrom"] = args?.movedFrom;
             resourceInputs["namePrefix"] = args?.namePrefix;
             resourceInputs["privateIp"] = args?.privateIp;
             resourceInputs["readyTimeout"] = (args?.readyTimeout) ?? "20m";
@@ -292,6 +293,10 @@ export interface BastionStackArgs {
      * Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
      */
     liveAccess?: boolean;
+    /**
+     * The Pulumi name or URN of the hand-written `openstack.compute.Instance` that this bastion takes the place of. Its floating IP, network, subnet and router become the bastion's, except those that `floatingIp`, `subnet` or `router` name. It does nothing once that server has left the stack.
+     */
+    movedFrom?: string;
     /**
      * The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
      */

@@ -140,6 +140,8 @@ type bastionStackArgs struct {
 	Image string `pulumi:"image"`
 	// Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
 	LiveAccess *bool `pulumi:"liveAccess"`
+	// The Pulumi name or URN of the hand-written `openstack.compute.Instance` that this bastion takes the place of. Its floating IP, network, subnet and router become the bastion's, except those that `floatingIp`, `subnet` or `router` name. It does nothing once that server has left the stack.
+	MovedFrom *string `pulumi:"movedFrom"`
 	// The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
 	NamePrefix *string `pulumi:"namePrefix"`
 	// The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
@@ -222,6 +224,8 @@ type BastionStackArgs struct {
 	Image pulumi.StringInput
 	// Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
 	LiveAccess *bool
+	// The Pulumi name or URN of the hand-written `openstack.compute.Instance` that this bastion takes the place of. Its floating IP, network, subnet and router become the bastion's, except those that `floatingIp`, `subnet` or `router` name. It does nothing once that server has left the stack.
+	MovedFrom *string
 	// The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
 	NamePrefix pulumi.StringPtrInput
 	// The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.

@@ -41,6 +41,7 @@ class BastionStackArgs:
                  github_users: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  host_key_generation: pulumi.Input[Optional[_builtins.int]] = None,
                  live_access: Optional[_builtins.bool] = None,
+                 moved_from: Optional[_builtins.str] = None,
                  name_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  private_ip: pulumi.Input[Optional[_builtins.str]] = None,
                  ready_timeout: pulumi.Input[Optional[_builtins.str]] = None,
@@ -83,6 +84,7 @@ class BastionStackArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] github_users: GitHub users whose keys log in as the administrator. A key that is removed there goes with the next update; one that is added waits until `generation` or the list of users changes.
         :param pulumi.Input[_builtins.int] host_key_generation: Change this number to replace the server and its host key.
         :param _builtins.bool live_access: Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
+        :param _builtins.str moved_from: The Pulumi name or URN of the hand-written `openstack.compute.Instance` that this bastion takes the place of. Its floating IP, network, subnet and router become the bastion's, except those that `floatingIp`, `subnet` or `router` name. It does nothing once that server has left the stack.
         :param pulumi.Input[_builtins.str] name_prefix: The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
         :param pulumi.Input[_builtins.str] private_ip: The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
         :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for that report, including the time that `userData` takes.
@@ -145,6 +147,8 @@ class BastionStackArgs:
             pulumi.set(__self__, "host_key_generation", host_key_generation)
         if live_access is not None:
             pulumi.set(__self__, "live_access", live_access)
+        if moved_from is not None:
+            pulumi.set(__self__, "moved_from", moved_from)
         if name_prefix is not None:
             pulumi.set(__self__, "name_prefix", name_prefix)
         if private_ip is not None:
@@ -441,6 +445,18 @@ class BastionStackArgs:
         pulumi.set(self, "live_access", value)
 
     @_builtins.property
+    @pulumi.getter(name="movedFrom")
+    def moved_from(self) -> Optional[_builtins.str]:
+        """
+        The Pulumi name or URN of the hand-written `openstack.compute.Instance` that this bastion takes the place of. Its floating IP, network, subnet and router become the bastion's, except those that `floatingIp`, `subnet` or `router` name. It does nothing once that server has left the stack.
+        """
+        return pulumi.get(self, "moved_from")
+
+    @moved_from.setter
+    def moved_from(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "moved_from", value)
+
+    @_builtins.property
     @pulumi.getter(name="namePrefix")
     def name_prefix(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
@@ -684,6 +700,7 @@ class BastionStack(pulumi.ComponentResource):
                  host_key_generation: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
                  live_access: Optional[_builtins.bool] = None,
+                 moved_from: Optional[_builtins.str] = None,
                  name_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  private_ip: pulumi.Input[Optional[_builtins.str]] = None,
                  ready_timeout: pulumi.Input[Optional[_builtins.str]] = None,
@@ -729,6 +746,7 @@ class BastionStack(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.int] host_key_generation: Change this number to replace the server and its host key.
         :param pulumi.Input[_builtins.str] image: The server's image, by name or ID. It must run cloud-init. Changing it replaces the server; a new build under the same name does not.
         :param _builtins.bool live_access: Change accounts, keys and limits on the running server, so that other people's sessions stay open. Taking away sudo, or a key that has it, still replaces the server, and so does turning this on or off. It needs the metadata service and the console log, and waits for the server whatever `waitForReady` says.
+        :param _builtins.str moved_from: The Pulumi name or URN of the hand-written `openstack.compute.Instance` that this bastion takes the place of. Its floating IP, network, subnet and router become the bastion's, except those that `floatingIp`, `subnet` or `router` name. It does nothing once that server has left the stack.
         :param pulumi.Input[_builtins.str] name_prefix: The server's name in OpenStack, and the start of the other resources' names. Default: `<project>-<stack>-<name>`.
         :param pulumi.Input[_builtins.str] private_ip: The bastion's address in its subnet. Another address replaces the server. Default: Neutron chooses.
         :param pulumi.Input[_builtins.str] ready_timeout: How long to wait for that report, including the time that `userData` takes.
@@ -793,6 +811,7 @@ class BastionStack(pulumi.ComponentResource):
                  host_key_generation: pulumi.Input[Optional[_builtins.int]] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
                  live_access: Optional[_builtins.bool] = None,
+                 moved_from: Optional[_builtins.str] = None,
                  name_prefix: pulumi.Input[Optional[_builtins.str]] = None,
                  private_ip: pulumi.Input[Optional[_builtins.str]] = None,
                  ready_timeout: pulumi.Input[Optional[_builtins.str]] = None,
@@ -853,6 +872,7 @@ class BastionStack(pulumi.ComponentResource):
                 raise TypeError("Missing required property 'image'")
             __props__.__dict__["image"] = image
             __props__.__dict__["live_access"] = live_access
+            __props__.__dict__["moved_from"] = moved_from
             __props__.__dict__["name_prefix"] = name_prefix
             __props__.__dict__["private_ip"] = private_ip
             if ready_timeout is None:
