@@ -1,12 +1,9 @@
 name: redis-operator
-description: An operator in bash that keeps a Deployment for each Redis object
 runtime: yaml
-
 config:
   namespace:
     type: string
     default: redis
-
 resources:
   redis-operator:
     type: openstackx:ShellOperator
@@ -21,7 +18,6 @@ resources:
       rules:
         - resources: [deployments]
           verbs: [create, patch, delete]
-
 outputs:
   namespace: ${redis-operator.namespace}
   serviceAccountName: ${redis-operator.serviceAccountName}

@@ -1,3 +1,5 @@
+from typing import Any
+
 import pulumi
 import pulumi_openstack as openstack
 import pulumi_openstackx as openstackx
@@ -5,7 +7,7 @@ import pulumi_openstackx as openstackx
 config = pulumi.Config()
 
 
-def person(name, **settings):
+def person(name: str, **settings: Any) -> openstackx.BastionUserArgs:
     return openstackx.BastionUserArgs(name=name.lower(), github_user=name, **settings)
 
 

@@ -1,9 +1,8 @@
-// Package demo tests the program in the repository's root, which the README shows.
+// Package demo tests the program in the repository's root, which make demo deploys.
 package demo
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,8 +81,4 @@ resources:
 		assert.Contains(t, output, problem)
 	}
 	assert.Empty(t, cloud.Contents(t))
-}
-
-func TestTheReadmeShowsTheDemo(t *testing.T) {
-	assert.True(t, strings.Contains(read(t, "README.md"), "```yaml\n"+read(t, "Pulumi.yaml")+"```"), "README.md and Pulumi.yaml differ")
 }

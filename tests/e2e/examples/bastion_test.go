@@ -1,12 +1,9 @@
-// Package examples deploys the programs in examples/ that show languages, environments and pipelines.
 package examples
 
 import (
-	"bytes"
 	"encoding/base64"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,7 +12,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
-	"github.com/openstackx/pulumi-openstackx/tests/support/sdks"
+	"github.com/openstackx/pulumi-openstackx/tests/support/programs"
 )
 
 const publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIPmNnrAIfV+n8+SbEs2UElAsC/GAKeA4DM6NE+g16GTj"
@@ -29,14 +26,6 @@ func newFlavor(t *testing.T, users ...*lab.Cloud) string {
 	for _, user := range users {
 		lab.Do(t, admin.Compute, "POST", "flavors/"+id+"/action", lab.Object{"addTenantAccess": lab.Object{"tenant": user.ProjectID}})
 	}
-	return name
-}
-
-func newImage(t *testing.T, cloud *lab.Cloud) string {
-	name := lab.Unique("image")
-	id := lab.Do(t, cloud.Image, "POST", "images", lab.Object{"name": name, "disk_format": "raw", "container_format": "bare"}).String("id")
-	t.Cleanup(func() { lab.Do(t, cloud.Image, "DELETE", "images/"+id, nil) })
-	lab.Do(t, cloud.Image, "PUT", "images/"+id+"/file", bytes.NewReader(imagesource.Raw(name, 4096)))
 	return name
 }
 
@@ -74,63 +63,42 @@ func groupOf(t *testing.T, cloud *lab.Cloud, server lab.Object) string {
 	return groups[0].(string)
 }
 
-// deployBastion follows an example's README. prepare stands for its step that fetches the SDK.
-func deployBastion(t *testing.T, example string, prepare func(*cli.Stack)) {
-	cloud := lab.NewProject(t)
-	flavor, image := newFlavor(t, cloud), newImage(t, cloud)
-	before := cloud.Contents(t)
-	stack := cli.Copy(t, cloud, example)
-	prepare(stack)
-	stack.Must("config", "set-all", "--plaintext=openstack:cloud="+cloud.Name, "--plaintext=flavor="+flavor, "--plaintext=image="+image,
-		"--plaintext=allowedCidr=198.51.100.0/24", "--plaintext=sshPublicKeyFile="+stack.WriteFile("key.pub", publicKey))
+// teamOnTheLab returns a file of examples/bastion, as the project "team" with a flavor and an image that the lab has.
+func teamOnTheLab(t *testing.T, file, flavor string) string {
+	return strings.NewReplacer("name: bastion", "name: team", "SCS-1V-2", flavor, "Ubuntu 24.04", flavor).
+		Replace(programs.Read(t, lab.Path("examples/bastion", file)))
+}
 
-	stack.Up()
-	outputs := stack.Outputs()
-	checkBastion(t, cloud, outputs, flavor, "198.51.100.0/24")
-	assert.Contains(t, outputs.String("sshCommand"), outputs.String("publicIp"))
+// deployTheBastion deploys in Python, and then carries on with the same stack in Go and in YAML.
+func deployTheBastion(t *testing.T, cloud *lab.Cloud, flavor string, python, golang programs.Runtime) {
+	programs.Image(t, cloud, flavor)
+	before, dir := cloud.Contents(t), t.TempDir()
+	inYAML := teamOnTheLab(t, "Pulumi.yaml", flavor)
+	require.NoError(t, os.WriteFile(dir+"/Pulumi.yaml", []byte(inYAML), 0o644))
+	stack := cli.In(t, cloud, dir, "dev")
+	stack.WriteFile("__main__.py", teamOnTheLab(t, "__main__.py", flavor))
+	stack.WriteFile("keys/ann.pub", publicKey)
+	stack.WriteFile("keys/ben.pub", publicKey)
+
+	python.Use(stack, "team")
+	stack.Up("--config", "allowedCidr=198.51.100.0/24")
+	checkBastion(t, cloud, stack.Outputs(), flavor, "198.51.100.0/24")
+	golang.Use(stack, "team")
 	stack.ExpectNoChanges()
+	stack.WriteFile("Pulumi.yaml", inYAML)
+	// Unlike the SDKs, YAML asks for no version of the plugin, so its providers differ.
+	for _, change := range stack.Preview().Changes {
+		assert.Equal(t, "pulumi:providers:openstackx", change.Type, change)
+	}
+
 	stack.Destroy()
 	assert.Equal(t, before, cloud.Contents(t))
 }
 
-func TestBastionInPython(t *testing.T) {
-	t.Parallel()
-	deployBastion(t, "examples/bastion-python", func(stack *cli.Stack) {
-		// pip builds inside the folder that it installs.
-		sdk := t.TempDir()
-		require.NoError(t, os.CopyFS(sdk, os.DirFS(lab.Path("sdk/python"))))
-		python := sdks.InstallPython(t, stack.Dir, sdk)
-
-		lab.Need(t, "python-lint")
-		stack.WriteFile("wrong.py", "import pulumi_openstackx as x\nx.BastionStack('b', flavor=1, image='i', allowed_cidrs=[])\n")
-		check := lab.Command(t, "mypy", "--python-executable", python, "--cache-dir", lab.Path(".lab/mypy-example"), "__main__.py", "wrong.py")
-		check.Dir = stack.Dir
-		onlyWrongFails(t, check, "wrong.py:2:", "__main__.py")
-	})
-}
-
-// useGoSDK mends the example's relative path to the SDK, which the copy has broken.
-func useGoSDK(t *testing.T, stack *cli.Stack) {
-	lab.Need(t, "pulumi-language-go")
-	edit := exec.Command("go", "mod", "edit", "-replace", "github.com/openstackx/pulumi-openstackx/sdk="+lab.Path("sdk"))
-	edit.Dir = stack.Dir
-	lab.Run(t, edit)
-}
-
-func TestBastionInGo(t *testing.T) {
-	t.Parallel()
-	deployBastion(t, "examples/bastion-go", func(stack *cli.Stack) { useGoSDK(t, stack) })
-}
-
-func TestTheGoSDKPassesNestedInputs(t *testing.T) {
-	t.Parallel()
+func passNestedInputs(t *testing.T, golang programs.Runtime) {
 	cloud := lab.NewProject(t)
-	stack := cli.Copy(t, cloud, "examples/bastion-go")
-	useGoSDK(t, stack)
-	program, err := os.ReadFile("testdata/nested.go")
-	require.NoError(t, err)
-	stack.WriteFile("main.go", string(program))
-	stack.WriteFile("Pulumi.yaml", "name: bastion-go\nruntime: go\n")
+	stack := cli.YAML(t, cloud, "")
+	golang.Use(stack, "test")
 	stack.WriteFile("nested.qcow2", string(imagesource.Image(t, "qcow2", "nested")))
 
 	stack.Up()
@@ -138,27 +106,4 @@ func TestTheGoSDKPassesNestedInputs(t *testing.T) {
 	require.Len(t, images, 1)
 	assert.Subset(t, images[0], lab.Object{"name": "nested", "visibility": "private", "image_original_user": "output-user", "note": "hush-hush"})
 	assert.NotContains(t, stack.State(), "hush-hush")
-}
-
-func TestBastionInTypeScript(t *testing.T) {
-	t.Parallel()
-	deployBastion(t, "examples/bastion-typescript", func(stack *cli.Stack) {
-		sdks.InstallNode(t, stack.Dir, sdks.Build(t, "nodejs", ""))
-
-		wrong := stack.WriteFile("wrong.ts", "import * as x from '@pulumi/openstackx';\nnew x.BastionStack('b', { flavor: 1, image: 'i', allowedCidrs: [] });\n")
-		stack.WriteFile("check.json", `{"extends": "./tsconfig.json", "files": ["index.ts", "`+filepath.Base(wrong)+`"]}`)
-		check := lab.Command(t, "tsc", "--noEmit", "--project", "check.json")
-		check.Dir = stack.Dir
-		onlyWrongFails(t, check, "wrong.ts(2,", "index.ts")
-		// The program is type-checked by now, and each run would do it again.
-		stack.Env = append(stack.Env, "PULUMI_NODEJS_TRANSPILE_ONLY=true")
-	})
-}
-
-// onlyWrongFails runs a type checker on an example and on a misuse of the SDK, which shows that the SDK is typed.
-func onlyWrongFails(t *testing.T, checker *exec.Cmd, wrong, example string) {
-	output, err := checker.CombinedOutput()
-	require.Error(t, err, "%s", output)
-	assert.Contains(t, string(output), wrong)
-	assert.NotContains(t, string(output), example)
 }

@@ -18,6 +18,10 @@ func TestTheExampleCreatesTheStandardFlavors(t *testing.T) {
 	lab.Exclusive(t, "scs-flavors")
 	proxy := faultproxy.New(t, lab.Admin(t))
 	stack := cli.Copy(t, proxy.Cloud, "examples/flavors")
+	stack.Adapt("Pulumi.yaml", "outputs:\n", `outputs:
+  promise:
+    fn::invoke: {function: "openstackx:parseFlavorName", arguments: {name: SCS-8C-32-2x200p_z4h}}
+`)
 
 	assert.Len(t, stack.Preview().Ops(":Flavor"), 33)
 	assert.Empty(t, proxy.Requests(faultproxy.Match{Writes: true}), "a preview changes nothing")

@@ -35,13 +35,13 @@ func TestTheExampleBehindABastion(t *testing.T) {
 	require.NoError(t, err)
 	line := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
 	stack := cli.Copy(t, project, "examples/kubeadm")
-	stack.Must("config", "set-all", "--plaintext", "flavor="+releasedFlavor(t, project),
-		"--plaintext", "myAddress=198.51.100.7", "--plaintext", "sshPublicKey="+line, "--plaintext", "waitForReady=false")
+	stack.Adapt("Pulumi.yaml", "SCS-2V-4-20s", releasedFlavor(t, project), "outputs:", "      waitForReady: false\noutputs:")
+	stack.Must("config", "set-all", "--plaintext", "myAddress=198.51.100.7", "--plaintext", "sshPublicKey="+line)
 	preview := stack.Preview("--diff", "--show-secrets")
 	assert.Equal(t, slices.Repeat([]string{"create"}, 6), preview.Ops(":Instance"))
 	assert.NotContains(t, preview.Output, "example.org", "no placeholder is a default")
 	// The released state has this name.
-	stack.Must("config", "set", "endpoint", "api.cluster.example.org")
+	stack.Adapt("Pulumi.yaml", "outputs:", "      endpoint: api.cluster.example.org\noutputs:")
 	stack.Up()
 
 	outputs, servers, prefix := stack.Outputs(), kubeadmrig.ServerIDs(t, project), stack.Name+"-cluster-"

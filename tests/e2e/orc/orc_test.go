@@ -29,8 +29,10 @@ func TestOrc(t *testing.T) {
 	installer, err := os.ReadFile(orcrig.Manifest())
 	require.NoError(t, err)
 	stack.WriteFile("install.yaml", string(installer))
-	stack.Must("config", "set-all", "--plaintext", "manifest=install.yaml",
-		"--plaintext", "imageUrl="+source.Put("/cirros-0.6.3-x86_64-disk.img", disk), "--plaintext", "imageChecksum=sha256:"+imagesource.SHA256(disk))
+	stack.Adapt("Pulumi.yaml", "credentialGeneration: 1\n", "credentialGeneration: 1\n      manifest: install.yaml\n",
+		"https://github.com/cirros-dev/cirros/releases/download/0.6.3/cirros-0.6.3-x86_64-disk.img", source.Put("/cirros-0.6.3-x86_64-disk.img", disk),
+		"7d6355852aeb6dbcd191bcda7cd74f1536cfe5cbf8a10495a7283a8396e4b75b", imagesource.SHA256(disk),
+		"outputs:\n", "outputs:\n  credentialsRef: ${orc.credentialsRef}\n")
 	var printed strings.Builder
 	secrets := []string{cloud.Password, "proxy-password"}
 	step := func(name string, run func(*testing.T, *cli.Stack)) {
@@ -86,7 +88,7 @@ func TestOrc(t *testing.T) {
 	step("a rotation keeps both IDs, and proxy, image and scheduling reach the controller", func(t *testing.T, stack *cli.Stack) {
 		program, err := os.ReadFile(filepath.Join(stack.Dir, "Pulumi.yaml"))
 		require.NoError(t, err)
-		stack.WriteFile("Pulumi.yaml", strings.Replace(string(program), "      credentialGeneration: ${credentialGeneration}\n", `
+		stack.WriteFile("Pulumi.yaml", strings.Replace(string(program), "      credentialGeneration: 1\n", `
       credentialGeneration: 2
       controllerImage: mirror.example.org/openstack-resource-controller:v2.6.0
       nodeSelector: {kubernetes.io/os: linux}

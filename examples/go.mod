@@ -1,4 +1,4 @@
-module bastion-go
+module examples
 
 go 1.26.8
 
@@ -118,4 +118,4 @@ require (
 	lukechampine.com/frand v1.5.1 // indirect
 )
 
-replace github.com/openstackx/pulumi-openstackx/sdk => ../../sdk
+replace github.com/openstackx/pulumi-openstackx/sdk => ../sdk

@@ -1,4 +1,4 @@
-package demo
+package manual
 
 import (
 	"fmt"
