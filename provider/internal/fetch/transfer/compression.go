@@ -13,9 +13,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/xz"
 )
 
 // Compression is how a source is compressed. A transfer detects it from the data, never from the name.
@@ -79,7 +79,7 @@ func detectCompression(head []byte) Compression {
 	switch {
 	case hasAt(head, 0, gzipMagic):
 		return Gzip
-	case hasAt(head, 0, xz.Magic):
+	case hasAt(head, 0, "\xfd7zXZ\x00"):
 		return XZ
 	case hasAt(head, 0, "BZh") && (hasAt(head, 4, "1AY&SY") || hasAt(head, 4, "\x17rE8P\x90")):
 		return Bzip2
@@ -98,7 +98,7 @@ func unpack(compression Compression, packed io.Reader, verified bool, read func(
 	// The decoders have fast paths for a bufio.Reader, and read no further in it than they need.
 	in := bufio.NewReaderSize(packed, 32<<10)
 	err := decode(compression, in, verified, read)
-	if errors.Is(err, xz.ErrWindowTooLarge) ||
+	if errors.Is(err, xz.ErrMemlimit) ||
 		errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		return unsupported("the %s data needs a window above the limit of %s; compress it again at a standard level",
 			compression, formatBytes(maxWindow))
@@ -116,7 +116,11 @@ func decode(compression Compression, in *bufio.Reader, verified bool, read func(
 		member.Multistream(false)
 		return read(&gzipMembers{in: in, member: member, verified: verified})
 	case XZ:
-		return read(xz.NewReader(in, maxWindow))
+		decoder, err := xz.NewReader(in, maxWindow)
+		if err != nil {
+			return err
+		}
+		return read(decoder)
 	case Bzip2:
 		return read(&bzip2Streams{in: in, decoder: bzip2.NewReader(in), verified: verified})
 	case Zstd:
@@ -193,7 +197,7 @@ func damagedError(compression Compression, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, xz.ErrBuf):
 		return fmt.Errorf("the %s data is truncated; use another mirror or a complete copy of the file", compression)
 	}
 	return fmt.Errorf("the %s data is damaged (%w); use another mirror or an intact copy of the file", compression, err)

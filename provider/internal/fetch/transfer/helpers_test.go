@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/mikelolasagasti/xz"
 	"github.com/stretchr/testify/require"
 
-	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/xz"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 )
 
@@ -74,7 +74,9 @@ func fixture(t testing.TB, name string) []byte {
 
 // qemuImage returns an image of 6 MiB that qemu-img made.
 func qemuImage(t testing.TB, name string) []byte {
-	data, err := io.ReadAll(xz.NewReader(bytes.NewReader(fixture(t, name+".xz")), maxWindow))
+	decoder, err := xz.NewReader(bytes.NewReader(fixture(t, name+".xz")), 0)
+	require.NoError(t, err)
+	data, err := io.ReadAll(decoder)
 	require.NoError(t, err)
 	return data
 }
