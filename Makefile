@@ -64,7 +64,7 @@ e2e: lab-guests ## Run the end-to-end tests
 test-long: lab-guests ## Run the long tests: booted guests, the upgrade, kills, large catalogs and images
 	$(GO) test -count=1 -timeout 3h -p 1 ./tests/long/...
 
-bench: lab-up ## Time us beside the alternatives
+bench: lab-guests ## Time us beside the alternatives
 	$(GO) run ./tests/bench $(BENCH_FLAGS)
 
 # It needs the Internet, so it is no part of make test.
