@@ -11,6 +11,7 @@ import (
 func build(c *component.Context, p *plan, outputs *ImageCatalog) error {
 	current, builds := currentImages{}, history{}
 	outputs.OrcObjects = pulumi.StringMap{}
+	c.Summarise(func(s *component.Summary) { summarise(c, s) })
 	var err error
 	switch p.backend {
 	case stockBackend:

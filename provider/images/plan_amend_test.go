@@ -123,3 +123,23 @@ func TestWhichEntriesTheCatalogsSettingsReach(t *testing.T) {
 	}
 	assert.Contains(t, warningsOf(t, time.Now(), "maxAgeDays: 30, "+withFile("checksum: DIGEST")), "maxAgeDays: has no effect")
 }
+
+func TestEveryKindOfEntryCanBePinnedRejectedAndEnded(t *testing.T) {
+	const choice = "pinVersion: 20261101, rejectVersions: [20261210], endOfLife: '2027-06-01T00:00:00Z'"
+	entries := entriesOf(t, fmt.Sprintf("standard: mandatory, osismFiles: [defs.yml], only: [Rolling], maxAgeDays: 7, images: "+
+		"[{name: Ubuntu 24.04, %[1]s}, {name: Rolling, %[1]s}, {name: Ours, preset: debian-13, %[1]s}]", choice))
+	require.Len(t, entries, 3)
+	for name, e := range entries {
+		assert.Equal(t, []string{"20261101", "20261210", "2027-06-01"}, []string{e.PinVersion.V, e.RejectVersions.V[0], e.EndOfLife.V}, name)
+		assert.False(t, e.MaxAgeDays.Set, "a pinned build is old on purpose")
+	}
+}
+
+func TestACopyingCatalogReadsNoSource(t *testing.T) {
+	entries := entriesOf(t, "copyFrom: {region: r}, standard: mandatory, osismFiles: [defs.yml], only: [Rolling], images: [{name: Bare}]")
+	require.Len(t, entries, 3)
+	for name, e := range entries {
+		require.Len(t, e.Versions, 1, name)
+		assert.False(t, e.Versions[0].location().Set || e.Versions[0].ChecksumsURL.Set || e.DiskFormat.Set, name)
+	}
+}

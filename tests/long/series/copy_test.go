@@ -3,6 +3,7 @@ package series
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,7 +30,7 @@ func TestTwoRegionsInOneProgramPublishAndRejectTogether(t *testing.T) {
 	two, stack := seriesrig.InRegionTwo(t, one), cli.YAML(t, one, "")
 	stack.Env = append(stack.Env, "PULUMI_EXPERIMENTAL=true")
 	const name = "a|b <i>"
-	deploy := func(more string) string {
+	deploy := func(more string) (summary []string) {
 		stack.Program(fmt.Sprintf(`resources:
   one:
     type: openstackx:ImageCatalog
@@ -45,14 +46,14 @@ func TestTwoRegionsInOneProgramPublishAndRejectTogether(t *testing.T) {
     options: {dependsOn: ["${one}"]}
 outputs: {history: "${two.history}", report: "${two.report}"}
 `, name, mirror.URL("disk.img"), mirror.URL("SUMS"), more))
-		preview := stack.Preview("--save-plan", "plan.json").Output
+		summary = stack.Preview("--save-plan", "plan.json").Summary()
 		stack.Up("--plan", "plan.json")
 		assert.Equal(t, seriesrig.IDs(t, one), seriesrig.IDs(t, two))
-		return preview
+		return summary
 	}
 
 	publish(mirror, 1)
-	deploy("")
+	assert.Equal(t, []string{"[create] one: Publishes the image a|b <i>.", "[create] two: Publishes the image a|b <i>."}, slices.Sorted(slices.Values(deploy(""))))
 	seriesrig.CheckName(t, two, name, seriesrig.Disk(1))
 	assert.EqualValues(t, len(seriesrig.Disk(1)), mirror.Sent("disk.img"), "the publisher is asked once")
 	copied := seriesrig.Images(t, two, name)[0]
@@ -60,18 +61,22 @@ outputs: {history: "${two.history}", report: "${two.report}"}
 	assert.NotContains(t, copied, "internal")
 
 	publish(mirror, 2)
-	deploy("")
+	assert.Contains(t, deploy(""), "[update] one: Publishes a new build of the image a|b <i> under a new ID, and retires the present one.")
 	seriesrig.CheckName(t, two, name, seriesrig.Disk(2))
 
 	mirror.Reset()
-	deploy("rejectVersions: [20260302], endOfLife: 2999-01-01")
+	assert.Subset(t, deploy("rejectVersions: [20260302], endOfLife: 2999-01-01"), []string{
+		"[update] one: Rejects and hides the build 20260302 of a|b <i>.",
+		"[update] one: Makes the build 20260301 of a|b <i> current, with no transfer.",
+		"[update] two: May publish or delete builds of the image a|b <i>: that depends on what is not known yet.",
+	})
 	assert.Zero(t, mirror.Sent("disk.img"))
 	for _, region := range []*lab.Cloud{one, two} {
 		assert.Equal(t, []string{"=20260301", "20260302=20260302"}, seriesrig.Layout(t, region, name))
 		assert.Equal(t, true, seriesrig.Images(t, region, name)[1]["os_hidden"])
 	}
 	assert.Equal(t, "2999-01-01", seriesrig.Images(t, one, name)[0]["provided_until"])
-	stack.ExpectNoChanges()
+	stack.ExpectSettled()
 
 	outputs := stack.Outputs()
 	builds := outputs.Object("history").Objects(name)
@@ -125,7 +130,7 @@ func TestACopyNeedsNoPublisherAndOutlastsItsSource(t *testing.T) {
 	assert.Empty(t, proxy.Requests(faultproxy.Match{Service: reads[0].Service, Writes: true}), "the source is only read")
 
 	declare(30)
-	stack.ExpectNoChanges() // no build is old enough, so the one that is here stays
+	stack.ExpectSettled() // no build is old enough, so the one that is here stays
 
 	declare(0)
 	stack.Up()
@@ -165,7 +170,7 @@ func TestWithNoGoodBuildTheNameIsEmptyAndAnEndOfLifeEndsIt(t *testing.T) {
 	state := strings.ReplaceAll(stack.Must("stack", "export", "--show-secrets").Stdout, today.AddDate(0, 0, 2).Format(time.DateOnly), past)
 	stack.Must("stack", "import", "--file", stack.WriteFile("state.json", state))
 	declare("rejectVersions", []string{"20260301"}, "endOfLife", past)
-	assert.Contains(t, stack.Fail("preview", "--expect-no-changes"), "will delete the expired")
+	assert.Contains(t, stack.Fail("preview", "--expect-no-changes"), "[delete] cat: Deletes the expired build 20260302 of image.")
 	stack.Up()
 	assert.Empty(t, seriesrig.IDs(t, cloud))
 	stack.ExpectNoChanges()

@@ -53,7 +53,7 @@ func (w *walk) observeImages(seen *observation) (ids []string) {
 	) {
 		ids = append(ids, image.String("id"))
 		series, _, dated := strings.Cut(image.String("name"), " ")
-		if !dated && image["status"] == "active" && image["os_hidden"] == false {
+		if !dated && series != nightlyName && image["status"] == "active" && image["os_hidden"] == false {
 			seen.names = append(seen.names, "image "+series)
 			seen.hashes[series] = image.String("os_hash_value")
 		}

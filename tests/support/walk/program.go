@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
@@ -18,6 +19,10 @@ func (w *walk) declare(brokenNeighbour bool) {
 	for _, catalog := range catalogs {
 		resources["images-"+catalog] = adopting("ImageCatalog", "images", w.model.images, catalog, w.image)
 		resources["flavors-"+catalog] = adopting("FlavorCatalog", "flavors", w.model.flavors, catalog, w.flavor)
+	}
+	if w.nightly != nil {
+		w.nightly.declare(w.source, resources)
+		w.proxy.Inject(faultproxy.Console("host login: "))
 	}
 	if brokenNeighbour {
 		missing := lab.Object{"name": "missing", "url": w.source.URL("/missing.raw"), "checksum": "sha256:" + imagesource.SHA256(nil)}

@@ -28,16 +28,23 @@ type walk struct {
 	flavorPrefix  string
 	published     map[string]int
 
+	seed  uint64
 	model model
+	// nightly is nil unless [WithNightly] was given.
+	nightly *nightly
 	// kept are the names that every program since the last clean run has had, and allowed is the access that any has given.
 	kept, allowed []string
 }
 
 // Run walks. The seed decides the edits and faults, but not which of the engine's parallel requests a fault strikes.
-func Run(t *testing.T, seed uint64, steps int) {
+func Run(t *testing.T, seed uint64, steps int, options ...func(*walk)) {
 	w := &walk{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), cloud: lab.NewProject(t, "admin"), tenant: lab.NewProject(t),
 		source: imagesource.New(t), flavorPrefix: lab.Unique("walk") + "-", published: map[string]int{}, model: firstModel(),
+		seed: seed,
+	}
+	for _, option := range options {
+		option(w)
 	}
 	w.proxy = faultproxy.New(t, w.cloud)
 	w.stack = cli.YAML(t, w.proxy.Cloud, "")
@@ -58,6 +65,9 @@ func Run(t *testing.T, seed uint64, steps int) {
 	w.stack.ExpectNoChanges()
 	w.stack.Destroy()
 	require.Empty(t, w.observe().names)
+	if w.nightly != nil {
+		require.Empty(t, seriesrig.IDs(t, w.nightly.two))
+	}
 	require.Empty(t, w.cloud.Contents(t))
 }
 
@@ -66,6 +76,9 @@ func (w *walk) edit(step int) {
 		var change string
 		w.model, change = w.model.edited(w.random, step)
 		w.t.Logf("step %d: %s", step, change)
+	}
+	if w.nightly != nil {
+		w.t.Logf("step %d: the nightly image %s, and %s", step, w.nightly.edit(), w.nightly.edit())
 	}
 	names := w.model.names()
 	w.kept = slices.DeleteFunc(w.kept, func(name string) bool { return !slices.Contains(names, name) })
@@ -139,6 +152,9 @@ func (w *walk) requireModel() {
 	}
 	for name, e := range w.model.flavors {
 		require.Equal(w.t, e.ram(), seen.rams[name], "the size of %s", name)
+	}
+	if w.nightly != nil {
+		w.requireNightly()
 	}
 	w.kept, w.allowed = w.model.names(), w.model.access()
 }
