@@ -116,9 +116,6 @@ func (p *plan) awaitSeries(c *component.Context, children []seriesChild, current
 		fields, _ := image.Value.(map[string]string)
 		hasImage := !image.Known || fields["id"] != ""
 		builds[e.Name] = input.Derive(buildsOf(images.V, fields["id"]), images)
-		if c.DryRun() {
-			p.forecast(e.Name, images.V)
-		}
 		isRejected := slices.ContainsFunc(images.V, func(image series.Image) bool { return image.State == series.Rejected })
 		text, _ := failure.Value.(string)
 		if strings.Contains(text, "checksum mismatch") {

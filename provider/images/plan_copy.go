@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/images/series"
@@ -53,22 +51,31 @@ func (p *plan) resolveCopies(c *component.Context, now time.Time) {
 	for _, image := range images {
 		byName[series.NameOf(image)] = append(byName[series.NameOf(image)], image)
 	}
+	var waiting []string
 	for i := range p.entries {
 		e := &p.entries[i]
 		if e.Frozen {
 			continue
 		}
 		found, members := source, series.Members(byName[e.Name], e.Name)
-		switch wanted := (series.Wanted{Name: e.Name, Pin: e.PinVersion.V, Rejected: e.RejectVersions.V, MinAgeDays: from.MinAgeDays.V}); {
+		wanted := series.Wanted{Name: e.Name, Pin: e.PinVersion.V, Rejected: e.RejectVersions.V, MinAgeDays: from.MinAgeDays.V}
+		switch {
 		case e.hasEnded(now):
 			found.Problem = ""
-		case !known, c.MayStillChange(input.Meta{}) && isAboutToChange(source, e.Name, members):
+		case !known, isAboutToChange(c, source, e.Name, members):
 			e.Copy = input.Unknown[series.Copy]()
 			continue
 		case source.Problem == "":
 			found = source.Choose(members, wanted, now)
 		}
 		e.Copy = input.Derive(found, from.Region, from.Project, from.MinAgeDays, from.KeepIDs, e.PinVersion, e.RejectVersions)
+		if found.Waiting != "" && wanted.MinAgeDays > 0 && wanted.Pin == "" {
+			waiting = append(waiting, e.Name)
+		}
+	}
+	if len(waiting) > 0 {
+		c.Warnf("copyFrom.minAgeDays: the source has no build of %s that is old enough, so none is copied. "+
+			"If this lasts, let the source keep more versions", component.List(waiting))
 	}
 }
 
@@ -122,24 +129,16 @@ func (p *plan) listSource(c *component.Context, source *series.Copy) (images []g
 	return images
 }
 
-// forecasts has, in a preview, each series as its catalog expects to leave it, or nil if that is not known. A catalog
-// that depends on its source is constructed after it, and Glance shows nothing of that yet.
-var forecasts sync.Map // forecastKey → []series.Image
-
-type forecastKey struct{ region, project, name string }
-
-func (p *plan) forecast(name string, images []series.Image) {
-	if p.session != nil {
-		forecasts.Store(forecastKey{p.session.Region, p.session.Token.Project.ID, name}, images)
+// isAboutToChange tells whether the update will find other builds at the source than this preview does, because a catalog
+// that comes first changes them.
+func isAboutToChange(c *component.Context, source series.Copy, name string, members []glance.Image) bool {
+	if !c.DryRun() || source.Problem != "" {
+		return false
 	}
-}
-
-// isAboutToChange tells whether the update will find other builds at the source than the preview does.
-func isAboutToChange(source series.Copy, name string, members []glance.Image) bool {
-	stored, found := forecasts.Load(forecastKey{source.Region, source.Project, name})
-	if !found {
-		return len(members) == 0 && source.Problem == "" // its catalog has another provider, or there is none
+	for _, planned := range component.PlannedChildren[series.Planned](c, series.Token, name) {
+		if planned.IsIn(source) {
+			return planned.Changes(members)
+		}
 	}
-	expected := stored.([]series.Image)
-	return expected == nil || source.Problem == "" && !slices.Equal(series.Standings(expected), series.Standings(series.Summarise(members)))
+	return len(members) == 0 && c.MayStillChange(input.Meta{})
 }

@@ -117,10 +117,10 @@ func (r *run) converge(ctx context.Context) error {
 // awaitsUpload tells whether the build that is to have the name is not in Glance yet.
 func (p plan) awaitsUpload() bool { return len(p.listed) > 0 && p.listed[0].missing }
 
-// dropRejected takes a rejected build out of use before a new one is transferred, which takes long and may fail.
+// dropRejected takes a rejected build out of use before a new one is transferred or tested, which takes long and may fail.
 func (r *run) dropRejected(ctx context.Context) error {
 	p := r.plan(r.images)
-	if !p.awaitsUpload() || !slices.ContainsFunc(p.past, func(slot slot) bool { return isRejected(slot.want) && !isRejected(slot.image) }) {
+	if !p.awaitsUpload() && !r.needsTest(p) || !slices.ContainsFunc(p.past, func(slot slot) bool { return isRejected(slot.want) && !isRejected(slot.image) }) {
 		return nil
 	}
 	return r.settleWithoutUploads(ctx)

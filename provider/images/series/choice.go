@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openstackx/pulumi-openstackx/provider/images/boottest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
@@ -124,6 +125,9 @@ func (s *series) choose(p plan, good, rejected []glance.Image) ([]Version, error
 	if len(all) == 0 {
 		return nil, nil
 	}
+	good = slices.DeleteFunc(slices.Clone(good), func(image glance.Image) bool {
+		return !image.HasData() || image.Properties[keyBootTest] == boottest.Failed && stateOf(image) != current
+	})
 	held := func(images []glance.Image, v Version) bool {
 		return slices.ContainsFunc(images, func(image glance.Image) bool { return s.holds(image, v) })
 	}
@@ -131,7 +135,6 @@ func (s *series) choose(p plan, good, rejected []glance.Image) ([]Version, error
 		isRejected := p.rejections.cover(v.identity()) || held(rejected, v) && !held(good, v)
 		return isRejected || v.copy != nil && v.copy.Build == nil || s.withoutUploads && !held(good, v)
 	})
-	good = slices.DeleteFunc(slices.Clone(good), func(image glance.Image) bool { return !image.HasData() })
 
 	// leading puts a version or an image first. A version without a label is only ever offered under the plain name.
 	leading := func(first Version, except int) []Version {

@@ -2,13 +2,10 @@ package series
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/fetch/transfer"
@@ -176,51 +173,31 @@ func sameCopy(was, is *Copy) bool {
 	return sameBuild && sameRejected && was.KeepID == is.KeepID
 }
 
-// A sourceImage is the image that an upload copies.
-type sourceImage struct {
-	glance.Image
-	client *glance.Client
+// Planned is a source's series as the same preview expects to leave it. What it does not know yet is empty.
+type Planned struct {
+	Owner       string `pulumi:"owner"`
+	OwnerRegion string `pulumi:"ownerRegion"`
+	Images      []struct {
+		ID    string `pulumi:"id"`
+		State string `pulumi:"state"`
+	} `pulumi:"images"`
 }
 
-// openCopy reads the source's image again, which shows that it is still the build that was chosen.
-func (s *series) openCopy(ctx context.Context, c *Copy) (*sourceImage, error) {
-	session, err := s.cloud.session.In(c.Region).ForReading(ctx, c.Project)
-	if err != nil {
-		return nil, err
-	}
-	client, err := glance.New(session)
-	if err != nil {
-		return nil, err
-	}
-	image, found, err := client.Get(ctx, c.Build.ID)
-	if err == nil && (!found || isRejected(image)) {
-		err = fmt.Errorf("the image %s in %s was deleted or rejected a moment ago; run the update again", c.Build.ID, c.Place())
-	}
-	return &sourceImage{image, client}, err
+// IsIn tells whether the series may be the one that c copies from.
+func (p Planned) IsIn(c Copy) bool {
+	return cmp.Or(p.Owner, c.Project) == c.Project && (c.Region == "" || cmp.Or(p.OwnerRegion, c.Region) == c.Region)
 }
 
-// read makes a request read the image, and verify it against the hash that the catalog saw.
-func (source *sourceImage) read(request *transfer.Request, c *Copy) {
-	request.Source, request.Format = fmt.Sprintf("the image %s in %s", source.ID, c.Place()), transfer.Format(c.Build.Format)
-	request.Checksum, _ = transfer.ParseDigest(c.Build.Hash)
-	request.Open = func(ctx context.Context) (io.ReadCloser, int64, error) {
-		data, err := source.client.Open(ctx, source.ID)
-		return data, source.Size, err
-	}
-}
-
-// describe gives a draft what the source says about the system on the disk, unless the inputs say it. A copy might not
-// boot without that. Other properties stay behind: they are promises of the source's operator, and may be secrets.
-func (source *sourceImage) describe(draft glance.Image) glance.Image {
-	for key, value := range source.Properties {
-		describes := strings.HasPrefix(key, "hw_") || slices.Contains([]string{
-			"architecture", "hypervisor_type", "image_description", "image_original_user", "img_config_drive", keyConverted,
-			"os_admin_user", "os_command_line", "os_distro", keyPurpose, "os_secure_boot", "os_type", "os_version",
-		}, key)
-		if _, set := draft.Properties[key]; describes && !set {
-			draft.Properties[key] = value
+// Changes compares all that decides which build a copy takes: the first image, and the state of each.
+func (p Planned) Changes(members []glance.Image) bool {
+	var planned, present []string
+	for _, image := range p.Images {
+		if image.State != Withheld {
+			planned = append(planned, image.ID+image.State)
 		}
 	}
-	draft.MinDisk, draft.MinRAM = cmp.Or(draft.MinDisk, source.MinDisk), cmp.Or(draft.MinRAM, source.MinRAM)
-	return draft
+	for _, image := range members {
+		present = append(present, image.ID+summarise(image, "").State)
+	}
+	return !sameSet(planned, present) || len(planned) > 0 && planned[0] != present[0]
 }

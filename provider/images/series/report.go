@@ -48,25 +48,6 @@ func summarise(image glance.Image, expiry string) Image {
 	return summary
 }
 
-// Summarise describes images as a series' state does.
-func Summarise(images []glance.Image) (all []Image) {
-	for _, image := range images {
-		all = append(all, summarise(image, ""))
-	}
-	return all
-}
-
-// Standings gives all that decides which of a series' images a copy takes: the first one, and the state of each.
-func Standings(images []Image) (standings []string) {
-	for _, image := range images {
-		if image.State != Withheld {
-			standings = append(standings, image.ID+image.State)
-		}
-	}
-	slices.Sort(standings[min(1, len(standings)):])
-	return standings
-}
-
 // reportOn describes the images that the series has, leaving out those that it would adopt.
 func (s *series) reportOn(images []glance.Image) report {
 	p := s.plan(slices.DeleteFunc(slices.Clone(images), func(image glance.Image) bool {

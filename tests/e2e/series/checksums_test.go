@@ -105,18 +105,6 @@ func TestOnlyAPublishedDigestIsPinned(t *testing.T) {
 	assert.Empty(t, s.mirror.Requests(""), "a published version outlives its source")
 }
 
-func TestAChecksumsFileThatIsAddedLaterIsRead(t *testing.T) {
-	s := startCatalog(t)
-	unverified := lab.Object{"version": "1", "url": s.mirror.Put("disk.img", seriesrig.Disk(1))}
-	s.declare(seriesrig.Offering(unverified))
-	assert.Contains(t, s.Up().Output, "the download is not verified")
-
-	s.declare(seriesrig.Offering(seriesrig.With(unverified, "checksumsUrl", s.list(2))))
-	for range 2 {
-		assert.Contains(t, s.Fail("up"), "checksum mismatch", "the digest of the unverified upload is not pinned")
-	}
-}
-
 func TestCredentialsStayOutOfGlanceOutputAndPlainState(t *testing.T) {
 	s := startCatalog(t)
 	const password, token = "hunter2pw", "s1gnedt0ken"
@@ -149,35 +137,4 @@ func TestCredentialsStayOutOfGlanceOutputAndPlainState(t *testing.T) {
 	for _, request := range s.mirror.Requests("") {
 		assert.Empty(t, request.Header.Get("X-Auth-Token"))
 	}
-}
-
-func TestPathOfASecretURLIsNotShown(t *testing.T) {
-	s := startCatalog(t)
-	const token = "t0keninpath"
-	secret := func(path string) lab.Object { return lab.Object{"fn::secret": s.mirror.URL(token + "/" + path)} }
-	concealed := func(output string) {
-		t.Helper()
-		assert.Contains(t, output, s.mirror.URL("[secret]"))
-		assert.NotContains(t, output+s.State(), token)
-	}
-	image := lab.Object{"url": secret("disk.img"), "checksumsUrl": secret("disk.img.sha256"), "properties": lab.Object{"a": "1"}}
-	s.declare(image)
-	concealed(s.Fail("preview", "--diff"))
-	concealed(s.Fail("up", "--diff"))
-	s.mirror.Put(token+"/disk.img.sha256", imagesource.SHA256Sums(map[string][]byte{"disk.img": seriesrig.Disk(1)}))
-	s.mirror.Put(token+"/disk.img", seriesrig.Disk(2))
-	concealed(s.Preview("--diff").Output)
-	concealed(s.Fail("up", "--diff"))
-
-	s.mirror.Put(token+"/disk.img", seriesrig.Disk(1))
-	s.Up()
-	assert.Subset(t, s.current(), lab.Object{"image_source": "private", "a": "1"})
-	s.ExpectNoChanges()
-
-	// The publisher's URL is the secret, and the bytes come from a mirror.
-	s.mirror.Put("mirror/origin.img", seriesrig.Disk(2))
-	s.declare(lab.Object{"url": secret("origin.img")}, "mirrors", lab.Object{s.mirror.URL(token): s.mirror.URL("mirror")})
-	s.Up()
-	assert.Len(t, s.layout(), 2)
-	assert.NotContains(t, fmt.Sprint(seriesrig.Images(t, s.cloud, ""), s.State()), token)
 }

@@ -75,3 +75,25 @@ func TestAnImageInUseOutlastsItsRejectionAndItsEndOfLife(t *testing.T) {
 	assert.Empty(t, s.Layout())
 	s.ExpectNoChanges(inputs)
 }
+
+func TestACopyNeedsTheSourcesHashAndAFreeID(t *testing.T) {
+	t.Parallel()
+	one := seriesrig.Project(t)
+	source, target := seriesrig.New(t, one), seriesrig.New(t, one)
+	two := seriesrig.InRegionTwo(t, one)
+	id := source.Up(seriesrig.Offering(seriesrig.Build(imagesource.New(t), 1))).Current()
+	copying := func(bytesOf int) lab.Object {
+		return lab.Object{"region": "RegionTwo", "versions": []lab.Object{{}}, "copy": lab.Object{
+			"region": "RegionOne", "project": one.ProjectID, "keepId": true, "build": lab.Object{
+				"id": id, "version": "1", "diskFormat": "raw",
+				"checksum": "sha256:" + imagesource.SHA256(seriesrig.Disk(1)), "hash": "sha512:" + imagesource.SHA512(seriesrig.Disk(bytesOf)),
+			},
+		}}
+	}
+	assert.ErrorContains(t, target.TryUp(copying(2)).Err, "checksum mismatch for the image "+id)
+	assert.Equal(t, id, target.Up(copying(1)).Current(), "a transfer that fails does not use up the ID")
+	seriesrig.CheckName(t, two, target.Name, seriesrig.Disk(1))
+
+	target.Destroy()
+	assert.ErrorContains(t, target.TryUp(copying(1)).Err, "Glance never frees an ID; turn keepIds off")
+}

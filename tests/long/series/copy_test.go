@@ -3,6 +3,7 @@ package series
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -46,14 +47,14 @@ func TestTwoRegionsInOneProgramPublishAndRejectTogether(t *testing.T) {
     options: {dependsOn: ["${one}"]}
 outputs: {history: "${two.history}", report: "${two.report}"}
 `, name, mirror.URL("disk.img"), mirror.URL("SUMS"), more))
-		summary = stack.Preview("--save-plan", "plan.json").Summary()
+		summary = regexp.MustCompile(`\[[a-z]+\] (one|two): .*\.`).FindAllString(stack.Preview("--save-plan", "plan.json").Output, -1)
 		stack.Up("--plan", "plan.json")
 		assert.Equal(t, seriesrig.IDs(t, one), seriesrig.IDs(t, two))
 		return summary
 	}
 
 	publish(mirror, 1)
-	assert.Equal(t, []string{"[create] one: Publishes the image a|b <i>.", "[create] two: Publishes the image a|b <i>."}, slices.Sorted(slices.Values(deploy(""))))
+	assert.Equal(t, []string{"[create] one: Publishes the image a|b <i>.", "[create] two: Publishes the image a|b <i>."}, slices.Compact(slices.Sorted(slices.Values(deploy("")))))
 	seriesrig.CheckName(t, two, name, seriesrig.Disk(1))
 	assert.EqualValues(t, len(seriesrig.Disk(1)), mirror.Sent("disk.img"), "the publisher is asked once")
 	copied := seriesrig.Images(t, two, name)[0]
@@ -76,7 +77,7 @@ outputs: {history: "${two.history}", report: "${two.report}"}
 		assert.Equal(t, true, seriesrig.Images(t, region, name)[1]["os_hidden"])
 	}
 	assert.Equal(t, "2999-01-01", seriesrig.Images(t, one, name)[0]["provided_until"])
-	stack.ExpectSettled()
+	assert.NotContains(t, stack.ExpectNoChanges().Output, "(refresh)")
 
 	outputs := stack.Outputs()
 	builds := outputs.Object("history").Objects(name)
@@ -127,16 +128,20 @@ func TestACopyNeedsNoPublisherAndOutlastsItsSource(t *testing.T) {
 	assert.Equal(t, "sha256:"+imagesource.SHA256(qcow2), seriesrig.Image(t, two, firstID)["openstackx_checksum"])
 	reads := proxy.Requests(faultproxy.Match{When: ofSource})
 	require.Len(t, reads, 1)
-	assert.Empty(t, proxy.Requests(faultproxy.Match{Service: reads[0].Service, Writes: true}), "the source is only read")
+	asMemberThere := func(r faultproxy.Request) bool {
+		return r.Header.Get("X-Auth-Token") == reads[0].Header.Get("X-Auth-Token")
+	}
+	assert.Empty(t, proxy.Requests(faultproxy.Match{When: asMemberThere, Writes: true}), "the source is only read")
 
 	declare(30)
-	stack.ExpectSettled() // no build is old enough, so the one that is here stays
+	stack.ExpectNoChanges() // no build is old enough, so the one that is here stays
 
 	declare(0)
 	stack.Up()
 	require.Equal(t, []string{secondID, firstID}, seriesrig.IDs(t, two), "the first one expires with the next update")
 
-	proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Service: reads[0].Service}, Status: http.StatusForbidden, Times: faultproxy.Always})
+	listsSource := func(r faultproxy.Request) bool { return strings.Contains(fmt.Sprint(r.Query), staging.ProjectID) }
+	proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{When: listsSource}, Status: http.StatusForbidden, Times: faultproxy.Always})
 	assert.Contains(t, stack.UpUnmet().Output, "so the current one stays: cannot read project "+staging.ProjectID)
 	assert.Equal(t, []string{secondID, firstID}, seriesrig.IDs(t, two), "an outage deletes nothing")
 	seriesrig.CheckName(t, two, "image", seriesrig.Disk(2))

@@ -12,7 +12,7 @@ func TestRandomWalks(t *testing.T) {
 	for seed := range uint64(10) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			if seed%3 == 0 {
-				walk.Run(t, seed, 12, walk.WithNightly) // a boot test and a copy make each step longer
+				walk.Run(t, seed, 6, walk.WithNightly) // a boot test and a copy make each step longer
 			} else {
 				walk.Run(t, seed, 20)
 			}

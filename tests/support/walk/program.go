@@ -74,5 +74,6 @@ func (w *walk) bastion() lab.Object {
 		"image":        `${images-left.names["base"]}`,
 		"allowedCidrs": append(slices.Sorted(maps.Keys(w.model.cidrs)), alwaysAllowed),
 		"users":        users,
+		"waitForReady": w.nightly == nil, // the console that a nightly gives every server has no report
 	}}
 }
