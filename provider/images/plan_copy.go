@@ -59,6 +59,7 @@ func (p *plan) resolveCopies(c *component.Context, now time.Time) {
 		}
 		found, members := source, series.Members(byName[e.Name], e.Name)
 		wanted := series.Wanted{Name: e.Name, Pin: e.PinVersion.V, Rejected: e.RejectVersions.V, MinAgeDays: from.MinAgeDays.V}
+		wanted.Here = func() []glance.Image { return series.Members(p.projectImages(), e.Name) }
 		switch {
 		case e.hasEnded(now):
 			found.Problem = ""
@@ -74,7 +75,7 @@ func (p *plan) resolveCopies(c *component.Context, now time.Time) {
 		}
 	}
 	if len(waiting) > 0 {
-		c.Warnf("copyFrom.minAgeDays: the source has no build of %s that is old enough, so none is copied. "+
+		c.Warnf("copyFrom.minAgeDays: the source has no new build of %s that is old enough, so none is copied. "+
 			"If this lasts, let the source keep more versions", component.List(waiting))
 	}
 }

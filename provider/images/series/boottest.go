@@ -66,12 +66,12 @@ func (r *run) obtain(ctx context.Context, p plan, slot slot) (image glance.Image
 // needsTest tells whether an image that is published already is to get the plain name for the first time, and has never
 // passed. Going back to one that has had the name must work on a full cloud too.
 func (s *series) needsTest(p plan) bool {
-	if s.BootTest == nil || len(p.listed) == 0 {
-		return false
-	}
-	first := p.listed[0]
-	hadName := s.hasPlainName(first.image) || sequenceOf(first.image) > 0
-	return !first.missing && !hadName && first.image.Properties[keyBootTest] != boottest.Passed && first.image.Status == glance.Active
+	return len(p.listed) > 0 && !p.listed[0].missing && s.isUntested(p.listed[0].image)
+}
+
+func (s *series) isUntested(image glance.Image) bool {
+	hadName := s.hasPlainName(image) || sequenceOf(image) > 0
+	return s.BootTest != nil && !hadName && image.Properties[keyBootTest] != boottest.Passed && image.Status == glance.Active
 }
 
 // testSuccessor returns the plan that holds after the test, if one is needed.

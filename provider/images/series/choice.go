@@ -113,9 +113,9 @@ func (a Args) rejectedReferences() []string {
 
 func isRejected(image glance.Image) bool { return image.Properties[keyRejected] != "" }
 
-// rejects tells whether an image must not have the name. While a copy's source cannot be read, its last word holds.
+// rejects tells whether an image must not have the name. While a copy's source is not read, its last word holds.
 func (s *series) rejects(p plan, image glance.Image) bool {
-	return p.rejections.cover(identityOf(image)) || isRejected(image) && s.Copy != nil && s.Copy.Problem != ""
+	return p.rejections.cover(identityOf(image)) || isRejected(image) && s.Copy != nil && (s.Copy.Problem != "" || s.hasEnded(s.now))
 }
 
 // choose returns the versions to offer, and first the one that gets the name. If none can, it says why.
@@ -126,7 +126,8 @@ func (s *series) choose(p plan, good, rejected []glance.Image) ([]Version, error
 		return nil, nil
 	}
 	good = slices.DeleteFunc(slices.Clone(good), func(image glance.Image) bool {
-		return !image.HasData() || image.Properties[keyBootTest] == boottest.Failed && stateOf(image) != current
+		failed := image.Properties[keyBootTest] == boottest.Failed && stateOf(image) != current
+		return !image.HasData() || failed || s.withoutUploads && s.isUntested(image)
 	})
 	held := func(images []glance.Image, v Version) bool {
 		return slices.ContainsFunc(images, func(image glance.Image) bool { return s.holds(image, v) })

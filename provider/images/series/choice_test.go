@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/openstackx/pulumi-openstackx/provider/images/boottest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/glance"
 )
 
@@ -79,6 +80,7 @@ func TestWhichBuildGetsTheName(t *testing.T) {
 		"pinned before it is there": {[]Args{{Versions: nightly(1), PinVersion: digestOf(1)}}, "01*", ""},
 		"pinned among listed ones":  {[]Args{{Versions: listed, PinVersion: "1", KeepVersions: 2}}, "1* 3", ""},
 		"no longer pinned":          {[]Args{one, two, {Versions: nightly(2), PinVersion: label(1)}, two}, "02* 01", ""},
+		"unpinned after an upload":  {[]Args{two, {Versions: nightly(1), PinVersion: digestOf(1)}, two}, "02* 01", ""},
 		"pinned and gone":           {[]Args{one, two, {Versions: nightly(3), PinVersion: "7", KeepVersions: 1}}, "02* 01", "has no build 7"},
 		"pinned and rejected":       {[]Args{one, two, {Versions: nightly(2), PinVersion: label(2), RejectVersions: []string{digestOf(2)}}}, "01* 02!", "is rejected"},
 	} {
@@ -184,20 +186,26 @@ func TestWhichBuildACopyTakes(t *testing.T) {
 		want     string
 		rejected []string
 	}{
-		"the current one":               {source(three...), Wanted{}, label(14), nil},
-		"the newest that is old enough": {source(three...), Wanted{MinAgeDays: 7}, label(8), nil},
-		"not quite":                     {source(three...), Wanted{MinAgeDays: 8}, label(1), nil},
-		"published after its upload":    {late, Wanted{MinAgeDays: 7}, label(1), nil},
-		"none is old enough":            {source(three...), Wanted{MinAgeDays: 15}, "minAgeDays (15)", nil},
-		"a pin needs no age":            {source(three...), Wanted{MinAgeDays: 15, Pin: digestOf(14)}, label(14), nil},
-		"rejected here":                 {source(three...), Wanted{Rejected: []string{label(14)}}, label(8), nil},
-		"pinned there":                  {then(Args{Versions: nightly(14), PinVersion: label(1)}), Wanted{}, label(1), nil},
-		"rejected there":                {then(Args{Versions: nightly(14), RejectVersions: []string{label(8)}}), Wanted{MinAgeDays: 7}, label(1), []string{digestOf(8)}},
-		"rejected and deleted there":    {then(Args{Versions: nightly(14), RejectVersions: []string{label(14)}, KeepVersions: 1}), Wanted{}, label(8), []string{digestOf(14)}},
-		"only a snapshot":               {[]glance.Image{snapshot}, Wanted{}, "is no catalog's image", nil},
-		"withdrawn there":               {then(Args{Versions: nightly(14), EndOfLife: "2026-06-15"}), Wanted{}, "end of life", nil},
+		"the current one":                   {source(three...), Wanted{}, label(14), nil},
+		"the newest that is old enough":     {source(three...), Wanted{MinAgeDays: 7}, label(8), nil},
+		"an older one, and the 5th is here": {source(three...), Wanted{MinAgeDays: 8}, "minAgeDays (8)", nil},
+		"a newer one, and the 5th is here":  {source(three...), Wanted{MinAgeDays: 7}, label(8), nil},
+		"not quite":                         {source(three...), Wanted{MinAgeDays: 8}, label(1), nil},
+		"published after its upload":        {late, Wanted{MinAgeDays: 7}, label(1), nil},
+		"none is old enough":                {source(three...), Wanted{MinAgeDays: 15}, "minAgeDays (15)", nil},
+		"a pin needs no age":                {source(three...), Wanted{MinAgeDays: 15, Pin: digestOf(14)}, label(14), nil},
+		"rejected here":                     {source(three...), Wanted{Rejected: []string{label(14)}}, label(8), nil},
+		"pinned there":                      {then(Args{Versions: nightly(14), PinVersion: label(1)}), Wanted{}, label(1), nil},
+		"rejected there":                    {then(Args{Versions: nightly(14), RejectVersions: []string{label(8)}}), Wanted{MinAgeDays: 7}, label(1), []string{digestOf(8)}},
+		"rejected and deleted there":        {then(Args{Versions: nightly(14), RejectVersions: []string{label(14)}, KeepVersions: 1}), Wanted{}, label(8), []string{digestOf(14)}},
+		"only a snapshot":                   {[]glance.Image{snapshot}, Wanted{}, "is no catalog's image", nil},
+		"withdrawn there":                   {then(Args{Versions: nightly(14), EndOfLife: "2026-06-15"}), Wanted{}, "end of life", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
+			c.wanted.Here = func() []glance.Image { return source(Args{Versions: nightly(5)}) }
+			if !strings.HasSuffix(name, "the 5th is here") {
+				c.wanted.Here = func() []glance.Image { return nil }
+			}
 			found := Copy{}.Choose(Members(c.images, "Ubuntu"), c.wanted, today)
 			got := found.Problem + found.Waiting
 			if found.Build != nil {
@@ -207,4 +215,21 @@ func TestWhichBuildACopyTakes(t *testing.T) {
 			assert.ElementsMatch(t, c.rejected, found.Rejected)
 		})
 	}
+}
+
+func TestARejectionGivesTheNameToNoUntestedBuild(t *testing.T) {
+	listed := []Version{build(1), build(2)}
+	images := after(Args{Versions: listed})
+	s := seriesOf(Args{Versions: listed, RejectVersions: []string{"2"}, BootTest: &boottest.Settings{}})
+	assert.True(t, s.needsTest(s.plan(images)))
+	s.withoutUploads = true
+	assert.Equal(t, "1 2!", layout(carryOut(s, images)))
+}
+
+func TestAnOutageOfACopysSourceDeletesAndAdoptsNothing(t *testing.T) {
+	s := seriesOf(Args{Versions: []Version{{}}, Adopt: true, Copy: &Copy{KeepID: true, Problem: "it is down"}})
+	s.Versions = s.resolvedVersions()
+	p := s.plan([]glance.Image{s.draft(build(1), "unfinished"), {ID: "by hand", Name: "Ubuntu", Status: glance.Active}})
+	assert.Empty(t, p.leftovers)
+	assert.Empty(t, p.claims)
 }

@@ -47,6 +47,8 @@ type Wanted struct {
 	Name, Pin  string
 	Rejected   []string
 	MinAgeDays int
+	// Here returns the [Members] of the entry's own series.
+	Here func() []glance.Image
 }
 
 // Place names the source in a message.
@@ -92,6 +94,7 @@ func (c Copy) Choose(members []glance.Image, wanted Wanted, now time.Time) Copy 
 		case isRejected(image) || rejections.cover(build) || image.Status != glance.Active:
 		case wanted.Pin != "" && !build.is(wanted.Pin):
 		case wanted.Pin == "" && (heldBack || wanted.MinAgeDays > 0 && publishedAt(image).AddDate(0, 0, wanted.MinAgeDays).After(now)):
+		case wanted.Pin == "" && image.ID != members[0].ID && c.hasNewer(wanted, image, members):
 		case hashOfBytes(image).IsZero():
 			c.Problem = fmt.Sprintf("in %s, Glance has no hash of %s, so a copy could not be verified", c.Place(), describe(image))
 			return c
@@ -109,6 +112,20 @@ func (c Copy) Choose(members []glance.Image, wanted Wanted, now time.Time) Copy 
 		c.Waiting += fmt.Sprintf(" and as old as minAgeDays (%d); wait, lower it, or name a build in pinVersion", wanted.MinAgeDays)
 	}
 	return c
+}
+
+// hasNewer tells whether the current build here is newer than a retired one of the source, which has let it expire.
+// That is no reason to go back.
+func (c Copy) hasNewer(wanted Wanted, retired glance.Image, members []glance.Image) bool {
+	here := wanted.Here()
+	if len(here) == 0 || stateOf(here[0]) != current {
+		return false
+	}
+	own := here[0]
+	expired := !slices.ContainsFunc(members, func(image glance.Image) bool { return knownDigest(image) == knownDigest(own) })
+	rejected := rejectionsOf(slices.Concat(wanted.Rejected, c.Rejected), here).cover(identityOf(own))
+	order := cmp.Or(cmp.Compare(own.Properties[keyBuildDate], retired.Properties[keyBuildDate]), CompareLabels(labelOf(own), labelOf(retired)))
+	return expired && !rejected && order > 0
 }
 
 // checkSource says why a series is not one to copy from.

@@ -127,6 +127,9 @@ func (s *series) claimForeign(image glance.Image) (c claim, matches bool) {
 	if HasRecords(image) || image.Properties[keyImage] != "" || !image.HasData() || len(s.Versions) == 0 {
 		return claim{}, false
 	}
+	if s.Copy != nil && s.Copy.Build == nil || s.hasEnded(s.now) {
+		return claim{}, false // there is no build to compare it with
+	}
 	newest := newestFirst(s.Versions)[0]
 	c = claim{image: image, claimed: s.asMember(image), adopted: true}
 	source := image.Properties[KeyImageSource]

@@ -19,10 +19,10 @@ type slot struct {
 	expiry      string
 }
 
-// publishes tells whether the image gets the name for the first time, or for the first time since it was rejected.
+// publishes tells whether the image gets the name for the first time, or its rejection is taken back.
 func (s slot) publishes() bool {
-	isNew := stateOf(s.image) == verified || sequenceOf(s.image) == 0 || isRejected(s.image)
-	return isNew && stateOf(s.want) == current && stateOf(s.image) != current
+	isNew := stateOf(s.image) == verified || sequenceOf(s.image) == 0
+	return isNew && stateOf(s.want) == current && stateOf(s.image) != current || isRejected(s.image) && !isRejected(s.want)
 }
 
 // A plan is what turns the project's images into the series that the inputs describe.
@@ -108,7 +108,7 @@ func (s *series) plan(images []glance.Image) plan {
 		}
 		slot.want.Name, slot.want.Properties[keyState] = s.Name, current
 		setRecord(slot.want, keyRejections, p.rejections.record())
-		if slot.missing && slot.version.follows() && len(published) > 0 {
+		if slot.missing && slot.version.follows() && len(published) > 0 && s.PinVersion == "" {
 			slot.want.Properties[keyReplaced] = replacedBuilds(published)
 		}
 		if p.incumbent == nil || p.incumbent.ID != slot.image.ID || sequenceOf(slot.image) < sequence {
@@ -135,7 +135,9 @@ func (s *series) plan(images []glance.Image) plan {
 
 // withLeftoversSettled spares the builds that wait for a boot test, and claims none of the images that are to be deleted.
 func (s *series) withLeftoversSettled(p plan) plan {
-	p.leftovers = slices.DeleteFunc(p.leftovers, func(image glance.Image) bool { return s.isWithheld(p, image) })
+	// Until a copy's source can be read, nothing says which build is wanted, and a deletion may use up its ID.
+	undecided := s.Copy != nil && s.Copy.Problem != ""
+	p.leftovers = slices.DeleteFunc(p.leftovers, func(image glance.Image) bool { return undecided || s.isWithheld(p, image) })
 	p.claims = slices.DeleteFunc(p.claims, func(c claim) bool {
 		return slices.ContainsFunc(p.leftovers, func(image glance.Image) bool { return image.ID == c.image.ID })
 	})

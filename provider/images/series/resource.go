@@ -40,7 +40,7 @@ type series struct {
 	projectIDs []string
 	// otherNames are those of the project's other images that a retired image could get.
 	otherNames []string
-	// withoutUploads has a plan make do with the builds that Glance holds.
+	// withoutUploads has a plan make do with the builds that Glance holds and that need no boot test.
 	withoutUploads bool
 	// discarded are the staging images that this run has deleted. They may show which build a rejected label is.
 	discarded []glance.Image

@@ -3,7 +3,6 @@ package series
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -47,14 +46,14 @@ func TestTwoRegionsInOneProgramPublishAndRejectTogether(t *testing.T) {
     options: {dependsOn: ["${one}"]}
 outputs: {history: "${two.history}", report: "${two.report}"}
 `, name, mirror.URL("disk.img"), mirror.URL("SUMS"), more))
-		summary = regexp.MustCompile(`\[[a-z]+\] (one|two): .*\.`).FindAllString(stack.Preview("--save-plan", "plan.json").Output, -1)
+		summary = stack.Preview("--save-plan", "plan.json").Summary()
 		stack.Up("--plan", "plan.json")
 		assert.Equal(t, seriesrig.IDs(t, one), seriesrig.IDs(t, two))
 		return summary
 	}
 
 	publish(mirror, 1)
-	assert.Equal(t, []string{"[create] one: Publishes the image a|b <i>.", "[create] two: Publishes the image a|b <i>."}, slices.Compact(slices.Sorted(slices.Values(deploy("")))))
+	assert.Equal(t, []string{"[create] one: Publishes the image a|b <i>.", "[create] two: Publishes the image a|b <i>."}, slices.Sorted(slices.Values(deploy(""))))
 	seriesrig.CheckName(t, two, name, seriesrig.Disk(1))
 	assert.EqualValues(t, len(seriesrig.Disk(1)), mirror.Sent("disk.img"), "the publisher is asked once")
 	copied := seriesrig.Images(t, two, name)[0]
@@ -77,7 +76,7 @@ outputs: {history: "${two.history}", report: "${two.report}"}
 		assert.Equal(t, true, seriesrig.Images(t, region, name)[1]["os_hidden"])
 	}
 	assert.Equal(t, "2999-01-01", seriesrig.Images(t, one, name)[0]["provided_until"])
-	assert.NotContains(t, stack.ExpectNoChanges().Output, "(refresh)")
+	stack.ExpectSettled()
 
 	outputs := stack.Outputs()
 	builds := outputs.Object("history").Objects(name)
