@@ -2,21 +2,17 @@ package bastion
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi-go-provider/infer"
 
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
+	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/console"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/nova"
 )
-
-// consoleInterval is between two requests for the console log.
-const consoleInterval = 3 * time.Second
 
 // BootCheck marks each server as recorded, and waits once for its report. It succeeds either way, and keeps a failure as its output until a
 // later report shows that the server is ready. Deleting it changes nothing.
@@ -95,55 +91,35 @@ func (s *BootCheckState) check(ctx context.Context, dryRun bool) error {
 		return err
 	}
 	p.GetLogger(ctx).InfoStatus("waiting for the server to report on its console")
-	for since := time.Now().Add(-time.Duration(s.Waited) * time.Second); ; {
-		settled, err := s.look(ctx, client)
-		s.Waited = int(time.Since(since).Seconds())
-		switch {
-		case settled:
-			return nil
-		case time.Since(since) >= timeout:
-			s.Failure = "it has not reported on its console within readyTimeout"
-			if err != nil {
-				s.Failure += fmt.Sprintf(" (%v)", err)
-			}
-			return nil
+	started := time.Now()
+	err = console.Watch(ctx, client, s.ServerID, timeout-time.Duration(s.Waited)*time.Second, s.read)
+	s.Waited += int(time.Since(started).Seconds())
+	var late console.TimeoutError
+	switch {
+	case errors.As(err, &late):
+		s.Failure = "it has not reported on its console within readyTimeout"
+		if late.Cause != nil {
+			s.Failure += fmt.Sprintf(" (%v)", late.Cause)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(consoleInterval):
-		}
+	case errors.As(err, &console.StoppedError{}):
+		s.Failure = err.Error()
+	case !errors.As(err, &console.UnavailableError{}):
+		return err
+	case s.Failure == "": // somebody who cannot read the console does not clear what another has read there
+		p.GetLogger(ctx).Warningf("the boot of the server %s is unconfirmed, because %v; log in to check it", s.ServerID, err)
 	}
+	return nil
 }
 
-// noConsole has Nova's answers for a driver without a console log, a server without one, and a policy that forbids it.
-var noConsole = []int{http.StatusNotImplemented, http.StatusNotFound, http.StatusForbidden}
-
-// look sets Failure if the outcome is settled.
-func (s *BootCheckState) look(ctx context.Context, client *nova.Client) (settled bool, _ error) {
-	console, consoleErr := client.ConsoleLog(ctx, s.ServerID, 0)
-	switch key, failure := guest.LastReport(console); {
+// read sets Failure once the server has reported.
+func (s *BootCheckState) read(log string) (reported bool) {
+	switch key, failure := guest.LastReport(log); {
 	case key != "" && key.Fingerprint() != s.Fingerprint:
 		s.Failure = "sshd serves another host key"
-		return true, nil
 	case key != "" || failure != "":
 		s.Failure = failure
-		return true, nil
+	default:
+		return false
 	}
-	server, err := client.Server(ctx, s.ServerID)
-	switch {
-	case err != nil:
-		return false, err
-	case server == nil:
-		s.Failure = "it has been deleted"
-	case server.Status == "ERROR" || server.Status == "SHUTOFF":
-		s.Failure = "it is in the status " + server.Status
-	case server.TaskState != "" || !slices.Contains(noConsole, openstack.Status(consoleErr)):
-		// A server that is being deleted or moved has no console either.
-		return false, consoleErr
-	case s.Failure == "": // somebody who cannot read the console does not clear what another has read there
-		p.GetLogger(ctx).Warningf("the boot of the server %s is unconfirmed, because Nova offers no console log for it (%d); "+
-			"log in to check it", s.ServerID, openstack.Status(consoleErr))
-	}
-	return true, nil
+	return true
 }
