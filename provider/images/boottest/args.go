@@ -1,6 +1,6 @@
 // Package boottest boots a server from an image, and judges the image by what the server writes to its console.
 //
-// All that a test creates has a name that starts with the catalog's token, so nothing has to be remembered to find it
+// All that a test creates has a name made from the catalog's token, so nothing has to be remembered to find it
 // after a kill. Creating the port and the volume here, and not through Nova, is what gives them such a name.
 package boottest
 

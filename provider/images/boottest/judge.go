@@ -6,14 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 )
 
 var (
 	// deadEnd is where a boot stops for good, so waiting out the timeout would add nothing.
 	deadEnd = regexp.MustCompile(`Kernel panic - not syncing|(?:You are in|Entering) emergency mode|Give root password for maintenance|` +
-		`Dropping to a shell|^\(initramfs\)|^dracut:/#|grub rescue>|No bootable (?:device|option)|^mountroot>`)
+		`Dropping to a shell|^\(initramfs\)|^dracut:/#|^grub(?: rescue)?>|No bootable (?:device|option)|^mountroot>`)
 	loginPrompt       = regexp.MustCompile(`^(?:\S+ )?login:(?: |$)`)
 	cloudInitStarted  = regexp.MustCompile(`Cloud-init v\. \S+ running`)
 	cloudInitFinished = regexp.MustCompile(`Cloud-init v\. \S+ finished`)
@@ -24,12 +23,10 @@ var (
 	// offlineError is from a module that a test server's lack of a way out explains.
 	offlineError = regexp.MustCompile(`Running module (?:package.update.upgrade.install|apt.configure|ntp|snap|phone.home|scripts.vendor) `)
 
-	escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()]?[0-~])`)
+	// escapeSequence moves the cursor or sets a colour. Nova removes the escape character that starts it, and leaves the rest.
+	escapeSequence = regexp.MustCompile(`\x1b?\[(?:[?=]?\d[\d;]*[A-DGHJKhlmnr]|[HJKm]\b|!p)`)
 	addressLike    = regexp.MustCompile(`\d+(?:\.\d+){3}|[0-9a-fA-F]*(?::[0-9a-fA-F]*){2,7}`)
 )
-
-// cloudInitGrace is how long a login prompt waits for the outcome of a cloud-init that is still running.
-const cloudInitGrace = time.Minute
 
 // A judge follows one console. It remembers what it has seen, since Nova serves only the last 100 KiB.
 type judge struct {
@@ -42,25 +39,24 @@ type judge struct {
 	// These are the first lines of their kinds.
 	deadEnd, cloudInitError, unitError, offlineError string
 
-	hasExpected, hasAddress, started, finished bool
-	promptSince                                time.Time
+	hasExpected, hasAddress, hasPrompt, started, finished bool
 }
 
 // read takes in the console as it is now, and tells whether more of it could change nothing.
-func (j *judge) read(log string, now time.Time) (enough bool) {
+func (j *judge) read(log string) (enough bool) {
 	lines := plainLines(log)
 	if len(lines) > 0 {
 		j.lines = lines
 	}
 	for _, line := range lines {
-		j.readLine(line, now)
+		j.readLine(line)
 	}
 	j.hasExpected = j.hasExpected || j.expect != "" && strings.Contains(strings.Join(lines, "\n"), strings.Join(plainLines(j.expect), "\n"))
-	mayStillFail := j.expect == "" && j.started && !j.finished && now.Sub(j.promptSince) < cloudInitGrace
+	mayStillFail := j.expect == "" && j.started && !j.finished // a login prompt comes before the end of cloud-init
 	return j.deadEnd != "" || j.hasBooted() && (j.cloudInitFailure() != "" || !j.lacksAddress() && !mayStillFail)
 }
 
-func (j *judge) readLine(line string, now time.Time) {
+func (j *judge) readLine(line string) {
 	first := func(pattern *regexp.Regexp, kept *string) {
 		if *kept == "" && pattern.MatchString(line) {
 			*kept = line
@@ -74,9 +70,7 @@ func (j *judge) readLine(line string, now time.Time) {
 	}
 	j.started = j.started || cloudInitStarted.MatchString(line)
 	j.finished = j.finished || cloudInitFinished.MatchString(line)
-	if j.promptSince.IsZero() && loginPrompt.MatchString(line) {
-		j.promptSince = now
-	}
+	j.hasPrompt = j.hasPrompt || loginPrompt.MatchString(line)
 	for _, word := range addressLike.FindAllString(line, -1) {
 		address, _ := netip.ParseAddr(word)
 		j.hasAddress = j.hasAddress || slices.Contains(j.addresses, address)
@@ -87,7 +81,7 @@ func (j *judge) hasBooted() bool {
 	if j.expect != "" {
 		return j.hasExpected
 	}
-	return j.finished || !j.promptSince.IsZero()
+	return j.finished || j.hasPrompt
 }
 
 func (j *judge) lacksAddress() bool { return len(j.addresses) > 0 && !j.hasAddress }

@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -15,9 +14,9 @@ import (
 const (
 	started  = "[    5.1] cloud-init[401]: Cloud-init v. 24.1 running 'init' at Mon\r\n"
 	finished = "[   19.0] cloud-init[612]: Cloud-init v. 24.1 finished at Mon. Datasource DataSourceConfigDrive [net,ver=2]\r\n"
-	prompt   = "\r\nDebian GNU/Linux 12 host ttyS0\r\n\r\n\x1b[?7hhost login: "
+	prompt   = "\r\nDebian GNU/Linux 12 host ttyS0\r\n\r\n[?7hhost login: "
 	table    = "ci-info: |  ens3  | True |  10.0.0.15  | 255.255.255.0 | global |\r\nci-info: | ens3 | True | 2001:db8:0::5/64 |\r\n"
-	unit     = "[\x1b[0;1;31mFAILED\x1b[0m] Failed to start \x1b[0;1;39mcloud-final…vice\x1b[0m - Execute cloud user/final scripts.\r\n"
+	unit     = "[[0;1;31mFAILED[0m] Failed to start [0;1;39mcloud-final…vice[0m - Execute cloud user/final scripts.\r\n"
 )
 
 func moduleError(name string) string {
@@ -42,13 +41,14 @@ func TestConsolesAreJudged(t *testing.T) {
 		"panic":                     {looks: []string{"[ 1.0] Kernel panic - not syncing: No working init\n"}, fault: "No working init"},
 		"panic after the prompt":    {looks: []string{prompt + "\nKernel panic - not syncing: Fatal exception\n"}, fault: "Fatal exception"},
 		"emergency mode":            {looks: []string{"You are in emergency mode. After logging in, type\n"}, fault: "emergency mode"},
+		"boot loader":               {looks: []string{"\x1b[?25h   Minimal BASH-like line editing\r\n\r\ngrub> "}, fault: "grub>"},
 		"initramfs":                 {looks: []string{"(initramfs) \x1b[6n"}, fault: "(initramfs)"},
 		"no data source":            {looks: []string{"Cloud-init v. 24.1 finished at Mon. Datasource DataSourceNone.\n"}, fault: "DataSourceNone"},
 		"a module fails":            {looks: []string{started + moduleError("users_groups") + prompt}, fault: "users_groups"},
 		"cloud-init cannot start":   {looks: []string{unit + prompt}, fault: "Failed to start cloud-final"},
 		"a module needs a network":  {looks: []string{moduleError("package_update_upgrade_install") + finished + unit}},
 		"and another fails":         {looks: []string{moduleError("ntp") + moduleError("ssh") + finished}, fault: "module ssh"},
-		"expect is text":            {expect: "[ OK ] up", looks: []string{"O up\n" + finished, "[\x1b[32m OK \x1b[0m] up\r\n"}},
+		"expect is text":            {expect: "[ OK ] up", looks: []string{"O up\n" + finished, "[[0;32m OK [0m] up\r\n"}},
 		"expect has two lines":      {expect: "a\nb", looks: []string{"a\r\n", "a\r\nb\r\n"}},
 		"expect is missed":          {expect: "ready", looks: []string{finished}, waits: true, fault: `did not show "ready" in time`},
 		"expect excuses cloud-init": {expect: "login:", looks: []string{moduleError("ssh") + prompt}},
@@ -63,7 +63,7 @@ func TestConsolesAreJudged(t *testing.T) {
 				j.addresses = []netip.Addr{netip.MustParseAddr(c.address)}
 			}
 			for i, look := range c.looks {
-				assert.Equal(t, i == len(c.looks)-1 && !c.waits, j.read(look, time.Unix(1, 0)), "look %d", i)
+				assert.Equal(t, i == len(c.looks)-1 && !c.waits, j.read(look), "look %d", i)
 			}
 			if c.fault == "" {
 				assert.Empty(t, j.fault("in time"))
@@ -72,12 +72,6 @@ func TestConsolesAreJudged(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAPromptWaitsForCloudInitOnlySoLong(t *testing.T) {
-	j, start := &judge{}, time.Unix(1, 0)
-	assert.False(t, j.read(started+prompt, start))
-	assert.True(t, j.read(started+prompt, start.Add(cloudInitGrace)))
 }
 
 func TestOnlyWhatTheGuestSaysCountsAgainstABuild(t *testing.T) {
@@ -95,7 +89,7 @@ func TestOnlyWhatTheGuestSaysCountsAgainstABuild(t *testing.T) {
 		{"", console.UnavailableError{Status: 403}, false, "no console log"},
 	} {
 		j := &judge{}
-		j.read(c.log, time.Now())
+		j.read(c.log)
 		err := Test{Settings: Settings{Timeout: "20s"}}.verdict(j, c.ended)
 		assert.ErrorContains(t, err, c.says)
 		assert.Equal(t, c.isBroken, errors.As(err, &buildError{}), c.says)
@@ -104,7 +98,7 @@ func TestOnlyWhatTheGuestSaysCountsAgainstABuild(t *testing.T) {
 
 func TestTheQuoteIsShortAndCannotSteerATerminal(t *testing.T) {
 	j := &judge{}
-	j.read(strings.Repeat("early\n", 100)+strings.Repeat("x", 5000)+"\n\x1b]0;title\x07\x1b[2J\x00\x08last\r\n", time.Now())
+	j.read(strings.Repeat("early\n", 100) + strings.Repeat("x", 5000) + "\n\x1b\x07[H[J[1;1H\x00\x08last\r\n")
 	assert.Less(t, len(j.tail()), 600)
 	assert.True(t, strings.HasSuffix(j.tail(), "\n  | last"), j.tail())
 }

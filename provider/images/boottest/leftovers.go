@@ -3,8 +3,8 @@ package boottest
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack"
@@ -14,12 +14,15 @@ import (
 )
 
 // catalogPrefix starts the names of all that a catalog's tests create. It is a stored format.
-func catalogPrefix(mark string) string { return "openstackx-boot-test-" + mark + "-" }
+func catalogPrefix(mark string) string { return "openstackx-test-" + fingerprint(mark, 5) + "-" }
 
-// imagePrefix keeps a whole name within the 63 characters of a host name.
-func imagePrefix(mark, imageID string) string {
-	digest := sha256.Sum256([]byte(imageID))
-	return fmt.Sprintf("%s%x-", catalogPrefix(mark), digest[:4])
+func imagePrefix(mark, imageID string) string { return catalogPrefix(mark) + fingerprint(imageID, 3) }
+
+// fingerprint keeps names short. A guest may take its name with the cloud's domain as its host name, and Linux allows
+// that 64 characters.
+func fingerprint(text string, bytes int) string {
+	digest := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(digest[:bytes])
 }
 
 // Clear deletes what the tests of one image have created.
@@ -28,7 +31,7 @@ func Clear(ctx context.Context, session *openstack.Session, mark, imageID string
 	return err
 }
 
-// A leftover is a server, volume or port of a test.
+// A leftover is a server, volume, port or security group of a test.
 type leftover struct {
 	kind, id string
 	remove   func(context.Context) error
@@ -82,7 +85,14 @@ func leftovers(ctx context.Context, session *openstack.Session, prefix string) (
 		ports, failure := neutron.ProjectPorts(ctx, session)
 		note(failure)
 		for _, port := range ports {
-			add("port", port.ID, port.Name, func(ctx context.Context) error { return neutron.DeletePort(ctx, session, port.ID) })
+			add("port", port.ID, port.Name, func(ctx context.Context) error { return neutron.Delete(ctx, session, "ports", port.ID) })
+		}
+		groups, failure := neutron.ProjectGroups(ctx, session)
+		note(failure)
+		for _, group := range groups {
+			add("security group", group.ID, group.Name, func(ctx context.Context) error {
+				return neutron.Delete(ctx, session, "security-groups", group.ID)
+			})
 		}
 	}
 	return found, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -146,7 +147,7 @@ func (t Test) boot(ctx context.Context, name string) error {
 		return err
 	}
 	t.Status("waiting for the test server to boot")
-	return t.verdict(judge, console.Watch(ctx, compute, id, timeout, func(log string) bool { return judge.read(log, time.Now()) }))
+	return t.verdict(judge, console.Watch(ctx, compute, id, timeout, judge.read))
 }
 
 // Fits tells why a flavor is too small for an image, if it is.
@@ -172,7 +173,11 @@ func (t Test) makePort(ctx context.Context, name string) (id string, addresses [
 	if err != nil {
 		return "", nil, err
 	}
-	port, err := neutron.EnsureClosedPort(context.WithoutCancel(ctx), t.Session, network.ID, name)
+	group, err := neutron.EnsureDHCPOnlyGroup(context.WithoutCancel(ctx), t.Session, name)
+	if err != nil {
+		return "", nil, err
+	}
+	port, err := neutron.EnsurePort(context.WithoutCancel(ctx), t.Session, network.ID, group, name)
 	if err != nil {
 		return "", nil, err
 	}
@@ -183,6 +188,10 @@ func (t Test) makePort(ctx context.Context, name string) (id string, addresses [
 	}
 	if len(addresses) == 0 {
 		return "", nil, fmt.Errorf("the network %q gave the port no address, as a routed network does; choose another", t.Network)
+	}
+	// The kernel gives itself an IPv6 address even if the image's DHCP client is broken.
+	if slices.ContainsFunc(addresses, netip.Addr.Is4) {
+		addresses = slices.DeleteFunc(addresses, netip.Addr.Is6)
 	}
 	return port.ID, addresses, nil
 }

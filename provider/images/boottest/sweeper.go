@@ -83,7 +83,7 @@ func (Sweeper) Update(ctx context.Context, request infer.UpdateRequest[SweeperAr
 		err = state.sweep(ctx)
 	}
 	if err != nil {
-		state.Failure = "bootTest: an earlier test may have left a server, volume or port: " + err.Error()
+		state.Failure = "bootTest: an earlier test may have left its server or a part of it: " + err.Error()
 	}
 	return infer.UpdateResponse[SweeperState]{Output: state}, nil
 }

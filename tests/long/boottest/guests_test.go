@@ -39,6 +39,7 @@ func TestARealGuestDecidesWhetherABuildIsPublished(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			cloud, mirror := seriesrig.Project(t), imagesource.New(t)
 			release := func(disk []byte) lab.Object {
 				return lab.Object{
@@ -54,7 +55,7 @@ func TestARealGuestDecidesWhetherABuildIsPublished(t *testing.T) {
 			output := stack.UpUnmet().Output
 			t.Log(output)
 			assert.Contains(t, output, "failed its boot test")
-			assert.Contains(t, output, "| grub rescue>")
+			assert.Contains(t, output, "| grub>")
 			assert.Empty(t, remains(t, cloud))
 			images := seriesrig.Images(t, cloud, "")
 			require.Len(t, images, 2)

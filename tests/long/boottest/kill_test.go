@@ -17,7 +17,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
 )
 
-// A killable is a stack whose tests make all three kinds of things. Its first build was published without a test.
+// A killable is a stack whose tests make all four kinds of things. Its first build was published without a test.
 type killable struct {
 	*seriesrig.Victim
 	t        *testing.T
@@ -69,8 +69,8 @@ func TestAKillAtEachWriteLeavesNothingAfterTheNextUpdate(t *testing.T) {
 	afterUpload := faultproxy.Match{Writes: true, When: func(r faultproxy.Request) bool {
 		return r.Service != "image" || r.Method == http.MethodPatch
 	}}
-	// The record on the image, three creations, two or three deletions, the result, and the name.
-	for write := range 8 {
+	// The record on the image, a group and three changes of its rules, three more creations, three deletions, the result and the name.
+	for write := range 13 {
 		n := write + 2
 		require.True(t, k.kill(afterUpload, write, k.entry(n)))
 		seriesrig.CheckName(t, k.cloud, "image", seriesrig.Disk(n-1), seriesrig.Disk(n))
@@ -89,7 +89,7 @@ func TestAKilledTestIsClearedWhateverComesNext(t *testing.T) {
 	k := newKillable(t)
 	kill := func(images ...lab.Object) {
 		require.True(t, k.kill(serverCreations, 0, images...))
-		require.Len(t, remains(t, k.cloud), 3)
+		require.Len(t, remains(t, k.cloud), 4)
 	}
 
 	t.Log("the new entry is removed, so no series has anything to do")

@@ -35,11 +35,11 @@ func newNetwork(t *testing.T, cloud *lab.Cloud) string {
 	return name
 }
 
-// remains names the project's servers, volumes and ports.
+// remains names the project's servers, volumes, ports and security groups.
 func remains(t *testing.T, cloud *lab.Cloud) []string {
 	return slices.DeleteFunc(cloud.Contents(t), func(thing string) bool {
 		kind, _, _ := strings.Cut(thing, ":")
-		return !slices.Contains([]string{"servers", "volumes", "ports"}, kind)
+		return !slices.Contains([]string{"servers", "volumes", "ports", "security_groups"}, kind)
 	})
 }
 

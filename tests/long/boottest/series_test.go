@@ -2,6 +2,7 @@ package boottest
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -131,18 +132,24 @@ func TestACloudThatCannotTestIsNotTakenForABrokenBuild(t *testing.T) {
 
 	t.Log("replies are lost")
 	withConsole(r.proxy, booted)
-	for _, path := range []string{"/ports$", "/volumes$", "/servers$"} {
+	for _, path := range []string{"/security-groups$", "/ports$", "/volumes$", "/servers$"} {
 		r.proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Method: http.MethodPost, Path: path}, Applied: true, Reset: true})
 	}
-	var ports []lab.Object
+	var ports, rules []lab.Object
 	r.proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Service: "compute", Method: http.MethodDelete}, Do: func(faultproxy.Request) {
 		ports = lab.List(t, r.cloud.Network, "ports", "ports")
-		assert.Len(t, remains(t, r.cloud), 3)
+		rules = lab.List(t, r.cloud.Network, fmt.Sprint("security-group-rules?security_group_id=", ports[0]["security_groups"].([]any)[0]), "security_group_rules")
+		assert.Len(t, remains(t, r.cloud), 4)
 	}})
 	r.Up(seriesrig.With(r.offer(1), "bootTest", seriesrig.With(r.test, "flavor", r.cloud.NewFlavor(t, 1, 512, 0), "network", newNetwork(t, r.cloud))))
 	assert.Zero(t, r.proxy.Pending())
 	require.Len(t, ports, 1)
-	assert.Subset(t, ports[0], lab.Object{"security_groups": []any{}, "port_security_enabled": true})
+	assert.Len(t, ports[0]["security_groups"], 1)
+	require.Len(t, rules, 2)
+	for _, rule := range rules {
+		assert.Subset(t, rule, lab.Object{"direction": "egress", "protocol": "udp"})
+		assert.Contains(t, []int{67, 547}, rule.Int("port_range_max"))
+	}
 	assert.Empty(t, remains(t, r.cloud))
 }
 
