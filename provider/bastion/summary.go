@@ -85,10 +85,14 @@ func (b *builder) summarisePeople(s *component.Summary) bool {
 		op := component.Update
 		if strings.HasPrefix(change, "removes ") || strings.HasPrefix(change, "takes ") {
 			op = component.Delete
+		} else if b.savedServerID() == "" {
+			op = component.Create
 		}
 		byOp[op] = append(byOp[op], change)
 	}
 	for op, phrases := range byOp {
+		// A long list is cut short, which must not hide who gets root.
+		slices.SortStableFunc(phrases, func(a, b string) int { return strings.Count(b, "sudo") - strings.Count(a, "sudo") })
 		text := component.List(phrases)
 		s.Sayf(op, "%s%s", strings.ToUpper(text[:1]), text[1:])
 	}

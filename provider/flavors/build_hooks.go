@@ -44,7 +44,7 @@ func (b *stockBuilder) creationHooks(e entry, id string) (pulumi.ResourceOption,
 	name := b.childName(e)
 	var hooks pulumi.ResourceHookBinding
 	var completeErr, removeErr, failureErr error
-	if s.oldID != "" || len(s.next.ExtraSpecs) > 0 {
+	if s.oldID != "" || len(s.next.ExtraSpecs) > 0 && !b.firstSpecs(e).Set {
 		hooks.AfterCreate, completeErr = b.hook("complete:"+name, func(ctx context.Context) error {
 			_ = s.next.complete(ctx, s.client) // FlavorAccess and FlavorSpecs try again, and report a failure
 			return nil

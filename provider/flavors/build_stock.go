@@ -137,7 +137,7 @@ func (b *stockBuilder) flavorOptions(e entry) []pulumi.ResourceOption {
 	if e.hasSecretSpec() {
 		secret = append(secret, "extraSpecs")
 	} else if kept {
-		// An import saves the specs that it finds among the inputs, and a refresh would report our later changes as drift.
+		// A creation or an import saves the specs among the inputs, and a refresh would report our later changes as drift.
 		ignored = append(ignored, "extraSpecs")
 	}
 	return append(options, pulumi.IgnoreChanges(ignored), pulumi.AdditionalSecretOutputs(secret))
@@ -181,6 +181,7 @@ func (b *stockBuilder) registerFlavor(e entry) (picked, created pulumi.StringInp
 		Ephemeral:   input.IntPtr(e.Ephemeral),
 		IsPublic:    input.BoolPtr(e.IsPublic),
 		Description: input.StringPtr(e.Description),
+		ExtraSpecs:  input.StringMap(b.firstSpecs(e)),
 	}, options...)
 	if err != nil {
 		return nil, nil, err
@@ -191,6 +192,20 @@ func (b *stockBuilder) registerFlavor(e entry) (picked, created pulumi.StringInp
 		return input.String(id), created, nil
 	}
 	return created, created, nil
+}
+
+// firstSpecs are those that the stock resource sets itself, so that the next refresh finds nothing new on it. That is
+// for a new flavor alone, and for no secret, which the stock provider might quote in an error.
+func (b *stockBuilder) firstSpecs(e entry) (specs input.Value[map[string]string]) {
+	all := e.allSpecs()
+	if _, exists := b.p.cloud.found[e.Name]; exists || b.p.records[e.Name].stockID != "" || !all.Set || e.hasSecretSpec() {
+		return specs
+	}
+	origins := []input.Origin{all}
+	for _, value := range all.V {
+		origins = append(origins, value)
+	}
+	return input.Derive(e.flavor().ExtraSpecs, origins...)
 }
 
 // registerAdopted takes the place of registerFlavor for an [AdoptedFlavor].

@@ -1,6 +1,7 @@
 package flavors
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,12 +67,18 @@ func summarise(c *component.Context, p *plan, claims claimsChild) error {
 			catalogs = append(catalogs, saved)
 		}
 	}
+	// These stay, although a reader's preview registers no children for them.
+	isUnseen := func(child string) bool {
+		name, _ := splitChildName(child)
+		return p.cloud.partial && slices.Contains(claims.hidden, name) && claims.held[name].ID != "" && !p.records[name].hasAdopted
+	}
 	owned := map[string][]string{flavorToken: nil, accessToken: nil, adoptedToken: nil}
 	for child := range all {
 		token, name := string(child.Type()), child.Name()
 		_, isFlavor := owned[token]
 		isStronger := func(other savedClaims) bool { return other.strength(name) > before.strength(name) }
-		if deployed && isFlavor && strings.HasSuffix(string(child.QualifiedType()), ":FlavorCatalog$"+token) && !slices.ContainsFunc(catalogs, isStronger) {
+		inCatalog := strings.HasSuffix(string(child.QualifiedType()), ":FlavorCatalog$"+token)
+		if deployed && isFlavor && inCatalog && !slices.ContainsFunc(catalogs, isStronger) && !isUnseen(name) {
 			owned[token] = append(owned[token], name)
 		}
 	}
@@ -83,7 +90,13 @@ func summarise(c *component.Context, p *plan, claims claimsChild) error {
 }
 
 func (b summariser) describe(s *component.Summary) {
-	s.Take(component.AnyOp, "FlavorClaims")
+	// FlavorClaims also revokes what has no step of its own, and what a replaced or moved flavor loses.
+	var revoked []string
+	for _, claims := range s.Take(component.AnyOp, "FlavorClaims") {
+		if byFlavor := claims.NewOutputs.Get("revoked"); byFlavor.IsMap() {
+			revoked = slices.Collect(maps.Keys(byFlavor.AsMap().AsMap()))
+		}
+	}
 	whole := b.describeFlavors(s)
 	// flavorsOf leaves out the flavors that come or go.
 	flavorsOf := func(steps []component.Step) (names []string) {
@@ -94,7 +107,8 @@ func (b summariser) describe(s *component.Summary) {
 		}
 		return union(names, nil)
 	}
-	s.SayOf(component.Delete, "Takes some projects' access to %s away", "flavor", flavorsOf(s.Take(component.Delete|component.Replace, "FlavorAccess")))
+	revoked = union(revoked, flavorsOf(s.Take(component.Delete|component.Replace, "FlavorAccess")))
+	s.SayOf(component.Delete, "Takes some projects' access to %s away", "flavor", revoked)
 	s.SayOf(component.Update, "Gives more projects access to %s", "flavor", flavorsOf(s.Take(component.Create, "FlavorAccess")))
 	s.Take(component.AnyOp, "FlavorAccess")
 

@@ -14,6 +14,8 @@ func (p *plan) summarise(s *component.Summary) {
 	if s.Take(component.Delete, "Namespace") != nil {
 		s.Sayf(component.Update, "Leaves ORC's namespace in the cluster, and no longer manages it")
 	}
+	s.SayOf(component.Delete, "Deletes %s", "CRD", component.Names(s.Take(component.Delete, "CustomResourceDefinition")))
+	s.SayEach(s.Take(component.Delete|component.Replace, "Deployment"), map[string]string{"Deployment": "ORC's controller"})
 	if s.TakeFunc(kube.Restarts) != nil {
 		s.Sayf(component.Interrupt, "Restarts ORC's controller")
 	}

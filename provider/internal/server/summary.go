@@ -25,9 +25,19 @@ func Summarise(s *component.Summary) {
 			s.SayEach([]component.Step{{Op: component.Create, Type: step.Type}}, nouns)
 		}
 	}
+	for _, link := range s.Take(component.Delete|component.Replace, "FloatingIpAssociate") {
+		afterwards := map[component.Op]string{component.Delete: "none", component.Replace: "this or another one"}[link.Op]
+		s.Sayf(component.Interrupt, "Detaches the floating IP, which ends the connections through it, and attaches %s", afterwards)
+	}
 	steps := s.TakeFunc(func(step component.Step) bool { return nouns[step.Type] != "" })
 	for i, step := range steps {
 		steps[i].Name = strings.TrimSuffix(strings.TrimSuffix(step.Name, "-groups"), "-group")
+	}
+	if slices.ContainsFunc(steps, func(step component.Step) bool { return step.Type == "Port" && step.Op == component.Create }) {
+		// That a new port is linked up goes without saying.
+		steps = slices.DeleteFunc(steps, func(step component.Step) bool {
+			return step.Op == component.Create && (step.Type == "RouterInterface" || step.Type == "FloatingIpAssociate")
+		})
 	}
 	s.SayEach(steps, nouns)
 

@@ -98,7 +98,7 @@ func (l *life) change(t *testing.T, changes object) *cli.Stack {
 // settled reads the outputs, and requires that another member of the project finds nothing to change.
 func (l *life) settled(t *testing.T) (before object) {
 	before, l.outputs = l.outputs, l.stack.With(t).Outputs().Object("gate")
-	l.stack.With(t).As(l.colleague).ExpectNoChanges()
+	l.stack.With(t).As(l.colleague).ExpectSettled()
 	return before
 }
 

@@ -49,7 +49,7 @@ func TestChangesAndDrift(t *testing.T) {
 	assert.Equal(t, lab.Object{"x:same": "1", "x:changed": "b", "x:theirs": "1"}, want["odd"].Object("extra_specs"))
 	assert.Equal(t, []any{256.0, s.Prefix + " 1", map[string]any{"x:a": "b"}}, []any{want["fixed"]["ram"], want["fixed"]["id"], want["fixed"]["extra_specs"]})
 	assert.Equal(t, []string{team.ProjectID}, s.ProjectsOf("fixed"))
-	stack.ExpectNoChanges()
+	stack.ExpectSettled()
 
 	s.SetSpecs("odd", lab.Object{"x:changed": "by hand"})
 	s.Do("DELETE", "flavors/"+odd.String("id")+"/os-extra_specs/x:same", nil)

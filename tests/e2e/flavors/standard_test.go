@@ -2,6 +2,7 @@
 package flavors
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,11 +24,13 @@ func TestTheExampleCreatesTheStandardFlavors(t *testing.T) {
     fn::invoke: {function: "openstackx:parseFlavorName", arguments: {name: SCS-8C-32-2x200p_z4h}}
 `)
 
-	assert.Len(t, stack.Preview().Ops(":Flavor"), 33)
+	preview := stack.Preview()
+	assert.Len(t, preview.Ops(":Flavor"), 33)
+	assert.Regexp(t, `^\[create\] flavors: Creates 33 flavors \(SCS-.* and 24 more\)\.$`, strings.Join(preview.Summary(), "\n"))
 	assert.Empty(t, proxy.Requests(faultproxy.Match{Writes: true}), "a preview changes nothing")
 	proxy.Reset()
 	stack.Up()
-	assert.Len(t, proxy.Requests(faultproxy.Match{Ours: true, Service: "compute"}), 2+33, "two listings, and one request a flavor")
+	assert.Len(t, proxy.Requests(faultproxy.Match{Ours: true, Service: "compute"}), 2, "two listings, and nothing for each flavor")
 
 	visible := map[string]lab.Object{}
 	for _, flavor := range lab.List(t, lab.Demo(t).Compute, "flavors/detail", "flavors") {

@@ -89,7 +89,7 @@ func TestTheExampleRunsHeat(t *testing.T) {
 	var key string
 	step("the next up ends when Heat answers", func(t *testing.T, stack *cli.Stack) {
 		heatrig.SQL(t, <-grant)
-		stack.Preview("--save-plan", "plan.json")
+		assert.Contains(t, stack.Preview("--save-plan", "plan.json").Summary(), "[create] heat: Starts Heat in the cluster.")
 		output := stack.Up("--diff", "--plan", "plan.json").Output
 		outputs := stack.Outputs()
 		key = outputs.String("encryptionKey")
@@ -127,7 +127,7 @@ func TestTheExampleRunsHeat(t *testing.T) {
 	})
 
 	step("a second preview is clean", func(t *testing.T, stack *cli.Stack) {
-		stack.ExpectNoChanges()
+		stack.ExpectSettled()
 		stack.ExpectUpgradeFrom("testdata/released-state.json")
 	})
 
@@ -164,8 +164,16 @@ func TestTheExampleRunsHeat(t *testing.T) {
 		assert.NotContains(t, preview.Changes, migration)
 		assert.Equal(t, []string{"update", "update"}, preview.Ops(":Deployment"))
 		assert.Equal(t, []string{"update"}, preview.Ops(":StatefulSet"))
+		assert.Equal(t, []string{
+			"[replace] heat: Replaces the Secret config.",
+			"[interrupt] heat: Restarts the pods of 3 workloads (api, cfn and engine).",
+			"[update] heat: Updates the CronJob purge (spec).",
+			"[update] heat: Checks that both APIs answer.",
+		}, preview.Summary())
 		edit(t, stack, "imageTag: 2026.1-ubuntu-noble")
-		assert.Contains(t, stack.Preview().Changes, migration)
+		preview = stack.Preview()
+		assert.Contains(t, preview.Changes, migration)
+		assert.Contains(t, preview.Output, "[update] heat: Migrates the database")
 	})
 
 	step("neither a destroy nor a removal touches a Heat that has stacks", func(t *testing.T, stack *cli.Stack) {

@@ -59,7 +59,7 @@ func TestTheExampleBehindABastion(t *testing.T) {
 	assert.Len(t, lab.List(t, project.Network, "security-group-rules?project_id="+project.ProjectID+"&port_range_min=6443&remote_group_id="+tunnel, "security_group_rules"), 1)
 
 	stack.ExpectUpgradeFrom("testdata/released-state.json")
-	stack.ExpectNoChanges()
+	stack.ExpectSettled()
 
 	stack.Destroy()
 	assert.Equal(t, []string{"images: Ubuntu 24.04"}, project.Contents(t))

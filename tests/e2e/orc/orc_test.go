@@ -44,6 +44,8 @@ func TestOrc(t *testing.T) {
 		preview := stack.Preview("--diff", "--save-plan", "plan.json")
 		printed.WriteString(preview.Output)
 		assert.Len(t, preview.Ops(":CustomResourceDefinition"), 24)
+		assert.Regexp(t, `(?s)Creates the Secret with ORC's credentials.*Installs ORC v2.6.0`, preview.Output)
+		assert.Contains(t, preview.Output, "Has ORC create the image orc-example.")
 		assert.Equal(t, []string{"create", "create"}, preview.Ops(":OrcObject"))
 		assert.NotContains(t, orcrig.Kubectl(t, "get", "crds", "--output=name"), "k-orc")
 		assert.Empty(t, orcrig.ApplicationCredentials(t, cloud))
@@ -76,7 +78,7 @@ func TestOrc(t *testing.T) {
 	})
 
 	step("a second preview is clean", func(t *testing.T, stack *cli.Stack) {
-		printed.WriteString(stack.ExpectNoChanges().Output)
+		printed.WriteString(stack.ExpectSettled().Output)
 		// The released state is of a program with the manifest of v2.4.0.
 		released, err := os.ReadFile(orcrig.EarlierManifest())
 		require.NoError(t, err)

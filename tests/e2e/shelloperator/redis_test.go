@@ -75,7 +75,7 @@ func TestRedisOperator(t *testing.T) {
 	})
 
 	step("a second preview is clean, and so is an upgrade", func(t *testing.T, stack *cli.Stack) {
-		stack.ExpectNoChanges()
+		stack.ExpectSettled()
 		// The state has a digest of the example's hooks, so it has to be recorded again when they change.
 		stack.ExpectUpgradeFrom("testdata/released-state.json")
 	})

@@ -129,7 +129,9 @@ func (s *Stack) Preview(flags ...string) Result {
 // ExpectNoChanges requires that the cloud, the state and the program agree.
 func (s *Stack) ExpectNoChanges() Result {
 	s.t.Helper()
-	return s.Preview("--refresh", "--expect-no-changes", "--diff")
+	result := s.Preview("--refresh", "--expect-no-changes", "--diff")
+	require.Empty(s.t, result.Summary())
+	return result
 }
 
 // Destroy removes what the stack holds.
