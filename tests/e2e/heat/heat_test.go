@@ -167,8 +167,8 @@ func TestTheExampleRunsHeat(t *testing.T) {
 		assert.Equal(t, []string{
 			"[replace] heat: Replaces the Secret config.",
 			"[interrupt] heat: Restarts the pods of 3 workloads (api, cfn and engine).",
-			"[update] heat: Updates the CronJob purge (spec).",
 			"[update] heat: Checks that both APIs answer.",
+			"[update] heat: Updates the CronJob purge (spec).",
 		}, preview.Summary())
 		edit(t, stack, "imageTag: 2026.1-ubuntu-noble")
 		preview = stack.Preview()
