@@ -39,6 +39,7 @@ var rows = []row{
 	{"xz", compressedImage("xz", 3, 1.15)},
 	{"zstd", compressedImage("zstd", 1, 1.5)},
 	{"convert", conversion},
+	{"regions", twoRegions},
 	{"refresh", unchangedImages},
 	{"flavors", standardFlavors},
 	{"overhead-flavors", flavorOverhead},
@@ -46,6 +47,7 @@ var rows = []row{
 	{"scale-flavors", manyFlavors},
 	{"scale-images", manySmallImages},
 	{"memory", providerMemory},
+	{"access", newcomer},
 	{"preview-flavors", previewOfFlavors},
 	{"preview-images", previewOfImages},
 }

@@ -19,7 +19,9 @@ var profilerEnv []string
 func profileInto(t testing.TB, stem string) {
 	require.NoError(t, os.MkdirAll(filepath.Dir(stem), 0o755))
 	programs, profiles := t.TempDir(), t.TempDir()
-	lab.Run(t, exec.Command("go", "build", "-ldflags", "-s -w", "-o", filepath.Join(programs, plugin), lab.Path("tests/bench/plugin")))
+	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", filepath.Join(programs, plugin), "./tests/bench/plugin")
+	build.Dir = lab.Path()
+	lab.Run(t, build)
 	profilerEnv = []string{"PATH=" + programs + ":" + lab.Getenv(t, "PATH"), "BENCH_PROFILES=" + profiles}
 	t.Cleanup(func() {
 		files, _ := filepath.Glob(filepath.Join(profiles, "*"))
@@ -27,6 +29,6 @@ func profileInto(t testing.TB, stem string) {
 			return lab.Run(t, exec.Command("go", slices.Concat([]string{"tool", "pprof", "-symbolize=none"}, args)...))
 		}
 		merged := write(t, stem+".pprof", pprof(append([]string{"-proto"}, files...)...))
-		write(t, stem+".txt", pprof("-top", "-nodecount=15", merged)+"\n"+pprof("-top", "-cum", "-nodecount=25", "-show=openstackx", merged))
+		write(t, stem+".txt", pprof("-top", "-nodecount=15", merged)+"\n"+pprof("-top", "-cum", "-nodecount=25", "-show=openstackx/provider", merged))
 	})
 }
