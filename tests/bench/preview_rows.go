@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,11 +29,12 @@ func previewOfImages(t testing.TB, results *table) {
 func unchangedPreview(t testing.TB, results *table, cloud *lab.Cloud, component, items string, entries []lab.Object) {
 	stack := inPython(component, nil)(t, cloud)
 	defer forget(stack)
-	// Only the deployments write the state, and Pulumi would write all of it for each entry.
-	stack.Env = append(stack.Env, "PULUMI_SKIP_CHECKPOINTS=true")
+	// The deployments are not timed, and would write the whole state for each entry.
+	deploying := stack.With(t)
+	deploying.Env = append(slices.Clip(stack.Env), "PULUMI_SKIP_CHECKPOINTS=true")
 	previews := func(count int) (got samples, stateMB float64) {
 		stack.WriteFile("data.json", toJSON(t, componentData(component, lab.Object{items: entries[:count]})))
-		stack.Up("--parallel", "32")
+		deploying.Up("--parallel", "32")
 		got = compare(t, 3, contender{name: us, run: func(t testing.TB) sample { return pulumi(t, stack, "preview", "--expect-no-changes") }})[us]
 		results.processor(fmt.Sprintf("`preview` of %d unchanged %s", count, items), us, got)
 		return got, float64(len(stack.State())) / 1e6
