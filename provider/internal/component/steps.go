@@ -88,8 +88,9 @@ func At(values property.Map, path ...string) property.Value {
 	return value
 }
 
-// A watcher learns the children's steps from the engine, so that no component has to predict them. Its hooks are
-// given in previews alone, and so never reach the state.
+// A watcher learns the children's steps from the engine, so that no component has to predict them. Only a preview
+// listens, but an update gives the same hooks: for each child whose hooks differ from the saved ones, the engine
+// serializes the whole state, also in a preview.
 type watcher struct {
 	option        pulumi.ResourceOption
 	unknownInputs bool
@@ -110,12 +111,12 @@ func (c *Context) OwnsSaved(token string, names []string) {
 }
 
 func (c *Context) watchSteps(inputs property.Map) error {
-	if !c.DryRun() {
-		return nil
-	}
 	w := &watcher{unknownInputs: property.New(inputs).HasComputed(), owned: map[string][]string{}, steps: map[ChildKey]Step{}}
 	hook := func(op Op) ([]*pulumi.ResourceHook, error) {
 		hook, err := c.RegisterResourceHook(string(c.request.Urn)+":"+op.String(), func(args *pulumi.ResourceHookArgs) error {
+			if !c.DryRun() {
+				return nil
+			}
 			w.mutex.Lock()
 			defer w.mutex.Unlock()
 			w.steps[ChildKey{string(args.Type), args.Name}] = Step{
@@ -124,7 +125,7 @@ func (c *Context) watchSteps(inputs property.Map) error {
 				New: resource.FromResourcePropertyMap(args.NewInputs), NewOutputs: resource.FromResourcePropertyMap(args.NewOutputs),
 			}
 			return nil
-		}, &pulumi.ResourceHookOptions{OnDryRun: true})
+		}, &pulumi.ResourceHookOptions{OnDryRun: true, IgnoreErrors: !c.DryRun()})
 		return []*pulumi.ResourceHook{hook}, err
 	}
 	created, createErr := hook(Create)

@@ -134,7 +134,7 @@ func (s *Summary) end(unknownInputs, retained bool) []sentence {
 }
 
 func (c *Context) reportSummary() error {
-	if c.watcher == nil {
+	if !c.DryRun() {
 		return nil
 	}
 	steps, err := c.steps()
