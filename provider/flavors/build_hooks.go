@@ -43,12 +43,10 @@ func (b *stockBuilder) creationHooks(e entry, id string) (pulumi.ResourceOption,
 	s.next.ID = id
 	name := b.childName(e)
 	var hooks pulumi.ResourceHookBinding
-	var completeErr, removeErr, failureErr error
+	var removeErr, failureErr error
+	b.creations.Store(name, nil)
 	if s.oldID != "" || len(s.next.ExtraSpecs) > 0 && !b.firstSpecs(e).Set {
-		hooks.AfterCreate, completeErr = b.hook("complete:"+name, func(ctx context.Context) error {
-			_ = s.next.complete(ctx, s.client) // FlavorAccess and FlavorSpecs try again, and report a failure
-			return nil
-		})
+		b.creations.Store(name, s)
 	}
 	_, exists := b.p.cloud.found[e.Name]
 	switch {
@@ -68,7 +66,7 @@ func (b *stockBuilder) creationHooks(e entry, id string) (pulumi.ResourceOption,
 			return first, s.client.DeleteFlavor(ctx, id)
 		})
 	}
-	return pulumi.ResourceHooks(&hooks), errors.Join(completeErr, removeErr, failureErr)
+	return pulumi.ResourceHooks(&hooks), errors.Join(removeErr, failureErr)
 }
 
 // regrantHook is for access that a replacement has already granted, which the openstack plugin 4.1.3 fails to create.
@@ -79,11 +77,25 @@ func (b *stockBuilder) regrantHook(child, flavorID, project string) (pulumi.Reso
 	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: revoke}), err
 }
 
-// keepHook is for the flavors that stay. The engine refuses to replace them, but in a preview it only warns.
-func (b *stockBuilder) keepHook() (pulumi.ResourceOption, error) {
-	refuse, err := b.c.RegisterResourceHook(b.c.Child("keep"), func(args *pulumi.ResourceHookArgs) error {
+// sharedHooks are those of every flavor, new or not: a preview is slow for each child whose hooks differ from the saved ones.
+func (b *stockBuilder) sharedHooks() (pulumi.ResourceOption, error) {
+	// The engine refuses to replace a flavor that stays, but in a preview it only warns.
+	refuse, refuseErr := b.c.RegisterResourceHook(b.c.Child("keep"), func(args *pulumi.ResourceHookArgs) error {
+		if _, isNew := b.creations.Load(args.Name); isNew && args.Type.Package() == "openstack" {
+			return nil
+		}
 		return fmt.Errorf("%s may not be replaced this way, which would skip the check for servers; "+
 			"run without --replace and --target. A change of its size, isPublic or id replaces it", args.Name)
 	}, &pulumi.ResourceHookOptions{OnDryRun: true})
-	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{refuse}}), err
+	complete, completeErr := b.c.RegisterResourceHook(b.c.Child("complete"), func(args *pulumi.ResourceHookArgs) error {
+		creation, _ := b.creations.Load(args.Name)
+		if s, _ := creation.(*swap); s != nil && args.Type.Package() == "openstack" {
+			ctx, cancel := uncancelled(b.c.Context.Context())
+			defer cancel()
+			_ = s.next.complete(ctx, s.client) // FlavorAccess and FlavorSpecs try again, and report a failure
+		}
+		return nil
+	}, nil)
+	hooks := &pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{refuse}, AfterCreate: []*pulumi.ResourceHook{complete}}
+	return pulumi.ResourceHooks(hooks), errors.Join(refuseErr, completeErr)
 }

@@ -22,13 +22,15 @@ type stockBuilder struct {
 	claims claimsChild
 	// children are what FlavorSpecs waits for.
 	children []pulumi.Resource
-	// keep returns the option of every flavor that stays.
-	keep func() (pulumi.ResourceOption, error)
+	// shared returns the hooks of every flavor.
+	shared func() (pulumi.ResourceOption, error)
+	// creations has the name of each stock flavor that may be created, with a *swap if the creation needs completing.
+	creations sync.Map
 }
 
 func buildStock(c *component.Context, p *plan, claims claimsChild, outputs *FlavorCatalog) error {
 	b := stockBuilder{c: c, p: p, claims: claims, children: []pulumi.Resource{claims.resource}}
-	b.keep = sync.OnceValues(b.keepHook)
+	b.shared = sync.OnceValues(b.sharedHooks)
 	ids, details := pulumi.StringMap{}, map[string]any{}
 	var hidden []string
 	for _, e := range p.entries {
@@ -160,11 +162,10 @@ func (b *stockBuilder) registerFlavor(e entry) (picked, created pulumi.StringInp
 		}
 		options = append(options, pulumi.DependsOn([]pulumi.Resource{released}))
 	}
-	var hooks pulumi.ResourceOption
-	if b.kept(e) == "" {
+	hooks, err := b.shared()
+	if err == nil && b.kept(e) == "" {
+		options = append(options, hooks)
 		hooks, err = b.creationHooks(e, id.V)
-	} else {
-		hooks, err = b.keep()
 	}
 	if err != nil {
 		return nil, nil, err
@@ -218,7 +219,7 @@ func (b *stockBuilder) registerAdopted(e entry) (picked, created pulumi.StringIn
 func (b *stockBuilder) adoptedChild(e entry, id string) (pulumi.Resource, error) {
 	child := &pulumi.CustomResourceState{}
 	b.children = append(b.children, child)
-	keep, err := b.keep()
+	keep, err := b.shared()
 	if err != nil {
 		return nil, err
 	}
