@@ -42,6 +42,6 @@ func newcomer(t testing.TB, results *table) {
 	}})[us]
 	longest := got.most(func(s sample) float64 { return s.seconds })
 	results.measures.add("One person added to a running bastion, with `liveAccess`",
-		fmt.Sprintf("%.1f s until the server has confirmed it; the longest of %d runs took %.1f s", got.seconds(), len(got), longest),
+		fmt.Sprintf("%.1f s until the server has confirmed it; %.1f s at the longest", got.seconds(), longest),
 		judged("30 s", longest < 30))
 }

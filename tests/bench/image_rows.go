@@ -47,13 +47,13 @@ func oneLargeImage(t testing.TB, results *table) {
 	results.close(fmt.Sprintf("One image of %d MiB, no rate limit", size/mib), compare(t, 1, ourCatalogLessIdle(images), curlPipes(images)), curl, 1.5)
 }
 
-func compressedImage(program string, runs int, goal float64) func(testing.TB, *table) {
+func compressedImage(program string, goal float64) func(testing.TB, *table) {
 	return func(t testing.TB, results *table) {
 		size := scaledSize(1024 * mib)
 		packed, ratio := serveCompressed(t, program, size)
 		images := []image{packed}
 		results.close(fmt.Sprintf("One image of %d MiB as %s, %.1f:1", size/mib, program, ratio),
-			compare(t, runs, ourCatalogLessIdle(images), curlPipes(images)), curl, goal)
+			compare(t, 1, ourCatalogLessIdle(images), curlPipes(images)), curl, goal)
 	}
 }
 

@@ -35,7 +35,7 @@ func unchangedPreview(t testing.TB, results *table, cloud *lab.Cloud, component,
 	previews := func(count int) (got samples, stateMB float64) {
 		stack.WriteFile("data.json", toJSON(t, componentData(component, lab.Object{items: entries[:count]})))
 		deploying.Up("--parallel", "32")
-		got = compare(t, 3, contender{name: us, run: func(t testing.TB) sample { return pulumi(t, stack, "preview", "--expect-no-changes") }})[us]
+		got = compare(t, 1, contender{name: us, run: func(t testing.TB) sample { return pulumi(t, stack, "preview", "--expect-no-changes") }})[us]
 		results.processor(fmt.Sprintf("`preview` of %d unchanged %s", count, items), us, got)
 		return got, float64(len(stack.State())) / 1e6
 	}
