@@ -12,7 +12,6 @@ import (
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component/problem"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/neutron"
-	"github.com/openstackx/pulumi-openstackx/provider/internal/openstack/quota"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/server"
 )
 
@@ -23,8 +22,6 @@ type move struct {
 	server server.Moved
 	// address is the old server's floating IP, if it still has one.
 	address neutron.FloatingIP
-	// usage is the quota that the moved resources have already.
-	usage quota.Need
 }
 
 // handWritten is the stack's stock resources that belong to none of our components.
@@ -61,7 +58,9 @@ func (h handWritten) withID(kind, id string) (server.Moved, bool) {
 	return server.Moved{}, false
 }
 
-func (p *plan) refuseMove(format string, args ...any) { p.c.Problems.Addf("movedFrom", format, args...) }
+func (p *plan) refuseMove(format string, args ...any) {
+	p.c.Problems.Addf("movedFrom", format, args...)
+}
 
 // wasDeployed tells whether an earlier run came as far as the last child.
 func (p *plan) wasDeployed() bool { return p.saved.id("network-guard") != "" }
@@ -85,14 +84,17 @@ func (p *plan) planMove() {
 		p.refuseMove("the server is in the region %q, so its address would be released; set `region` to that", region)
 		return
 	}
-	p.move = move{server: old, usage: quota.Need{}}
+	p.move = move{server: old}
 	p.network.Moved = map[string]server.Moved{}
 	p.c.Problems.Add("movedFrom", p.moveFrom(stock))
+	p.c.Summarise(p.summariseMove)
+}
+
+func (p *plan) summariseMove(s *component.Summary) {
+	old := p.move.server.From.Name()
+	s.Sayf(component.Delete, "Pulumi deletes the hand-written server %q with its disk, if that has left the program", old)
 	if p.move.address.ID != "" {
-		p.c.Summarise(func(s *component.Summary) {
-			s.Sayf(component.Interrupt, "Moves the floating IP from the hand-written server %q when the new one is ready, "+
-				"which ends the sessions there", old.From.Name())
-		})
+		s.Sayf(component.Interrupt, "Moves the floating IP from the hand-written server %q to the new one, which ends the sessions there", old)
 	}
 }
 
@@ -175,7 +177,7 @@ func (p *plan) moveFrom(stock handWritten) error {
 }
 
 // take makes a resource the child of that name. It is false if the stack has no such resource.
-func (p *plan) take(stock handWritten, kind, id, child string, counts ...quota.Resource) bool {
+func (p *plan) take(stock handWritten, kind, id, child string) bool {
 	old, found := stock.withID(kind, id)
 	switch own := p.saved.id(child); {
 	case own == id:
@@ -191,9 +193,6 @@ func (p *plan) take(stock handWritten, kind, id, child string, counts ...quota.R
 	default:
 		p.network.Moved[p.c.Child(child)] = old
 		p.saved[child] = savedOutputs{ID: old.ID, Address: old.Address, Cidr: old.Cidr}
-		for _, resource := range counts {
-			p.move.usage[resource]++
-		}
 	}
 	return true
 }
@@ -207,7 +206,7 @@ func (p *plan) moveAddress(stock handWritten) {
 	case named.Known() && named.V.ID != address.ID:
 		p.refuseMove("`floatingIp` names another address, so the server's %s would be released; remove that input, or detach the address first",
 			address.FloatingIP)
-	case !p.FloatingIP.Set && !p.take(stock, "FloatingIp", address.ID, "floating-ip", quota.FloatingIPs):
+	case !p.FloatingIP.Set && !p.take(stock, "FloatingIp", address.ID, "floating-ip"):
 		p.refuseMove("the server's address %s is no resource of this stack; name it in `floatingIp` to keep it", address.FloatingIP)
 	default:
 		// Deleting the old association would detach the address from the new server.
@@ -239,9 +238,13 @@ func (p *plan) moveNetwork(stock handWritten, subnetID string) error {
 	if err != nil {
 		return err
 	}
-	if !p.take(stock, "Network", subnet.NetworkID, "network", quota.Networks) || !p.take(stock, "Subnet", subnet.ID, "subnet", quota.Subnets) {
+	if !p.take(stock, "Network", subnet.NetworkID, "network") || !p.take(stock, "Subnet", subnet.ID, "subnet") {
 		p.refuseMove("the server's network or subnet is no resource of this stack; set `subnet` to %s, and keep the network's resources", subnet.ID)
 		return nil
+	}
+	if !subnet.EnableDHCP || subnet.GatewayIP == "" {
+		p.refuseMove("the server's subnet has no DHCP or no gateway, and the bastion's own has both; set `subnet` to %s, "+
+			"and keep the network's resources", subnet.ID)
 	}
 	if p.Cidr.Known() && p.Cidr.V != subnet.CIDR {
 		p.c.Problems.Addf(p.Cidr.Path, "the subnet that moves in has the range %s, and another one would replace it; set this input to that", subnet.CIDR)
@@ -264,7 +267,7 @@ func (p *plan) moveNetwork(stock handWritten, subnetID string) error {
 		p.refuseMove("the subnet's router interface is no resource of this stack; set `subnet` to %s, and keep the network's resources", subnet.ID)
 	case router.Known() && router.V.ID != attached.DeviceID:
 		p.c.Problems.Addf(router.Path, "the subnet that moves in is on the router %s; name that one, or remove this input", attached.DeviceID)
-	case !p.Router.Set && !p.take(stock, "Router", attached.DeviceID, "router", quota.Routers):
+	case !p.Router.Set && !p.take(stock, "Router", attached.DeviceID, "router"):
 		p.refuseMove("the server's router is no resource of this stack; set `router` to %s", attached.DeviceID)
 	}
 	return nil

@@ -48,7 +48,14 @@ func (p *plan) need(flavor nova.Flavor, started boot) (quota.Need, error) {
 	need.Add(size.Need(), 1)
 	need.Add(quota.Need{quota.Ports: 1, quota.SecurityGroups: 2, quota.SecurityRules: len(p.rules.V) + len(p.targetRules(""))}, 1)
 	need.Add(p.withoutServer.Usage(), -1)
-	need.Add(p.move.usage, -1)
+	// What was written by hand has other names.
+	for child, resource := range map[string]quota.Resource{
+		"network": quota.Networks, "subnet": quota.Subnets, "router": quota.Routers, "floating-ip": quota.FloatingIPs,
+	} {
+		if p.saved.id(child) != "" {
+			delete(need, resource)
+		}
+	}
 	return need, nil
 }
 

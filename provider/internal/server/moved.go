@@ -2,6 +2,8 @@ package server
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -14,6 +16,8 @@ import (
 // Recorded is what the stack's state has of a stock resource.
 type Recorded struct {
 	ID                any `pulumi:"id"`
+	Name              any `pulumi:"name"`
+	Description       any `pulumi:"description"`
 	Region            any `pulumi:"region"`
 	Address           any `pulumi:"address"`
 	Cidr              any `pulumi:"cidr"`
@@ -54,11 +58,25 @@ func (b *Builder) keep(child string) pulumi.ResourceOption {
 	if child != "floating-ip" {
 		options = append(options, pulumi.IgnoreChanges(b.Network.deployed.children[b.C.Child(child)].origin(b.Args.Cidr)))
 	}
+	if slices.Contains([]string{"network", "subnet", "router"}, child) && b.mayHaveOwnName(child) {
+		options = append(options, pulumi.IgnoreChanges([]string{"name"}))
+	}
 	if moved, found := b.Network.Moved[b.C.Child(child)]; found {
 		// The hook that refuses a replacement runs before the creation, so nothing may be deleted earlier.
 		options = append(options, pulumi.Aliases([]pulumi.Alias{{URN: pulumi.URN(moved.From)}}), pulumi.DeleteBeforeReplace(false))
 	}
 	return pulumi.Composite(options...)
+}
+
+// mayHaveOwnName tells whether somebody else may have named a bastion's child. Others find it by that name, and a stock
+// server whose network is renamed loses that network in a refresh, and is then replaced.
+func (b *Builder) mayHaveOwnName(child string) bool {
+	children := b.Network.deployed.children
+	saved := children[b.C.Child(child)]
+	// What is older than the mark has the same prefix as the bastion's group.
+	prefix, hasGroup := strings.CutSuffix(asText(children[b.C.Child("ssh", "group")].Name), "-ssh")
+	namedHere := b.Network.IsMarked(asText(saved.Description)) || hasGroup && asText(saved.Name) == prefix+"-"+child
+	return b.Network.mayLackMark && !namedHere
 }
 
 // refuseReplacement is for the creation of a child, which for a moved one means that the engine would replace it.

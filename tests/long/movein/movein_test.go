@@ -20,6 +20,8 @@ import (
 const (
 	publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIH5fj6YLP+KQMhskahoUSgApsknNPRg0TmZ3xcTN2Pyq"
 	movedFrom = `moved_from="jump",`
+	// dropped takes a resource out of a program, in place of its class.
+	dropped = "(lambda *args, **inputs: None)(\n"
 )
 
 // A site is examples/moving-in, in a project that has room for only one address, network, subnet and router.
@@ -28,7 +30,7 @@ type site struct {
 	t     *testing.T
 	cloud *lab.Cloud
 	proxy *faultproxy.Proxy
-	// kept has the IDs of what must stay, and oldServer that of what must go.
+	// kept has the IDs and names of what must stay, and oldServer the ID of what must go.
 	kept      map[string][]string
 	oldServer string
 }
@@ -72,7 +74,7 @@ func (s *site) network() map[string][]string {
 	ids := map[string][]string{}
 	for _, kind := range []string{"floatingips", "networks", "subnets", "routers"} {
 		for _, thing := range s.list(kind) {
-			ids[kind] = append(ids[kind], thing.String("id"))
+			ids[kind] = append(ids[kind], thing.String("id")+" "+thing.String("name"))
 		}
 		require.Len(s.t, ids[kind], 1, kind)
 	}
@@ -128,6 +130,14 @@ x.BastionStack(name, flavor=config.require("flavor"), image="linux", allowed_cid
 		assert.Regexp(t, message, s.Fail("preview", "--config=mistake="+mistake))
 	}
 
+	onlyTheServer := s.program("before.py", "compute.Instance(\n", dropped, "networking.FloatingIpAssociate(\n", dropped, "pulumi.export(", `
+import pulumi_openstackx as x
+x.BastionStack("bastion", moved_from="jump", subnet=subnet.id, floating_ip=address.address, flavor=config.require("flavor"), image="linux",
+    allowed_cidrs=["198.51.100.0/24"], ssh_public_keys=[config.require("sshPublicKey")])
+pulumi.export(`).Preview()
+	assert.Equal(t, []string{"update"}, onlyTheServer.Ops(":FloatingIpAssociate"))
+	assert.Empty(t, append(onlyTheServer.Ops(":FloatingIp"), onlyTheServer.Ops(":Subnet")...))
+
 	s.program("after.py")
 	s.Env = append(s.Env, "PULUMI_EXPERIMENTAL=true")
 	preview := s.Preview("--save-plan=plan.json")
@@ -148,7 +158,7 @@ func TestTheOldServerStaysUntilTheNewOneIsReady(t *testing.T) {
 	t.Parallel()
 	s := writtenByHand(t,
 		`Network("office")`, `Network("office", value_specs={"mtu": "1400"})`,
-		"networking.FloatingIpAssociate(\n", "(lambda *a, **k: None)(\n",
+		"networking.FloatingIpAssociate(\n", dropped,
 		`FloatingIp("jump", pool=external)`, `FloatingIp("jump", pool=external, port_id=port.id, opts=pulumi.ResourceOptions(depends_on=[interface]))`)
 
 	s.proxy.Inject(faultproxy.Fault{
