@@ -29,6 +29,9 @@ const Name = "openstackx"
 // Version is stamped into release builds with -ldflags -X.
 var Version = "0.2.0"
 
+// DownloadURL is where Pulumi fetches the plugin from, and is stamped in likewise. Only whoever serves a release knows it.
+var DownloadURL string
+
 const module = "github.com/openstackx/pulumi-openstackx"
 
 var offers = []component.Offer{
@@ -107,6 +110,7 @@ func New() (p.Provider, error) {
 		WithDescription("Bastions, image and flavor catalogs and controllers for OpenStack, one component each.").
 		WithKeywords("pulumi", "openstack", "scs", "category/cloud", "kind/component").
 		WithLicense("Apache-2.0").
+		WithPluginDownloadURL(DownloadURL).
 		WithLanguageMap(languages()).
 		WithModuleMap(moduleMap).
 		WithConfig(infer.Config(&Config{}))

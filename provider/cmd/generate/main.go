@@ -28,14 +28,20 @@ var ownedFolders = []string{"sdk/go", "sdk/python", "sdk/nodejs", "docs/referenc
 
 func main() {
 	check := flag.Bool("check", false, "change nothing, and fail if any file is stale")
+	folder := flag.String("folder", ".", "the folder to write to, which must exist")
+	flag.StringVar(&provider.Version, "version", provider.Version, "the package's version")
+	flag.StringVar(&provider.DownloadURL, "download-url", "", "where the SDKs fetch the plugin from")
 	flag.Parse()
-	if err := run(*check); err != nil {
+	if err := run(*folder, *check); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
 }
 
-func run(check bool) error {
+func run(folder string, check bool) error {
+	if err := os.Chdir(folder); err != nil {
+		return err
+	}
 	wanted, err := generate()
 	if err != nil {
 		return err

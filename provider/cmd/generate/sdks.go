@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
-const tool = "make generate"
+const tool, npmManifest = "make generate", "sdk/nodejs/package.json"
 
 // sdks calls the generators directly, because the CLI would need a host for each language.
 func sdks(spec schema.PackageSpec) (files, error) {
@@ -40,5 +41,7 @@ func sdks(spec schema.PackageSpec) (files, error) {
 			all[path.Join("sdk", language, name)] = content
 		}
 	}
+	// The npm scope is Pulumi's, and only the name that `pulumi package add` gives: nothing may be published under it.
+	all[npmManifest] = bytes.Replace(all[npmManifest], []byte("{\n"), []byte("{\n    \"private\": true,\n"), 1)
 	return all, nil
 }

@@ -17,10 +17,16 @@ import (
 func Build(t testing.TB, part, version string) string {
 	t.Helper()
 	folder := t.TempDir()
-	command := lab.Command(t, lab.Path("scripts/dist"), part)
-	command.Env = append(command.Env, "DIST="+folder, "VERSION="+version, "PLATFORMS=host")
-	lab.Run(t, command)
+	Dist(t, folder, version, "", part)
 	return Only(t, filepath.Join(folder, "pulumi*"))
+}
+
+// Dist runs scripts/dist for this machine.
+func Dist(t testing.TB, folder, version, url string, parts ...string) {
+	t.Helper()
+	command := lab.Command(t, lab.Path("scripts/dist"), parts...)
+	command.Env = append(command.Env, "DIST="+folder, "VERSION="+version, "DOWNLOAD_URL="+url, "PLATFORMS=host")
+	lab.Run(t, command)
 }
 
 // Only returns the one file that matches a pattern.
@@ -32,15 +38,20 @@ func Only(t testing.TB, pattern string) string {
 	return files[0]
 }
 
+const sitePackages = "lib/python3*/site-packages"
+
+// SharedPython returns the folder with the tool python-pulumi's packages.
+func SharedPython(t testing.TB) string {
+	lab.Need(t, "pulumi-language-python", "python-pulumi")
+	return Only(t, lab.Path(".lab/tools/python-pulumi", sitePackages))
+}
+
 // InstallPython gives a project a virtual environment, venv, with a package and the tool python-pulumi's packages.
 // It returns the environment's interpreter.
 func InstallPython(t testing.TB, project, pkg string) string {
 	t.Helper()
-	lab.Need(t, "pulumi-language-python", "python-pulumi")
-	const sitePackages = "lib/python3*/site-packages"
-	venv := filepath.Join(project, "venv")
+	shared, venv := SharedPython(t), filepath.Join(project, "venv")
 	lab.Run(t, lab.Command(t, "python-pulumi", "-m", "venv", "--without-pip", venv))
-	shared := Only(t, lab.Path(".lab/tools/python-pulumi", sitePackages))
 	require.NoError(t, os.WriteFile(filepath.Join(Only(t, filepath.Join(venv, sitePackages)), "shared.pth"), []byte(shared), 0o644))
 
 	python := filepath.Join(venv, "bin/python")

@@ -11,13 +11,14 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/support/sdks"
 )
 
 func TestTheSchemaGeneratesDotNet(t *testing.T) {
 	t.Parallel()
 	lab.Need(t, "pulumi-language-dotnet")
 	command := lab.Command(t, "pulumi", "package", "gen-sdk", "--language", "dotnet", "./schema.json")
-	command.Dir, command.Env = t.TempDir(), append(command.Env, "HTTPS_PROXY="+deadEnd(t))
+	command.Dir, command.Env = t.TempDir(), append(command.Env, "HTTPS_PROXY="+sdks.DeadEnd(t))
 
 	// The generator downloads a logo: Pulumi's own, unless the schema names one.
 	text, err := os.ReadFile(lab.Path("schema.json"))

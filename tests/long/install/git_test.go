@@ -1,22 +1,16 @@
 package install
 
 import (
-	"archive/tar"
 	"cmp"
-	"compress/gzip"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,24 +18,14 @@ import (
 
 	"github.com/openstackx/pulumi-openstackx/provider"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/support/sdks"
 )
 
 // serveCheckout serves the checkout's files as the git repository acme/openstackx.git, with one tagged commit.
 func serveCheckout(t *testing.T, tag string) *httptest.Server {
 	root := t.TempDir()
-	repository := filepath.Join(root, "acme/openstackx.git")
-	lab.Run(t, exec.Command("git", "init", "--bare", repository))
-	for _, args := range [][]string{{"add", "--all"}, {"commit", "--no-gpg-sign", "--no-verify", "--message=Release"}, {"tag", "--no-sign", tag}} {
-		command := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.org",
-			"--git-dir", repository, "--work-tree", "."}, args...)...)
-		command.Dir = lab.Path()
-		lab.Run(t, command)
-	}
-	git, err := exec.LookPath("git")
-	require.NoError(t, err)
-	server := httptest.NewTLSServer(&cgi.Handler{
-		Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
-	})
+	sdks.CommitCheckout(t, filepath.Join(root, "acme/openstackx.git"), tag)
+	server := httptest.NewTLSServer(sdks.GitHandler(t, root))
 	t.Cleanup(server.Close)
 	return server
 }
@@ -76,21 +60,6 @@ func tunnelTo(t *testing.T, server *httptest.Server) string {
 	return proxy.URL
 }
 
-// servePlaceholders stands in for the releases of the plugins that go.mod names, which this route fetches. Their
-// programs are empty: the OpenStack plugin on PATH comes first, and no other may be started.
-func servePlaceholders(t *testing.T) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		program, _, _ := strings.Cut(path.Base(r.URL.Path), "-v")
-		assert.Contains(t, []string{"pulumi-resource-openstack", "pulumi-resource-kubernetes", "pulumi-resource-cloud-sdk"}, program,
-			"docs/install.md names the plugins that this route downloads")
-		compressed := gzip.NewWriter(w)
-		archive := tar.NewWriter(compressed)
-		assert.NoError(t, errors.Join(archive.WriteHeader(&tar.Header{Name: program, Mode: 0o755}), archive.Close(), compressed.Close()))
-	}))
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
 // The Go host that can be built here predates the field in which the engine names a plugin's folder, and compiles
 // its working directory instead. A current host needs none of this, and does not mind it.
 const hostInThePluginsFolder = `#!/usr/bin/env bash
@@ -107,10 +76,10 @@ flock "$PULUMI_HOME" "$REAL_GO" build -o "$PULUMI_HOME/linked" && install "$PULU
 func TestPackageAddFromGit(t *testing.T) {
 	t.Parallel()
 	server := serveCheckout(t, "v"+provider.Version)
-	user := arrive(t, yamlProject, "pulumi-language-yaml")
+	user := sdks.Arrive(t, lab.NewProject(t), yamlProject, "pulumi-language-yaml")
 	lab.Need(t, "pulumi-language-go")
 	for name, script := range map[string]string{"pulumi-language-go": hostInThePluginsFolder, "go": goThatLinksOnce} {
-		require.NoError(t, os.WriteFile(filepath.Join(user.programs, name), []byte(script), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(user.Programs, name), []byte(script), 0o755))
 	}
 	realGo, err := exec.LookPath("go")
 	require.NoError(t, err)
@@ -118,8 +87,10 @@ func TestPackageAddFromGit(t *testing.T) {
 	user.Env = append(user.Env, "SSL_CERT_FILE="+ca, "GIT_SSL_CAINFO="+ca, "HTTPS_PROXY="+tunnelTo(t, server),
 		"REAL_GO="+realGo, "REAL_GO_HOST="+lab.Path(".lab/bin/pulumi-language-go"),
 		"PROXY_FOR_MODULES="+cmp.Or(os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy")),
-		"PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES=^github://="+servePlaceholders(t))
+		sdks.Placeholders(t))
 
 	user.Must("package", "add", "https://"+gitHost+"/acme/openstackx.git/provider/cmd/pulumi-resource-openstackx@"+provider.Version)
-	user.deploy(t, provider.Version)
+	user.Deploy(t)
+	user.ExpectNoChanges()
+	user.Leave(t)
 }
