@@ -1,83 +1,170 @@
 #!/usr/bin/env bash
-# The steps of a pipeline. Run it in the Pulumi project's folder.
+# The steps of a pipeline, for a project in any language. Run it in the Pulumi project's folder.
 #
-#   ci.sh install             install the plugin from OPENSTACKX_ARCHIVE, a URL, if it matches OPENSTACKX_SHA256
-#   ci.sh preview STACK       show what a deployment would do
+#   ci.sh install             install the project's packages, the SDK among them, and their plugins
+#   ci.sh preview STACK       show what a deployment would do, and post a summary to the pull request
 #   ci.sh deploy STACK        deploy, and undo changes made by hand
 #   ci.sh drift STACK         fail if a deployment would do anything
 #   ci.sh conformance STACK   fail if the stack's cloud breaks the SCS flavor or image standards
 #   ci.sh nightly STACK       drift and conformance; SCS_CONFORMANCE=false leaves out the second
 #
-# Only deploy changes the cloud or the state. CLOUDS_YAML may hold the text of a clouds.yaml.
+# Only deploy changes the cloud or the state. CLOUDS_YAML, KUBECONFIG_YAML and GIT_CREDENTIALS may hold those files' text.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+temporary=("$scratch")
 
-fail() {
-  echo "$1" >&2
-  exit 1
+# The exit codes. 10 is also Pulumi's, for a deployment that has done all it could.
+readonly BROKEN=1 DRIFT=2 NONCONFORMING=3 UNMET=10
+
+# Other programs use those codes too, so whatever fails without a verdict is a broken job.
+verdict=
+finish() {
+  local status=$?
+  rm -rf "${temporary[@]}"
+  ((status == 0)) || [[ -n $verdict ]] || echo "the job is broken: a command failed; see above" >&2
+  exit $((status == 0 ? 0 : ${verdict:-BROKEN}))
+}
+trap finish EXIT
+# A cancelled job lets Pulumi end its step, with the credentials still in place.
+trap 'exit 1' INT TERM
+
+# conclude CODE MESSAGE
+conclude() {
+  echo "$2" >&2
+  verdict=$1
+  exit "$1"
 }
 
+broken() { conclude $BROKEN "${stack:+$stack: }the job is broken: $1"; }
+
+# Any step may fetch a plugin from GitHub's releases, and the token that posts the summary can read no other repository's.
+pulumi() { GITHUB_TOKEN=${RELEASES_TOKEN:-${GITHUB_TOKEN:-}} command pulumi "$@"; }
+
 install() {
-  local name=${OPENSTACKX_ARCHIVE:?set it to the URL of a release archive}
-  [[ $name =~ openstackx-v([^/]+)-linux-[a-z0-9]+\.tar\.gz ]] ||
-    fail "OPENSTACKX_ARCHIVE must name a file like pulumi-resource-openstackx-v1.2.3-linux-amd64.tar.gz"
+  [[ -z ${OPENSTACKX_ARCHIVE:-} ]] || install_archive
+  pulumi install --non-interactive || broken "pulumi install failed; see above"
+}
+
+install_archive() {
+  [[ $OPENSTACKX_ARCHIVE =~ openstackx-v([^/]+)-linux-[a-z0-9]+\.tar\.gz ]] ||
+    broken "OPENSTACKX_ARCHIVE must name a file like pulumi-resource-openstackx-v1.2.3-linux-amd64.tar.gz"
   local version=${BASH_REMATCH[1]} archive=$scratch/plugin.tar.gz
+  [[ -n ${OPENSTACKX_SHA256:-} ]] || broken "set OPENSTACKX_SHA256 to the digest of the archive"
   curl --fail --silent --show-error --location --retry 3 --output "$archive" "$OPENSTACKX_ARCHIVE"
-  sha256sum --check --status <<<"${OPENSTACKX_SHA256:?set it to the digest of the archive}  $archive" ||
-    fail "the archive at OPENSTACKX_ARCHIVE does not match OPENSTACKX_SHA256"
+  sha256sum --check --status <<<"$OPENSTACKX_SHA256  $archive" ||
+    broken "the archive at OPENSTACKX_ARCHIVE does not match OPENSTACKX_SHA256"
   pulumi plugin install resource openstackx "$version" --file "$archive" --reinstall
 }
 
+# run_preview [FLAG...] sets status, and leaves the text in $scratch/log and the engine's events in $scratch/events.
+# The variable unlocks --event-log, as it does for Pulumi's Automation API.
+run_preview() {
+  status=0
+  : >"$scratch/events"
+  PULUMI_DEBUG_COMMANDS=true pulumi preview --stack "$stack" --non-interactive --color never --refresh --diff \
+    --event-log "$scratch/events" "$@" 2>&1 | tee "$scratch/log" || status=$?
+}
+
+# setting NAME prints a top-level setting of the project.
+setting() { sed -nE "s/^$1: *[\"']?([^\"'#[:space:]]+).*/\1/p" Pulumi.y*ml 2>/dev/null | head -n 1 || true; }
+
 preview() {
-  pulumi preview --stack "$stack" --non-interactive --refresh --diff "$@"
+  run_preview
+  # A failure is posted too, or the summary of an earlier commit would stand for this one.
+  python3 -B "$here/post.py" "$(setting name)/$stack" "$status" "$scratch/events" "$scratch/log" ||
+    broken "the summary could not be posted; see above"
+  ((status == 0)) || broken "the preview failed; see above"
 }
 
 deploy() {
-  pulumi up --stack "$stack" --non-interactive --refresh --diff --yes
+  status=0
+  pulumi up --stack "$stack" --non-interactive --refresh --diff --yes || status=$?
+  case $status in
+    0) ;;
+    "$UNMET") conclude $UNMET "$stack: all that could be deployed is, but something cannot be made true; see the errors above" ;;
+    *) broken "the deployment failed; see above" ;;
+  esac
 }
 
 drift() {
-  preview --expect-no-changes ||
-    fail "$stack: the preview above failed or has changes: made by hand, a new upstream image, or not deployed yet"
+  local unexpected_changes=7 unmet unchecked changes
+  run_preview --expect-no-changes
+  unmet=$(sed -n 's/.*the update will deploy everything else, and then fail: /\n  /p' "$scratch/log" | sort -u)
+  unchecked=$(sed -n 's/.*warning: \(.*not checked for drift\)/\n  \1/p' "$scratch/log" | sort -u)
+  # Pulumi also counts the steps that only record what is unmet.
+  changes=$(python3 -B "$here/summary.py" "$scratch/events")
+  if ((status == 0)); then
+    echo "$stack: no drift${unchecked:+ in what could be checked:$unchecked}"
+  elif ((status != unexpected_changes)); then
+    broken "the preview failed, so drift was not checked; see above"
+  elif [[ -n $unmet && $changes == 0 ]]; then
+    conclude $UNMET "$stack: no drift, but something cannot be made true:$unmet"
+  else
+    conclude $DRIFT "$stack: drift: the changes above were made by hand, are a new upstream image, or are not deployed yet${unmet:+. Also, something cannot be made true:$unmet}"
+  fi
 }
 
 # The check is a program of its own on a throwaway state, so that its findings never stand in a deployment's way.
 conformance() {
-  local setting variable value settings=()
-  for setting in cloud:OS_CLOUD authUrl:OS_AUTH_URL region:OS_REGION_NAME endpointType:OS_ENDPOINT_TYPE; do
-    variable=${setting#*:}
-    value=$(pulumi config get "openstack:${setting%:*}" --stack "$stack" 2>/dev/null) || value=${!variable:-}
-    [[ -z $value ]] || settings+=(--config "openstackx:${setting%:*}=$value")
-  done
+  local file failed=() check=(pulumi --cwd "$scratch/conformance" --non-interactive --color never)
   cp -R "$here/conformance" "$scratch"
-  export PULUMI_BACKEND_URL=file://$scratch PULUMI_CONFIG_PASSPHRASE=throwaway
-  local check=(pulumi --cwd "$scratch/conformance" --non-interactive)
-  "${check[@]}" stack init check >/dev/null
-  "${check[@]}" preview --stack check "${settings[@]}" ||
-    fail "$stack: the cloud does not conform to the SCS standards, or could not be checked; see above"
+  python3 -B "$here/clouds.py" "$stack" "$scratch/conformance" || broken "the stack's clouds could not be found; see above"
+  # The program names no source for the plugin, so it must use the one that is installed.
+  export PULUMI_BACKEND_URL=file://$scratch PULUMI_CONFIG_PASSPHRASE=throwaway PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true
+  for file in "$scratch"/conformance/Pulumi.*.yaml; do
+    file=$(basename "$file" .yaml)
+    "${check[@]}" stack init "${file#Pulumi.}" >/dev/null
+    if ! "${check[@]}" preview --stack "${file#Pulumi.}" 2>&1 | tee "$scratch/log"; then
+      grep -q 'the cloud at .* does not conform' "$scratch/log" || broken "conformance was not checked; see above"
+      failed+=("$file")
+    fi
+  done
+  ((${#failed[@]} == 0)) || conclude $NONCONFORMING "$stack: the cloud does not conform to the SCS standards; see above"
 }
 
-# Each check runs as a process of its own, so that one's failure does not hide the other's.
+# Each check runs as a process of its own, so that one's failure does not hide the other's. The lower code wins.
 nightly() {
-  local status=0
-  "$0" drift "$stack" || status=1
-  [[ ${SCS_CONFORMANCE:-true} == false ]] || "$0" conformance "$stack" || status=1
-  return "$status"
+  local first=0 second=0
+  "$BASH" "$0" drift "$stack" || first=$?
+  [[ ${SCS_CONFORMANCE:-true} == false ]] || "$BASH" "$0" conformance "$stack" || second=$?
+  verdict=$((first == 0 || (second != 0 && second < first) ? second : first))
+  exit "$verdict"
+}
+
+# save VARIABLE FILE moves a variable's text to a file that only this user can read. GitLab's file variables hold a path.
+save() {
+  local text=${!1}
+  [[ $text != /* || ! -f $text ]] || text=$(<"$text")
+  (umask 077 && printf '%s\n' "$text" >"$2")
+  temporary+=("$2")
+  unset "$1"
 }
 
 if [[ -n ${CLOUDS_YAML:-} ]]; then
   export OS_CLIENT_CONFIG_FILE=$scratch/clouds.yaml
-  printf '%s\n' "$CLOUDS_YAML" >"$OS_CLIENT_CONFIG_FILE"
-  unset CLOUDS_YAML
+  save CLOUDS_YAML "$OS_CLIENT_CONFIG_FILE"
+fi
+if [[ -n ${KUBECONFIG_YAML:-} ]]; then
+  # An explicit kubernetes.Provider saves this path in the state, so it is the same in every job: relative to the program.
+  export KUBECONFIG=.ci-kubeconfig
+  program=$(setting main)
+  [[ -d $program ]] || program=$(dirname "$program")
+  save KUBECONFIG_YAML "$program/$KUBECONFIG"
+fi
+if [[ -n ${GIT_CREDENTIALS:-} ]]; then
+  save GIT_CREDENTIALS "$scratch/git-credentials"
+  count=${GIT_CONFIG_COUNT:-0}
+  export GIT_CONFIG_COUNT=$((count + 1)) "GIT_CONFIG_KEY_$count=credential.helper" "GIT_CONFIG_VALUE_$count=store --file=$scratch/git-credentials"
 fi
 
+stack=${2:-}
 case $#:${1:-} in
   1:install) install ;;
-  2:preview | 2:deploy | 2:drift | 2:conformance | 2:nightly)
-    stack=$2
-    "$1"
-    ;;
-  *) fail "usage: ci.sh install | ci.sh preview|deploy|drift|conformance|nightly STACK" ;;
+  2:preview) preview ;;
+  2:deploy) deploy ;;
+  2:drift) drift ;;
+  2:conformance) conformance ;;
+  2:nightly) nightly ;;
+  *) conclude $BROKEN "usage: ci.sh install | ci.sh preview|deploy|drift|conformance|nightly STACK" ;;
 esac

@@ -1,6 +1,6 @@
 # The nightly check, for a cloud whose Keystone can be reached only from inside Kubernetes. The Secret holds the
-# variables REPOSITORY (the git URL of your project), OPENSTACKX_ARCHIVE, OPENSTACKX_SHA256, PULUMI_BACKEND_URL,
-# PULUMI_CONFIG_PASSPHRASE and CLOUDS_YAML, with read-only credentials.
+# variables REPOSITORY (the git URL of your project), PULUMI_BACKEND_URL, PULUMI_CONFIG_PASSPHRASE, CLOUDS_YAML with
+# read-only credentials, and any other that ci.sh reads.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -23,7 +23,8 @@ spec:
             seccompProfile: { type: RuntimeDefault }
           containers:
             - name: nightly
-              image: pulumi/pulumi-base:3.277.0
+              # It has every language. A smaller one needs your language, bash, curl, git and python3.
+              image: pulumi/pulumi:3.277.0
               workingDir: /home/pulumi
               command:
                 - bash
@@ -38,12 +39,17 @@ spec:
                 - { name: OS_ENDPOINT_TYPE, value: internal }
                 - { name: HOME, value: /home/pulumi }
                 - { name: USER, value: pulumi }
+                # The image's own folders for these belong to root.
+                - { name: GOPATH, value: /home/pulumi/go }
+                - { name: XDG_CACHE_HOME, value: /home/pulumi/.cache }
+                - { name: XDG_CONFIG_HOME, value: /home/pulumi/.config }
               envFrom:
                 - secretRef: { name: pulumi-nightly }
               volumeMounts:
                 - { name: home, mountPath: /home/pulumi }
               resources:
-                requests: { cpu: 250m, memory: 512Mi }
+                # Compiling a Go program takes the most.
+                requests: { cpu: 250m, memory: 2Gi }
               securityContext:
                 allowPrivilegeEscalation: false
                 capabilities: { drop: [ALL] }

@@ -1,5 +1,5 @@
-# Copy to .github/workflows/infrastructure.yml. Each GitHub environment has the secrets CLOUDS_YAML and
-# PULUMI_CONFIG_PASSPHRASE, and each stack has a passphrase of its own:
+# Copy to .github/workflows/infrastructure.yml. It suits a project in Python, Go or YAML. Each GitHub environment has the
+# secrets CLOUDS_YAML, PULUMI_CONFIG_PASSPHRASE and, for a cluster, KUBECONFIG_YAML. Each stack has a passphrase of its own:
 #
 #   dev, staging, prod            credentials that write; limited to the branch main
 #   dev-read                      read-only credentials; open to pull requests
@@ -18,14 +18,17 @@ on:
 
 permissions:
   contents: read
+  pull-requests: write # for the summary
 
 # A deployment is never cancelled half way, and never runs beside another or the nightly check.
 concurrency: infrastructure-${{ github.ref }}${{ github.event.review && '-review' || '' }}
 
 env:
+  # Only for an SDK that does not know where its plugin is, or to pin the plugin's digest.
   OPENSTACKX_ARCHIVE: ${{ vars.OPENSTACKX_ARCHIVE }}
   OPENSTACKX_SHA256: ${{ vars.OPENSTACKX_SHA256 }}
   PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+  GOPRIVATE: ${{ vars.GOPRIVATE }}
 
 jobs:
   pulumi:
@@ -45,10 +48,25 @@ jobs:
     env:
       STACK: ${{ matrix.stack }}
       CLOUDS_YAML: ${{ secrets.CLOUDS_YAML }}
+      KUBECONFIG_YAML: ${{ secrets.KUBECONFIG_YAML }}
       PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+      GITHUB_TOKEN: ${{ github.token }}
+      # For an SDK, and a plugin, from another private repository.
+      GIT_CREDENTIALS: ${{ secrets.GIT_CREDENTIALS }}
+      RELEASES_TOKEN: ${{ secrets.RELEASES_TOKEN }}
     steps:
       - uses: actions/checkout@v5
+      - if: hashFiles('requirements.txt', 'pyproject.toml') != ''
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - if: hashFiles('go.mod') != ''
+        uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
       - uses: pulumi/actions@v7
+        with:
+          pulumi-version: ^3.277.0
       - run: ci/ci.sh install
       - if: startsWith(github.event_name, 'pull_request')
         run: ci/ci.sh preview "$STACK"

@@ -1,6 +1,6 @@
-# Copy to .gitlab-ci.yml, and add a nightly pipeline schedule. Set OPENSTACKX_ARCHIVE, OPENSTACKX_SHA256 and
-# PULUMI_BACKEND_URL as CI/CD variables. Set CLOUDS_YAML and PULUMI_CONFIG_PASSPHRASE for each environment, and give each
-# stack a passphrase of its own:
+# Copy to .gitlab-ci.yml, and add a nightly pipeline schedule. It suits a project in Python, Go or YAML. Set
+# PULUMI_BACKEND_URL and, for the summary, GITLAB_TOKEN as CI/CD variables. Set CLOUDS_YAML, PULUMI_CONFIG_PASSPHRASE and,
+# for a cluster, KUBECONFIG_YAML for each environment, and give each stack a passphrase of its own:
 #
 #   dev, staging, prod            credentials that write; protected variables
 #   dev-read                      read-only credentials
@@ -8,7 +8,8 @@
 #   staging-review, prod-review   read-only credentials; only as protected environments, which reviewers alone may run
 default:
   image:
-    name: pulumi/pulumi-base:3.277.0
+    # It has every language. A smaller one needs your language, bash, curl, git and python3.
+    name: pulumi/pulumi:3.277.0
     entrypoint: [""]
   before_script:
     - ci/ci.sh install

@@ -1,7 +1,7 @@
-package examples
+// Package ci runs examples/ci on projects in YAML, Python and Go.
+package ci
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,9 +14,13 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/cli"
 	"github.com/openstackx/pulumi-openstackx/tests/support/imagesource"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
+	"github.com/openstackx/pulumi-openstackx/tests/support/pipeline"
 )
 
-const imageName = "Ubuntu 24.04 Minimal"
+const (
+	imageName = "Ubuntu 24.04 Minimal"
+	publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIPmNnrAIfV+n8+SbEs2UElAsC/GAKeA4DM6NE+g16GTj"
+)
 
 // A site is examples/environments with examples/ci, and what they need: a project for each stack, and an upstream.
 type site struct {
@@ -24,19 +28,6 @@ type site struct {
 	stacks   map[string]*cli.Stack
 	flavors  map[string]string
 	upstream *imagesource.Server
-}
-
-// cloudsYAML gathers users under the names that the stacks' config asks for.
-func cloudsYAML(t *testing.T, users map[string]*lab.Cloud) string {
-	entries := lab.Object{}
-	for name, user := range users {
-		entries[name] = lab.Object{"region_name": "RegionOne", "auth": lab.Object{
-			"auth_url": user.AuthURL, "user_id": user.UserID, "password": user.Password, "project_id": user.ProjectID,
-		}}
-	}
-	text, err := json.Marshal(lab.Object{"clouds": entries})
-	require.NoError(t, err)
-	return string(text)
 }
 
 // publish puts a build into a folder of the upstream, and returns its digest.
@@ -52,10 +43,10 @@ func newSite(t *testing.T) site {
 	s := site{map[string]*lab.Cloud{}, map[string]*cli.Stack{}, map[string]string{}, imagesource.New(t)}
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(lab.Path("examples/environments"))))
-	require.NoError(t, os.CopyFS(filepath.Join(dir, "ci"), os.DirFS(lab.Path("examples/ci"))))
+	pipeline.Add(t, dir)
 	for _, name := range []string{"dev", "staging", "prod"} {
 		s.clouds[name] = lab.NewProject(t)
-		s.flavors[name] = newFlavor(t, s.clouds[name])
+		s.flavors[name] = s.clouds[name].NewFlavor(t, 1, 2048, 20)
 		// Only what the lab lacks is changed: Ubuntu's server, and flavors of these names.
 		file := filepath.Join(dir, "Pulumi."+name+".yaml")
 		config, err := os.ReadFile(file)
@@ -66,7 +57,7 @@ func newSite(t *testing.T) site {
 		require.NoError(t, os.WriteFile(file, []byte(adapt.Replace(string(config))), 0o644))
 	}
 	everyone := &lab.Cloud{File: filepath.Join(t.TempDir(), "clouds.yaml")}
-	require.NoError(t, os.WriteFile(everyone.File, []byte(cloudsYAML(t, s.clouds)), 0o600))
+	require.NoError(t, os.WriteFile(everyone.File, []byte(pipeline.CloudsYAML(t, s.clouds)), 0o600))
 
 	s.stacks["dev"] = cli.In(t, everyone, dir, "dev")
 	s.stacks["staging"], s.stacks["prod"] = s.stacks["dev"].Sibling("staging"), s.stacks["dev"].Sibling("prod")
@@ -79,6 +70,12 @@ func newSite(t *testing.T) site {
 func (s site) currentDigest(t *testing.T, name string) string {
 	id := s.stacks[name].With(t).Outputs().Object("current").Object(imageName).String("id")
 	return lab.Do(t, s.clouds[name].Image, "GET", "images/"+id, nil).String("os_hash_value")
+}
+
+// groupOf returns the security group of the project's only server.
+func groupOf(t *testing.T, cloud *lab.Cloud) string {
+	server := lab.List(t, cloud.Compute, "servers", "servers")[0].String("id")
+	return lab.List(t, cloud.Network, "ports?device_id="+server, "ports")[0]["security_groups"].([]any)[0].(string)
 }
 
 // sideBySide runs a subtest for each stack, all at once.
@@ -106,8 +103,15 @@ func TestEnvironments(t *testing.T) {
 
 	s.sideBySide(t, "deploy", func(t *testing.T, name string) {
 		cloud := s.clouds[name]
-		s.ci(t, cloud, "deploy", name).succeeds()
-		checkBastion(t, cloud, s.stacks[name].With(t).Outputs(), s.flavors[name], want[name].allowed...)
+		s.ci(t, cloud, "deploy", name).Exits(pipeline.Passed)
+		servers := lab.List(t, cloud.Compute, "servers/detail", "servers")
+		require.Len(t, servers, 1)
+		assert.Equal(t, s.flavors[name], servers[0].Object("flavor").String("original_name"))
+		var admitted []string
+		for _, rule := range lab.List(t, cloud.Network, "security-group-rules?direction=ingress&security_group_id="+groupOf(t, cloud), "security_group_rules") {
+			admitted = append(admitted, rule.String("remote_ip_prefix"))
+		}
+		assert.ElementsMatch(t, want[name].allowed, admitted)
 		subnets := lab.List(t, cloud.Network, "subnets?project_id="+cloud.ProjectID, "subnets")
 		require.Len(t, subnets, 1)
 		assert.Equal(t, want[name].cidr, subnets[0].String("cidr"))
