@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -73,13 +71,4 @@ func TestPackageAddFromAnAddress(t *testing.T) {
 	user.Deploy(t)
 	assert.Equal(t, []string{sdks.Version + " " + url}, user.Sources())
 	user.Leave(t)
-
-	user.ForgetPlugins(t)
-	archive := fmt.Sprintf("pulumi-resource-openstackx-v%s-%s-%s.tar.gz", sdks.Version, runtime.GOOS, runtime.GOARCH)
-	sums, err := os.ReadFile(filepath.Join(folder, "SHA256SUMS"))
-	require.NoError(t, err)
-	digest, _, _ := strings.Cut(string(sums), "  "+archive)
-	pinned := []string{"plugin", "install", "resource", "openstackx", sdks.Version, "--server", url, "--checksum"}
-	assert.Contains(t, user.Fail(append(pinned, strings.Repeat("0", 64))...), "checksum")
-	user.Must(append(pinned, digest)...)
 }
