@@ -271,12 +271,9 @@ def markdown(
 def is_unmet(event: dict[str, Any]) -> bool:
     """Tells whether a step only records what cannot be made true, such as an image's source that is down."""
     step = event.get("resourcePreEvent", {}).get("metadata", {})
-    if step.get("type") == OURS + "ImageSeries" and step.get("diffs") == ["resolved"]:
-        builds = step["new"]["inputs"].get("resolved")
-        return isinstance(builds, list) and any(
-            isinstance(b, dict) and b.get("problem") for b in builds
-        )
-    return bool(step.get("type") == OURS + "Unmet")
+    kind = step.get("type", "").removeprefix(OURS)
+    failing = kind == "ImageSeries" and step.get("diffs") == ["failure"]
+    return bool(failing or kind == "Unmet")
 
 
 if __name__ == "__main__":

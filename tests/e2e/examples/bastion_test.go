@@ -17,18 +17,6 @@ import (
 
 const publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIPmNnrAIfV+n8+SbEs2UElAsC/GAKeA4DM6NE+g16GTj"
 
-// newFlavor makes a flavor with a disk, since the lab has no volumes. It is private, so no other test sees it.
-func newFlavor(t *testing.T, users ...*lab.Cloud) string {
-	admin, name := lab.Admin(t), lab.Unique("flavor")
-	fields := lab.Object{"name": name, "vcpus": 1, "ram": 2048, "disk": 20, "os-flavor-access:is_public": false}
-	id := lab.Do(t, admin.Compute, "POST", "flavors", lab.Object{"flavor": fields}).Object("flavor").String("id")
-	t.Cleanup(func() { lab.Do(t, admin.Compute, "DELETE", "flavors/"+id, nil) })
-	for _, user := range users {
-		lab.Do(t, admin.Compute, "POST", "flavors/"+id+"/action", lab.Object{"addTenantAccess": lab.Object{"tenant": user.ProjectID}})
-	}
-	return name
-}
-
 // checkBastion asks OpenStack about a project's only server, and returns it.
 func checkBastion(t *testing.T, cloud *lab.Cloud, outputs lab.Object, flavor string, allowed ...string) lab.Object {
 	t.Helper()

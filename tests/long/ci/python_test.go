@@ -27,7 +27,7 @@ cluster = pulumi.ProviderResource("kubernetes", "cluster", {"kubeconfig": os.env
 stock = openstack.Provider("stock", cloud="production")
 here = pulumi.ResourceOptions(providers=[stock, openstackx.Provider("own", cloud="production"), cluster])
 
-pulumi.CustomResource("kubernetes:core/v1:ConfigMap", "settings", {"metadata": {"name": NAME, "namespace": "default"}},
+pulumi.CustomResource("kubernetes:core/v1:ConfigMap", "settings", {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": NAME, "namespace": "default"}},
     pulumi.ResourceOptions(provider=cluster))
 openstackx.ImageCatalog("images", opts=here, on_delete="delete", images=[
     {"name": f"{NAME}-{i}", "file": f"{i}-{REVISION}.raw", "disk_format": "raw"} for i in range(12)
@@ -48,7 +48,7 @@ func TestAPythonProjectWithExplicitProviders(t *testing.T) {
 	sdks.Dist(t, folder, sdks.Version, url, "plugin", "python")
 	cloud, name := lab.NewProject(t, "admin"), lab.Unique("ci")
 	user := sdks.Arrive(t, cloud, "name: team\nruntime: {name: python, options: {virtualenv: venv}}\n",
-		"pulumi-language-python", "pulumi-resource-kubernetes")
+		"pulumi-language-python", "pulumi-language-yaml", "pulumi-resource-kubernetes")
 	user.AllowDownloads(t)
 	pipeline.Add(t, user.Dir)
 	user.WriteFile("requirements.txt", "pulumi_openstackx @ "+url+"/"+filepath.Base(sdks.Only(t, filepath.Join(folder, "*.whl")))+"\n")
