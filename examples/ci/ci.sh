@@ -13,6 +13,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 temporary=("$scratch")
+credentials=
 
 # The exit codes. 10 is also Pulumi's, for a deployment that has done all it could.
 readonly BROKEN=1 DRIFT=2 NONCONFORMING=3 UNMET=10
@@ -38,8 +39,10 @@ conclude() {
 
 broken() { conclude $BROKEN "${stack:+$stack: }the job is broken: $1"; }
 
-# Any step may fetch a plugin from GitHub's releases, and the token that posts the summary can read no other repository's.
-pulumi() { GITHUB_TOKEN=${RELEASES_TOKEN:-${GITHUB_TOKEN:-}} command pulumi "$@"; }
+# Any step may fetch a plugin from a release, and the token that posts the summary can read no other repository's.
+pulumi() {
+  GITHUB_TOKEN=${RELEASES_TOKEN:-${GITHUB_TOKEN:-}} GITLAB_TOKEN=${RELEASES_TOKEN:-${GITLAB_TOKEN:-}} command pulumi "$@"
+}
 
 install() {
   [[ -z ${OPENSTACKX_ARCHIVE:-} ]] || install_archive
@@ -52,7 +55,7 @@ install_archive() {
   local version=${BASH_REMATCH[1]} archive=$scratch/plugin.tar.gz
   [[ -n ${OPENSTACKX_SHA256:-} ]] || broken "set OPENSTACKX_SHA256 to the digest of the archive"
   curl --fail --silent --show-error --location --retry 3 --output "$archive" "$OPENSTACKX_ARCHIVE"
-  sha256sum --check --status <<<"$OPENSTACKX_SHA256  $archive" ||
+  sha256sum --check --status <<<"${OPENSTACKX_SHA256%% *}  $archive" ||
     broken "the archive at OPENSTACKX_ARCHIVE does not match OPENSTACKX_SHA256"
   pulumi plugin install resource openstackx "$version" --file "$archive" --reinstall
 }
@@ -72,7 +75,7 @@ setting() { sed -nE "s/^$1: *[\"']?([^\"'#[:space:]]+).*/\1/p" Pulumi.y*ml 2>/de
 preview() {
   run_preview
   # A failure is posted too, or the summary of an earlier commit would stand for this one.
-  python3 -B "$here/post.py" "$(setting name)/$stack" "$status" "$scratch/events" "$scratch/log" ||
+  CREDENTIAL_FILES=$credentials python3 -B "$here/post.py" "$(setting name)/$stack" "$status" "$scratch/events" "$scratch/log" ||
     broken "the summary could not be posted; see above"
   ((status == 0)) || broken "the preview failed; see above"
 }
@@ -138,6 +141,7 @@ save() {
   [[ $text != /* || ! -f $text ]] || text=$(<"$text")
   (umask 077 && printf '%s\n' "$text" >"$2")
   temporary+=("$2")
+  credentials+=$text$'\n'
   unset "$1"
 }
 

@@ -30,7 +30,8 @@ spec:
                 - bash
                 - -ec
                 - |
-                  git clone --quiet --depth 1 "$REPOSITORY" project
+                  (umask 077 && printf '%s\n' "${GIT_CREDENTIALS:-}" >"$HOME/.git-credentials")
+                  git -c credential.helper=store clone --quiet --depth 1 "$REPOSITORY" project
                   cd project
                   ci/ci.sh install
                   ci/ci.sh nightly "$STACK"

@@ -9,8 +9,6 @@ name: infrastructure
 
 on:
   pull_request:
-  pull_request_review:
-    types: [submitted]
   push:
     branches: [main]
   schedule:
@@ -20,8 +18,11 @@ permissions:
   contents: read
   pull-requests: write # for the summary
 
-# A deployment is never cancelled half way, and never runs beside another or the nightly check.
-concurrency: infrastructure-${{ github.ref }}${{ github.event.review && '-review' || '' }}
+# A new push to a pull request ends its earlier previews. A deployment is never cancelled half way, and never runs beside
+# another. The nightly check has a group of its own, or it would take a waiting deployment's place.
+concurrency:
+  group: infrastructure-${{ github.event_name }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
   # Only for an SDK that does not know where its plugin is, or to pin the plugin's digest.
@@ -29,10 +30,10 @@ env:
   OPENSTACKX_SHA256: ${{ vars.OPENSTACKX_SHA256 }}
   PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
   GOPRIVATE: ${{ vars.GOPRIVATE }}
+  SCS_CONFORMANCE: ${{ vars.SCS_CONFORMANCE }}
 
 jobs:
   pulumi:
-    if: github.event_name != 'pull_request_review' || github.event.review.state == 'approved'
     runs-on: ubuntu-latest
     strategy:
       # One stack after the other, and a deployment stops at the first that fails.
@@ -40,11 +41,8 @@ jobs:
       fail-fast: ${{ github.event_name == 'push' }}
       matrix:
         # A preview runs its author's code with the stack's passphrase, so only dev's needs no approval.
-        stack: >-
-          ${{ fromJSON(github.event_name == 'pull_request' && '["dev"]'
-          || github.event_name == 'pull_request_review' && '["staging", "prod"]'
-          || '["dev", "staging", "prod"]') }}
-    environment: ${{ matrix.stack }}${{ github.event.review && '-review' || github.event_name != 'push' && '-read' || '' }}
+        stack: ${{ fromJSON(github.event_name == 'pull_request' && '["dev"]' || '["dev", "staging", "prod"]') }}
+    environment: ${{ matrix.stack }}${{ github.event_name != 'push' && '-read' || '' }}
     env:
       STACK: ${{ matrix.stack }}
       CLOUDS_YAML: ${{ secrets.CLOUDS_YAML }}
@@ -60,6 +58,10 @@ jobs:
         uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+      - if: hashFiles('uv.lock') != ''
+        run: pipx install uv
+      - if: hashFiles('poetry.lock') != ''
+        run: pipx install poetry
       - if: hashFiles('go.mod') != ''
         uses: actions/setup-go@v6
         with:
@@ -68,9 +70,47 @@ jobs:
         with:
           pulumi-version: ^3.277.0
       - run: ci/ci.sh install
-      - if: startsWith(github.event_name, 'pull_request')
+      - if: github.event_name == 'pull_request'
         run: ci/ci.sh preview "$STACK"
       - if: github.event_name == 'push'
         run: ci/ci.sh deploy "$STACK"
       - if: github.event_name == 'schedule'
         run: ci/ci.sh nightly "$STACK"
+
+  # It waits until a reviewer lets it use the environment, so that its summary is there before the merge is approved.
+  review:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        stack: [staging, prod]
+    environment: ${{ matrix.stack }}-review
+    env:
+      STACK: ${{ matrix.stack }}
+      CLOUDS_YAML: ${{ secrets.CLOUDS_YAML }}
+      KUBECONFIG_YAML: ${{ secrets.KUBECONFIG_YAML }}
+      PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+      GITHUB_TOKEN: ${{ github.token }}
+      # For an SDK, and a plugin, from another private repository.
+      GIT_CREDENTIALS: ${{ secrets.GIT_CREDENTIALS }}
+      RELEASES_TOKEN: ${{ secrets.RELEASES_TOKEN }}
+    steps:
+      - uses: actions/checkout@v5
+      - if: hashFiles('requirements.txt', 'pyproject.toml') != ''
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - if: hashFiles('uv.lock') != ''
+        run: pipx install uv
+      - if: hashFiles('poetry.lock') != ''
+        run: pipx install poetry
+      - if: hashFiles('go.mod') != ''
+        uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: pulumi/actions@v7
+        with:
+          pulumi-version: ^3.277.0
+      - run: ci/ci.sh install
+      - run: ci/ci.sh preview "$STACK"

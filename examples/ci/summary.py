@@ -30,7 +30,7 @@ UNMET = "the update will deploy everything else, and then fail: "
 OURS = "openstackx:index:"
 # These children of a component only keep its records, and are nothing in the cloud.
 RECORD = re.compile(
-    r"pulumi:providers:.*|openstackx:index:(Memory|Unmet|\w*(Sweeper|Guard|Check|Rollout))"
+    r"pulumi:providers:.*|openstackx:index:(Memory|Unmet|ImageMark|\w*(Sweeper|Guard|Check|Rollout))"
 )
 # The kind of each step that changes something. A replacement's other steps are left out.
 KINDS = {
@@ -51,6 +51,12 @@ SECRETS = [
     for line in value.splitlines()
     if len(line.strip()) >= 8
 ]
+# ci.sh passes the text of the files that it was given: YAML or JSON, and URLs with a password.
+FILES = os.environ.get("CREDENTIAL_FILES", "")
+SECRETS += re.findall(
+    r"""(?:password|secret|token|key-data)["']?: *["']?([^\s"']{8,})""", FILES
+)
+SECRETS += re.findall(r"://[^/\s:]+:([^\s@]{8,})@", FILES)
 
 
 class Step(NamedTuple):
@@ -136,7 +142,9 @@ def diagnostics(events: list[dict[str, Any]]) -> dict[str, list[Line]]:
 def component_of(step: Step) -> str:
     """Returns "" for the program's own resources, also where it has made a component their parent."""
     named = name_of(step.urn).startswith(name_of(step.parent) + "-")
-    own = named or step.type.startswith((OURS, "kubernetes:"))
+    # A catalog names these after the flavor.
+    flavor = "FlavorCatalog$openstack:compute/flavor" in step.urn
+    own = named or flavor or step.type.startswith(OURS)
     return step.parent if OURS in step.parent and own else ""
 
 
@@ -272,7 +280,9 @@ def is_unmet(event: dict[str, Any]) -> bool:
     """Tells whether a step only records what cannot be made true, such as an image's source that is down."""
     step = event.get("resourcePreEvent", {}).get("metadata", {})
     kind = step.get("type", "").removeprefix(OURS)
-    failing = kind == "ImageSeries" and step.get("diffs") == ["failure"]
+    failing = kind in ("ImageSeries", "ImageBootTestSweeper") and step.get("diffs") == [
+        "failure"
+    ]
     return bool(failing or kind == "Unmet")
 
 

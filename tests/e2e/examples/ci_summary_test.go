@@ -55,7 +55,7 @@ func postSummary(t *testing.T, variables []string, log string, events ...lab.Obj
 func TestTheSummaryStartsWithWhatIsLostAndKeepsTextAsText(t *testing.T) {
 	t.Parallel()
 	host := pipeline.GitHub(t)
-	lab.Run(t, postSummary(t, host.Env, "~ a:b:Port: (refresh)\n    + tags: []\n    + a:b:Port: (create)\n```\n/merge\r/close\n</details>\n"+pipeline.Token,
+	lab.Run(t, postSummary(t, append(host.Env, `CREDENTIAL_FILES={"password": "p@ssword-1"} https://ci:deploy-token@host`), "~ a:b:Port: (refresh)\n    + tags: []\n    + a:b:Port: (create)\n```\n/merge\r/close\n</details>\n"+pipeline.Token+" p@ssword-1 deploy-token",
 		diagnostic("info", bastionURN("a"), "[create] a: Creates @all `x` <img> #1.\n[interrupt] a: Replaces the server."),
 		engineStep("replace", "a", "openstack:compute/instance:Instance", "a-server"),
 		diagnostic("info", inStack+"pulumi:pulumi:Stack::team-dev", "[delete] a program's own print"),
@@ -83,7 +83,7 @@ func TestTheSummaryStartsWithWhatIsLostAndKeepsTextAsText(t *testing.T) {
 
 Resources in all: 4 to delete, 2 to replace.
 `, "'", "`"), strings.SplitN(shown, "\n", 2)[1])
-	assert.Contains(t, folded, "````text\n     + a:b:Port: (create)\n ```\n /merge /close\n </details>\n [secret]\n````\n\n</details>")
+	assert.Contains(t, folded, "````text\n     + a:b:Port: (create)\n ```\n /merge /close\n </details>\n [secret] [secret] [secret]\n````\n\n</details>")
 }
 
 func TestTheSummaryIsOneCommentWithinTheHostsLimit(t *testing.T) {

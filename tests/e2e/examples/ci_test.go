@@ -3,6 +3,7 @@ package examples
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,7 +60,8 @@ func TestPipelinesRunOnlyTheTestedSteps(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"github.yml", "gitlab.yml"} {
 		steps := regexp.MustCompile(`(?m)ci/ci\.sh .*$`).FindAllString(readYAML(t, name, new(any)), -1)
-		assert.ElementsMatch(t, []string{`ci/ci.sh install`, `ci/ci.sh preview "$STACK"`, `ci/ci.sh deploy "$STACK"`, `ci/ci.sh nightly "$STACK"`}, steps, name)
+		assert.ElementsMatch(t, []string{`ci/ci.sh install`, `ci/ci.sh preview "$STACK"`, `ci/ci.sh deploy "$STACK"`, `ci/ci.sh nightly "$STACK"`},
+			slices.Compact(slices.Sorted(slices.Values(steps))), name)
 	}
 }
 
@@ -69,7 +71,7 @@ func TestAPullRequestReachesOnlyDevWithoutApproval(t *testing.T) {
 	readYAML(t, "github.yml", &github)
 	job := lab.Object(github).Object("jobs").Object("pulumi")
 	assert.Contains(t, job.Object("strategy").Object("matrix").String("stack"), `github.event_name == 'pull_request' && '["dev"]'`)
-	assert.Contains(t, job.String("if"), "github.event.review.state == 'approved'")
+	assert.Equal(t, "${{ matrix.stack }}-review", lab.Object(github).Object("jobs").Object("review").String("environment"))
 	assert.NotContains(t, lab.Object(github).Object("env"), "PULUMI_CONFIG_PASSPHRASE")
 
 	readYAML(t, "gitlab.yml", &gitlab)
