@@ -10,8 +10,8 @@ on:
 permissions:
   contents: read
 
-# The group of examples/ci/github.yml, so that two deployments never run at once.
-concurrency: infrastructure-${{ github.ref }}
+# In one group with other deployments, this run could take a waiting one's place. Pulumi's lock keeps two from running at once.
+concurrency: nightly-${{ github.ref }}
 
 jobs:
   rotate:
