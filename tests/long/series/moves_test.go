@@ -104,14 +104,15 @@ func TestCLIDestroyRemovesAHalfDoneSeriesAndStrayUploads(t *testing.T) {
 	t.Parallel()
 	project, mirror := seriesrig.Project(t), imagesource.New(t)
 	program := func(versions ...lab.Object) string {
-		return seriesrig.Program(t, lab.Object{"cat": seriesrig.Catalog(seriesrig.Entry("image", versions...))}) + "outputs:\n  id: ${cat.ids.image}\n"
+		return seriesrig.Program(t, lab.Object{"cat": seriesrig.Catalog(seriesrig.Entry("image", versions...))})
 	}
 	stack := cli.YAML(t, project, program(seriesrig.Build(mirror, 1), seriesrig.Build(mirror, 2)))
 	mirror.Remove("disk-1.img")
 	assert.Contains(t, stack.Fail("up"), "404")
 	require.Len(t, urnsOf(stack, ":ImageSeries"), 1, "the state keeps the version that was published")
 
-	stack.Program(program(seriesrig.Build(mirror, 3)))
+	// The output is new, because the CLI does not show that one which it has saved becomes unknown.
+	stack.Program(program(seriesrig.Build(mirror, 3)) + "outputs:\n  id: ${cat.ids.image}\n")
 	assert.Regexp(t, `id\s*: \[?unknown|id\s*: output<string>`, stack.Preview().Output)
 
 	// An upload that a killed series left, and that no series in the state knows.
