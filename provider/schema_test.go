@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -94,8 +95,8 @@ func breaks(released, current schema.PackageSpec) (found []string) {
 	return found
 }
 
-func releasedSchema(t *testing.T) (released schema.PackageSpec) {
-	text, err := os.ReadFile("testdata/released-schema.json")
+func releasedSchema(t *testing.T, file string) (released schema.PackageSpec) {
+	text, err := os.ReadFile(filepath.Join("testdata", file))
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &released))
 	return released
@@ -120,10 +121,12 @@ func publicPart(t *testing.T, spec schema.PackageSpec) schema.PackageSpec {
 }
 
 func TestTheReleasedInterfaceStillHolds(t *testing.T) {
-	released := publicPart(t, releasedSchema(t))
-	require.Len(t, released.Resources, 7)
-	require.Contains(t, released.Types, Name+":index:ConformanceFinding")
-	assert.Empty(t, breaks(released, currentSchema(t)))
+	for _, file := range []string{"released-schema.json", "released-schema-0.2.0.json"} {
+		released := publicPart(t, releasedSchema(t, file))
+		require.Len(t, released.Resources, 7, file)
+		require.Contains(t, released.Types, Name+":index:ConformanceFinding", file)
+		assert.Empty(t, breaks(released, currentSchema(t)), file)
+	}
 }
 
 func TestTheSchemaHasOnlyComponentsAndFunctions(t *testing.T) {

@@ -1,11 +1,14 @@
 package provider
 
 import (
+	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi-go-provider/infer"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -81,19 +84,40 @@ func decodeState(t *testing.T, token string, state map[string]any) error {
 	return err
 }
 
-func TestReleasedResourcesAreServedAndTheirStateDecodes(t *testing.T) {
-	released, checked := releasedSchema(t), 0
-	for token, spec := range released.Resources {
-		if spec.IsComponent {
-			continue
-		}
-		checked++
-		for _, optional := range []bool{false, true} {
-			state := sampler{released.Types, optional}.object(spec.ObjectTypeSpec)
-			assert.NoError(t, decodeState(t, token, state), "%s, with optional properties: %t", token, optional)
-		}
+// recordResources writes the schema of the resources that components register, which schema.json leaves out.
+func recordResources(t *testing.T, path string) {
+	moduleMap, err := modules()
+	require.NoError(t, err)
+	options := infer.Options{ModuleMap: moduleMap}
+	for _, offer := range offers {
+		options.Resources = append(options.Resources, offer.Resources...)
 	}
-	assert.Equal(t, 18, checked)
+	spec, err := p.GetSchema(t.Context(), Name, Version, infer.Provider(options))
+	require.NoError(t, err)
+	text, err := json.MarshalIndent(spec, "", " ")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, append(text, '\n'), 0o644))
+}
+
+func TestReleasedResourcesAreServedAndTheirStateDecodes(t *testing.T) {
+	own := "testdata/released-resources-" + Version + ".json"
+	if _, err := os.Stat(own); err != nil && os.Getenv("RECORD_FIXTURES") != "" {
+		recordResources(t, own)
+	}
+	for file, resources := range map[string]int{"released-schema.json": 18, "released-resources-0.2.0.json": 29} {
+		released, checked := releasedSchema(t, file), 0
+		for token, spec := range released.Resources {
+			if spec.IsComponent {
+				continue
+			}
+			checked++
+			for _, optional := range []bool{false, true} {
+				state := sampler{released.Types, optional}.object(spec.ObjectTypeSpec)
+				assert.NoError(t, decodeState(t, token, state), "%s of %s, with optional properties: %t", token, file, optional)
+			}
+		}
+		assert.Equal(t, resources, checked, file)
+	}
 }
 
 func TestStateThatNoLongerDecodesIsNoticed(t *testing.T) {

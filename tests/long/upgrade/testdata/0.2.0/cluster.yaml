@@ -1,0 +1,9 @@
+# These inputs are added to those of kubeadmrig.NewCluster.
+cluster:
+  apiServerArgs: {event-ttl: 2h}
+  bastionSecurityGroup: default
+  allowStaleKeys: false
+  deleteLocalData: true
+  packageKey: $DOWNLOADS/core:/stable:/v1.34/deb/Release.key
+controlPlane: {schedulable: true}
+pool: {count: 1, blockMetadata: false}
