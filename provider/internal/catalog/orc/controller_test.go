@@ -155,6 +155,27 @@ func TestAnImageWhoseUpdateFailedIsNotTakenForDone(t *testing.T) {
 	assert.Empty(t, cluster.deleted)
 }
 
+// Two objects that manage one image and differ would have ORC change it back and forth, and then wait for good.
+func TestATrialAgreesWithTheObjectThatTakesItsImageOver(t *testing.T) {
+	image := object{Kind: catalog.Image, Name: "disk", Credentials: small.Credentials, Resource: fields{
+		"name": "disk", "protected": true, "content": fields{"download": fields{"hash": fields{}}},
+	}}
+	controller, cluster := start(t, nil, nil)
+	var trialAtTakeOver fields
+	answer := nothingFound
+	cluster.react = func(name string) (status fields) {
+		if name == image.Name {
+			trialAtTakeOver = dig(cluster.objects[name+checkSuffix], "spec", "resource")
+		}
+		status, answer = answer, available
+		return status
+	}
+	_, err := (&replacement{from: controller, to: controller, old: image, next: image}).run(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, dig(cluster.objects[image.Name], "spec", "resource"), trialAtTakeOver)
+	assert.Equal(t, true, trialAtTakeOver["protected"])
+}
+
 func TestAQuotedResponseHasNoPassword(t *testing.T) {
 	const echo = `authentication err: Expected HTTP response code [201], but got 502 instead: you sent {"password":"hunter\u003c2\u003e"}`
 	controller, cluster := start(t, progressing("True", "TransientError", echo), nil)

@@ -124,8 +124,9 @@ func (r *replacement) replaceImage(ctx context.Context, trial object) (id string
 			return fmt.Errorf("the %s is missing until an `up` succeeds: %w", r.next, err)
 		}
 		// From here on the image outlives the trial, and the entry's own object takes it over by its name.
-		id, trial.Retain = staged.Status.ID, true
-		if err := r.to.apply(ctx, trial, trial.managedSpec(), roleCheck); err != nil {
+		// Both objects manage it for a moment, and ORC would never settle if they differed.
+		id, trial.Retain, trial.Resource["protected"] = staged.Status.ID, true, r.next.Resource["protected"] == true
+		if _, err := settled(); err != nil {
 			return err
 		}
 		_, err = r.to.converge(ctx, r.next, id)
