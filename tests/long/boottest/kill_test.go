@@ -69,10 +69,9 @@ func TestAKillAtEachWriteLeavesNothingAfterTheNextUpdate(t *testing.T) {
 	afterUpload := faultproxy.Match{Writes: true, When: func(r faultproxy.Request) bool {
 		return r.Service != "image" || r.Method == http.MethodPatch
 	}}
-	// The record on the image, a group and three changes of its rules, three more creations, three deletions, the result and the name.
-	for write := range 13 {
+	write := 0
+	for ; k.kill(afterUpload, write, k.entry(write+2)); write++ {
 		n := write + 2
-		require.True(t, k.kill(afterUpload, write, k.entry(n)))
 		seriesrig.CheckName(t, k.cloud, "image", seriesrig.Disk(n-1), seriesrig.Disk(n))
 		k.mirror.Reset()
 		k.Stack.Up()
@@ -81,6 +80,7 @@ func TestAKillAtEachWriteLeavesNothingAfterTheNextUpdate(t *testing.T) {
 		assert.Equal(t, "passed", seriesrig.Images(t, k.cloud, "image")[0][result])
 		assert.Zero(t, k.mirror.Sent(fmt.Sprintf("disk-%d.img", n)), "the upload is used again")
 	}
+	assert.GreaterOrEqual(t, write, 11, "the record on the image, five creations, three deletions, the result and the name")
 	k.Stack.ExpectNoChanges()
 }
 

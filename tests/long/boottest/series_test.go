@@ -130,7 +130,13 @@ func TestACloudThatCannotTestIsNotTakenForABrokenBuild(t *testing.T) {
 	untested(r.offer(1), "the project has no room")
 	setQuota(1)
 
-	t.Log("replies are lost")
+	t.Log("replies are lost, and a new security group starts open, as on other clouds than the lab")
+	const templates = "default-security-group-rules"
+	neutron, open := lab.Admin(t).Network, lab.Object{"default_security_group_rule": lab.Object{
+		"direction": "egress", "ethertype": "IPv4", "used_in_default_sg": false, "used_in_non_default_sg": true,
+	}}
+	template := lab.Do(t, neutron, "POST", templates, open).Object("default_security_group_rule").String("id")
+	defer lab.Do(t, neutron, "DELETE", templates+"/"+template, nil)
 	withConsole(r.proxy, booted)
 	for _, path := range []string{"/security-groups$", "/ports$", "/volumes$", "/servers$"} {
 		r.proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Method: http.MethodPost, Path: path}, Applied: true, Reset: true})
@@ -145,6 +151,7 @@ func TestACloudThatCannotTestIsNotTakenForABrokenBuild(t *testing.T) {
 	assert.Zero(t, r.proxy.Pending())
 	require.Len(t, ports, 1)
 	assert.Len(t, ports[0]["security_groups"], 1)
+	assert.Len(t, r.proxy.Requests(faultproxy.Match{Method: http.MethodDelete, Path: "/security-group-rules/"}), 1)
 	require.Len(t, rules, 2)
 	for _, rule := range rules {
 		assert.Subset(t, rule, lab.Object{"direction": "egress", "protocol": "udp"})

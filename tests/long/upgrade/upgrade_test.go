@@ -189,6 +189,13 @@ func upgradeOperator(t *testing.T, release string) {
 	u.Must("config", "set", "namespace", namespace)
 	u.Up()
 
-	u.toToday(namespace)
+	// The pod restarts once, for its new probe. Everything else must stay.
+	identities := func() string {
+		const kinds = "deployments,services,configmaps,serviceaccounts,roles,rolebindings,crd"
+		return lab.Run(t, lab.Command(t, "kubectl", "get", kinds, "--namespace", namespace, "--output=jsonpath={.items[*].metadata.uid}"))
+	}
+	before := identities()
+	u.toToday()
+	assert.Equal(t, before, identities())
 	u.Destroy()
 }
