@@ -77,19 +77,21 @@ func TestARecordedBastionKeepsItsServer(t *testing.T) {
 func TestARecordedClusterKeepsItsNodes(t *testing.T) {
 	cluster := kubeadmrig.NewCluster(t)
 	var added map[string]map[string]any
-	require.NoError(t, yaml.Unmarshal([]byte(recordedProgram(t, "cluster", "$DOWNLOADS", cluster.Downloads)), &added))
+	require.NoError(t, yaml.Unmarshal([]byte(recordedProgram(t, "cluster")), &added))
 	maps.Copy(cluster.Inputs, added["cluster"])
 	maps.Copy(cluster.ControlPlane, added["controlPlane"])
 	maps.Copy(cluster.Pool, added["pool"])
+	cluster.Inputs["packageKey"] = recordedFile(t, "source/key.asc")
 	cluster.MustUp(cluster.Saved())
 	expectRecordedState(cluster.Stack, "cluster")
 }
 
+// The names and addresses are fixed, because the state has them in an encrypted heat.conf.
 func TestARecordedHeatKeepsItsObjects(t *testing.T) {
-	rig, admin := heatrig.Start(t, lab.Unique("recorded")), lab.Admin(t)
+	rig, admin := heatrig.Start(t, "recorded-heat"), lab.Admin(t)
 	heatrig.TakeTheLabsHeatOut(t, admin)
 	properties := rig.Properties(t, "127.0.0.1:26123", "127.0.0.1:26124")
-	stack := cli.YAML(t, admin, recordedProgram(t, "heat")+properties)
+	stack := cli.YAML(t, admin, recordedProgram(t, "heat", "$KEYSTONE", "http://"+heatrig.KeystoneAddress+"/v3")+properties)
 	stack.Up()
 	expectRecordedState(stack, "heat")
 }

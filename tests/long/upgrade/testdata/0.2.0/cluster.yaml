@@ -4,6 +4,5 @@ cluster:
   bastionSecurityGroup: default
   allowStaleKeys: false
   deleteLocalData: true
-  packageKey: $DOWNLOADS/core:/stable:/v1.34/deb/Release.key
 controlPlane: {schedulable: true}
 pool: {count: 1, blockMetadata: false}

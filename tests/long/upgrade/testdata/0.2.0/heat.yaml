@@ -7,3 +7,5 @@ resources:
       allowEmptyDatabase: false
       purgeAfterDays: 30
       tolerations: [{key: dedicated, value: control, effect: NoSchedule}]
+      authUrl: $KEYSTONE
+      config: {keystone_authtoken: {www_authenticate_uri: $KEYSTONE}}
