@@ -198,7 +198,7 @@ func TestWhichBuildACopyTakes(t *testing.T) {
 		"pinned there":                      {then(Args{Versions: nightly(14), PinVersion: label(1)}), Wanted{}, label(1), nil},
 		"rejected there":                    {then(Args{Versions: nightly(14), RejectVersions: []string{label(8)}}), Wanted{MinAgeDays: 7}, label(1), []string{digestOf(8)}},
 		"rejected and deleted there":        {then(Args{Versions: nightly(14), RejectVersions: []string{label(14)}, KeepVersions: 1}), Wanted{}, label(8), []string{digestOf(14)}},
-		"only a snapshot":                   {[]glance.Image{snapshot}, Wanted{}, "is no catalog's image", nil},
+		"only a snapshot":                   {[]glance.Image{snapshot}, Wanted{}, "is not an ImageCatalog image", nil},
 		"withdrawn there":                   {then(Args{Versions: nightly(14), EndOfLife: "2026-06-15"}), Wanted{}, "end of life", nil},
 	} {
 		t.Run(name, func(t *testing.T) {

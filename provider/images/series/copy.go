@@ -132,7 +132,7 @@ func (c Copy) hasNewer(wanted Wanted, retired glance.Image, members []glance.Ima
 func checkSource(members []glance.Image) error {
 	switch {
 	case len(members) == 0:
-		return errors.New("is no catalog's image that these credentials can see; deploy it there first, and if it is " +
+		return errors.New("is not an ImageCatalog image that these credentials can see; deploy it there first, and if it is " +
 			"another project's, share it with this one")
 	case stateOf(members[0]) != current:
 		return errors.New("has no current build; publish one there")
