@@ -21,6 +21,7 @@ func ready(outputs object) string {
 }
 
 func TestASilentServerFailsUntilItIsAccepted(t *testing.T) {
+	t.Parallel()
 	g := newGate(t)
 	g.console("+ mysql -p hunter2\n")
 	output := g.set(object{"readyTimeout": "1s", "userData": object{"fn::secret": "#!/bin/sh -x\nmysql -p hunter2\n"}}).UpUnmet().Output
@@ -38,6 +39,7 @@ func TestASilentServerFailsUntilItIsAccepted(t *testing.T) {
 }
 
 func TestAReplacementTakesTheAddressOnlyWhenItIsReady(t *testing.T) {
+	t.Parallel()
 	g := newGate(t)
 	leaver, stayer := object{"name": "leaver", "sshPublicKeys": list{newKey(t)}}, object{"name": "stayer", "sshPublicKeys": list{newKey(t)}}
 	g.options["protect"] = true

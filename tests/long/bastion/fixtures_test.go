@@ -90,10 +90,7 @@ func (g *gate) userData() string {
 // console gives every server this console log from now on.
 func (g *gate) console(text string) {
 	g.proxy.Reset()
-	isConsole := func(r faultproxy.Request) bool { return strings.Contains(r.Body, "os-getConsoleOutput") }
-	g.proxy.Inject(faultproxy.Fault{
-		Match: faultproxy.Match{When: isConsole}, Times: faultproxy.Always, Status: 200, Body: asJSON(g.t, object{"output": text}),
-	})
+	g.proxy.Inject(faultproxy.Console(text))
 }
 
 func newKey(t *testing.T) string {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestABastionAfterAKill(t *testing.T) {
+	t.Parallel()
 	cloud, flavor := projectWithImage(t), newFlavor(t, 128)
 	before, proxy := cloud.Contents(t), faultproxy.New(t, cloud)
 	stack := cli.YAML(t, proxy.Cloud, fmt.Sprintf(program, flavor, ""))
@@ -41,6 +42,7 @@ func TestABastionAfterAKill(t *testing.T) {
 	assert.ElementsMatch(t, before, cloud.Contents(t))
 }
 
+// It runs alone, because the sweep finds a server by its port, which Nova must have bound by then.
 func TestDestroyStraightAfterAKillLeavesNothing(t *testing.T) {
 	g := newGate(t)
 	before, victim := g.cloud.Contents(t), &seriesrig.Victim{Stack: g.set(nil).Stack}

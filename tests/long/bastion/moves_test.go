@@ -58,6 +58,7 @@ func projectWithImage(t *testing.T) *lab.Cloud {
 }
 
 func TestABastionKeepsItsAddressThroughANewRangeAndName(t *testing.T) {
+	t.Parallel()
 	cloud, flavor := projectWithImage(t), newFlavor(t, 128)
 	public := lab.List(t, cloud.Network, "networks?name=PUBLICNET", "networks")[0].String("id")
 	router := create(t, cloud, "router", lab.Object{"external_gateway_info": lab.Object{"network_id": public}})
@@ -94,6 +95,7 @@ func TestABastionKeepsItsAddressThroughANewRangeAndName(t *testing.T) {
 	assert.Equal(t, "test-"+stack.Name+"-door", lab.Do(t, cloud.Compute, "GET", "servers/"+renamed.String("serverId"), nil).Object("server")["name"])
 }
 
+// It runs alone, because every project sees its second external network.
 func TestABastionKeepsItsServerWhileItsSurroundingsChange(t *testing.T) {
 	admin, cloud := lab.Admin(t), projectWithImage(t)
 	small, large := newFlavor(t, 128), newFlavor(t, 256)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestABastionInASubnetWithoutARouter(t *testing.T) {
+	t.Parallel()
 	g := newGate(t)
 	network := create(t, g.cloud, "network", object{"name": "isolated"})
 	subnet := create(t, g.cloud, "subnet", object{"network_id": network, "cidr": "10.9.0.0/24", "ip_version": 4})
@@ -73,6 +74,7 @@ func TestTheFloatingIPComesFromItsSubnet(t *testing.T) {
 }
 
 func TestANewImageAndHostKeyFollowASavedPlan(t *testing.T) {
+	t.Parallel()
 	g := newGate(t)
 	g.set(object{"createKeyPair": true}).upByPlan()
 	first, image := g.Outputs(), newImage(t, g.cloud, "other")

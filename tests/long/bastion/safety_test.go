@@ -16,6 +16,7 @@ import (
 )
 
 func TestAProtectedBastionLosesKeysAndKeepsItsAddress(t *testing.T) {
+	t.Parallel()
 	g := newGate(t)
 	revoked, kept, added, secret := newKey(t), newKey(t), newKey(t), newKey(t)
 	var published atomic.Value
@@ -59,6 +60,7 @@ func TestAProtectedBastionLosesKeysAndKeepsItsAddress(t *testing.T) {
 }
 
 func TestChangesByHandFailTheDriftCheck(t *testing.T) {
+	t.Parallel()
 	g := newGate(t)
 	open := create(t, g.cloud, "security_group", object{"name": "open"})
 	g.set(nil).Up()
@@ -86,6 +88,7 @@ func TestChangesByHandFailTheDriftCheck(t *testing.T) {
 }
 
 func TestABastionStaysOutOfAnotherProject(t *testing.T) {
+	t.Parallel()
 	g := newGate(t)
 	g.set(nil).Up()
 	other := projectWithImage(t)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAPreviewRefusesWhatCannotReachTheServer(t *testing.T) {
+	t.Parallel()
 	cloud := lab.NewProject(t)
 	network := lab.Do(t, cloud.Network, "POST", "networks", lab.Object{"network": lab.Object{}}).Object("network").String("id")
 	t.Cleanup(func() { lab.Do(t, cloud.Network, "DELETE", "networks/"+network, nil) })
@@ -43,6 +44,7 @@ func TestAPreviewRefusesWhatCannotReachTheServer(t *testing.T) {
 }
 
 func TestTurningItOnReplacesTheServerAndNeedsAConsole(t *testing.T) {
+	t.Parallel()
 	cloud := lab.NewProject(t)
 	m, hidden := newTeam(t, cloud, plainImage(t, cloud)), guests.NewKey(t)
 	m.add("ann", hidden)["sshPublicKeys"] = []any{lab.Object{"fn::secret": hidden.Public}}

@@ -14,6 +14,7 @@ func (s *site) id(collection, key, name string) string {
 }
 
 func TestNothingIsReplacedOrDeletedWhileOthersUseIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "BastionStack")
 	s.saved().Up()
 	neutron := s.project.Network

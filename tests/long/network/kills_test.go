@@ -23,6 +23,7 @@ var (
 
 // Each run is killed at the first write to Neutron that has not killed one yet, after Neutron has carried it out.
 func TestAKillAtEveryWriteLeavesNoStray(t *testing.T) {
+	t.Parallel()
 	for kind, want := range map[string][]string{
 		"BastionStack": {"servers: x", "security_groups: x-ssh", "security_groups: x-target", "ports: x-port"},
 		"KubeadmCluster": {
@@ -31,6 +32,7 @@ func TestAKillAtEveryWriteLeavesNoStray(t *testing.T) {
 		},
 	} {
 		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
 			s := newSite(t, kind)
 			s.inputs["tags"] = []string{"tagged"}
 			// These only look like leftovers.
@@ -75,6 +77,7 @@ func TestAKillAtEveryWriteLeavesNoStray(t *testing.T) {
 }
 
 func TestAKillWhileANodesServerIsCreatedLeavesNoTwin(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "KubeadmCluster")
 	s.inputs["workers"] = []lab.Object{{"name": "w", "count": 1, "flavor": s.inputs["controlPlane"].(lab.Object)["flavor"]}}
 	victim := &seriesrig.Victim{Stack: s.saved()}

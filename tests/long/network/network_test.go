@@ -64,7 +64,7 @@ func (s *site) create(kind string, fields lab.Object) string {
 
 // clients returns the ranges that the project's rules admit.
 func (s *site) clients() (ranges []string) {
-	for _, rule := range lab.List(s.t, s.project.Network, "security-group-rules?direction=ingress", "security_group_rules") {
+	for _, rule := range lab.List(s.t, s.project.Network, "security-group-rules?direction=ingress&project_id="+s.project.ProjectID, "security_group_rules") {
 		if prefix := rule.String("remote_ip_prefix"); prefix != "" {
 			ranges = append(ranges, prefix)
 		}
@@ -73,6 +73,7 @@ func (s *site) clients() (ranges []string) {
 }
 
 func TestRulesAfterAFailedUpdateAndBesideAUsersRule(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "BastionStack")
 	s.saved().Up()
 	s.inputs["allowedCidrs"] = []string{"0.0.0.0/0"}
@@ -93,6 +94,7 @@ func TestRulesAfterAFailedUpdateAndBesideAUsersRule(t *testing.T) {
 }
 
 func TestASubnetWithoutPortSecurityIsRefused(t *testing.T) {
+	t.Parallel()
 	for _, kind := range kinds {
 		s := newSite(t, kind)
 		network := s.create("network", lab.Object{"name": "open", "port_security_enabled": false})
@@ -102,6 +104,7 @@ func TestASubnetWithoutPortSecurityIsRefused(t *testing.T) {
 }
 
 func TestSecretTagsAndRangesAreNotReadBackPlain(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "KubeadmCluster")
 	s.inputs["tags"], s.inputs["cidr"] = lab.Object{"fn::secret": []string{"hush-hush"}}, lab.Object{"fn::secret": "10.77.66.0/24"}
 	s.saved().Up()
@@ -112,6 +115,7 @@ func TestSecretTagsAndRangesAreNotReadBackPlain(t *testing.T) {
 }
 
 func TestAClusterRefusesWhatItCannotHonour(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "KubeadmCluster")
 	s.inputs["skipVersionCheck"] = true
 	s.saved().Up()

@@ -12,6 +12,7 @@ import (
 )
 
 func TestEachStandardIsCheckedAtItsOwnVersion(t *testing.T) {
+	t.Parallel()
 	cloud, name := seriesrig.Project(t), lab.Unique("Debian")
 	// A community image is in its owner's default list, and in nobody else's.
 	seriesrig.Upload(t, cloud, name, seriesrig.Disk(1), lab.Object{

@@ -17,6 +17,7 @@ import (
 )
 
 func TestACatalogReadsWhatTheMirrorCommandWrote(t *testing.T) {
+	t.Parallel()
 	cloud, publishers, folder := seriesrig.Project(t), imagesource.NewPublishers(t), t.TempDir()
 	stack := cli.YAML(t, cloud, "")
 	ids := map[string]string{"Ubuntu 24.04": "ubuntu-24.04", "Rocky 9": "rocky-9"}
