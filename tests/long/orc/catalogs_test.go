@@ -79,9 +79,10 @@ func changesInTheCloud(t *testing.T) {
 	reader := stack.As(cloud.NewUser(t, "reader"))
 	reader.Env = append(reader.Env, orcrig.Reader(t, stack))
 	drift := reader.ExpectDrift()
-	for _, want := range []string{`the flavor "` + name + `" was deleted`, `the image "` + name + `" was deleted`, "extras"} {
-		assert.Contains(t, drift, want)
-	}
+	const again = " again, after a deletion outside Pulumi."
+	assert.Contains(t, drift, "[create] FlavorCatalog: Has ORC create the flavor "+name+again)
+	assert.Contains(t, drift, "[create] ImageCatalog: Has ORC create the image "+name+again)
+	assert.Contains(t, drift, "extras")
 	stack.Up("--refresh")
 	expectWhole()
 	reader.ExpectNoChanges()

@@ -87,7 +87,8 @@ resources:
 
 	refused.Store("nothing")
 	stack.Program(program(2048, "b", "b"))
-	assert.Regexp(t, `cannot change the content of the image.*the name will be missing`, followPlan(t, stack).Output)
+	assert.Contains(t, followPlan(t, stack).Summary(),
+		"[replace] images: Has ORC replace the image "+name+". Each new one is tried first, and its name is missing for a moment.")
 	assert.Equal(t, expect(2048, "b"), stack.Outputs())
 }
 
