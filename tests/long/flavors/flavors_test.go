@@ -48,7 +48,7 @@ func TestThreeHundredFlavors(t *testing.T) {
 		assert.LessOrEqual(t, len(proxy.Requests(faultproxy.Match{Ours: true})), limit+10)
 	}
 
-	requestsAtMost(count, func() { stack.Up("--parallel", "32") })
+	requestsAtMost(0, func() { stack.Up("--parallel", "32") })
 	require.Equal(t, count, complete(t, proxy.Cloud, prefix, 128))
 	assert.Less(t, len(stack.Resources()), count+10)
 	requestsAtMost(0, func() { stack.Must("refresh", "--expect-no-changes") })
@@ -65,8 +65,10 @@ func withID(program, id string) string {
 var creation = faultproxy.Match{Method: "POST", Path: "/flavors$"}
 
 func TestTheRunAfterAKillConverges(t *testing.T) {
+	t.Parallel()
 	for title, id := range map[string]string{"any ID": "", "fixed ID": lab.Unique("id")} {
 		t.Run(title, func(t *testing.T) {
+			t.Parallel()
 			proxy, prefix := faultproxy.New(t, lab.Admin(t)), lab.Unique("killed")
 			stack := cli.YAML(t, proxy.Cloud, "")
 			ram := 127
@@ -104,6 +106,7 @@ func TestTheRunAfterAKillConverges(t *testing.T) {
 }
 
 func TestFaultsWhileReplacingUnderAFixedID(t *testing.T) {
+	t.Parallel()
 	proxy, prefix := faultproxy.New(t, lab.Admin(t)), lab.Unique("fixed")
 	stack := cli.YAML(t, proxy.Cloud, withID(program(prefix, 1, 128), prefix))
 	stack.Up()
@@ -130,6 +133,7 @@ func TestFaultsWhileReplacingUnderAFixedID(t *testing.T) {
 }
 
 func TestAnAdoptedFlavorWithASecretComesBack(t *testing.T) {
+	t.Parallel()
 	admin, prefix := lab.Admin(t), lab.Unique("secret")
 	name := prefix + "-0"
 	lab.Do(t, admin.Compute, "POST", "flavors", lab.Object{"flavor": lab.Object{"name": name, "id": prefix, "vcpus": 1, "ram": 128, "disk": 0}})
@@ -150,6 +154,7 @@ func TestAnAdoptedFlavorWithASecretComesBack(t *testing.T) {
 }
 
 func TestASavedPlanHoldsWithUnknownInputs(t *testing.T) {
+	t.Parallel()
 	admin, prefix := lab.Admin(t), lab.Unique("planned")
 	gib := 1000 + rand.IntN(1_000_000)
 	// The ID of another catalog's flavor, unknown in the preview, is an SCS name that gives the size.

@@ -169,6 +169,7 @@ func TestABadFirstDayAndAnUpgrade(t *testing.T) {
 }
 
 func TestAnEndpointThatIsAnAddress(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"floating", "private"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()

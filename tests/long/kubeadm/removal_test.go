@@ -85,6 +85,7 @@ func TestAFailedGrowthIsNotUndoneAtEtcdsCostAndTheFirstNodeIsReplaced(t *testing
 
 // Nothing boots here, so waiting and draining are off.
 func TestChangesThatARunningClusterRefuses(t *testing.T) {
+	t.Parallel()
 	c := kubeadmrig.NewCluster(t)
 	c.Inputs["waitForReady"], c.Inputs["drain"] = false, false
 	c.Saved().Up()

@@ -37,6 +37,7 @@ const program = `resources:
 `
 
 func TestGoingBackAfterAFailedUp(t *testing.T) {
+	t.Parallel()
 	namespace := lab.Unique("shell")
 	kubectl := func(t *testing.T, args ...string) string {
 		return lab.Run(t, lab.Command(t, "kubectl", append(args, "--namespace", namespace)...))
@@ -109,6 +110,7 @@ func TestGoingBackAfterAFailedUp(t *testing.T) {
 }
 
 func TestAPreviewTakesValuesThatAreNotKnownYet(t *testing.T) {
+	t.Parallel()
 	stack := cli.YAML(t, lab.Demo(t), strings.ReplaceAll(`resources:
   later: {type: "kubernetes:core/v1:ConfigMap"}
   operator:

@@ -71,6 +71,7 @@ func editState(t *testing.T, stack *cli.Stack, keep func(lab.Object) bool) {
 }
 
 func TestStagingLeavesProductionAlone(t *testing.T) {
+	t.Parallel()
 	staging := newPlace(t)
 	production := place{lab.NewCluster(t), staging.namespace}
 	stack := cli.YAML(t, lab.Demo(t), staging.fill(plainOperator))

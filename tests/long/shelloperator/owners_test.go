@@ -32,6 +32,7 @@ const widgetOperator = `
 `
 
 func TestPeoplesObjectsOutliveMistakesWithTheirCRD(t *testing.T) {
+	t.Parallel()
 	here := newPlace(t)
 	crd := here.fill("crd/widgets.NAMESPACE.example.org")
 	t.Cleanup(func() { here.kubectl(t, "delete --ignore-not-found "+crd) })
@@ -81,6 +82,7 @@ func TestPeoplesObjectsOutliveMistakesWithTheirCRD(t *testing.T) {
 }
 
 func TestObjectsThatExistAlready(t *testing.T) {
+	t.Parallel()
 	here := newPlace(t)
 	text, err := os.ReadFile(here.kubeconfig)
 	require.NoError(t, err)
@@ -118,6 +120,7 @@ func TestObjectsThatExistAlready(t *testing.T) {
 }
 
 func TestARenameAfterARunThatFailed(t *testing.T) {
+	t.Parallel()
 	here := newPlace(t)
 	stack := cli.YAML(t, lab.Demo(t), here.fill(plainOperator)+"      name: operator\n")
 	stack.Up()

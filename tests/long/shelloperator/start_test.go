@@ -34,6 +34,7 @@ const starting = `resources:
 `
 
 func TestUpWaitsForTheHooksToStart(t *testing.T) {
+	t.Parallel()
 	here := newPlace(t)
 	failsAt := func(word string) string { return strings.Replace(here.fill(starting), "FAILS", word, 1) }
 	stack := cli.YAML(t, lab.Demo(t), failsAt("onStartup"))
@@ -76,6 +77,7 @@ const withSetup = `resources:
 `
 
 func TestASecretSetupRunsAtEachStartAndIsShownNowhere(t *testing.T) {
+	t.Parallel()
 	here := newPlace(t)
 	stack := cli.YAML(t, lab.Demo(t), here.fill(withSetup))
 	shown := stack.Up("--diff").Output + stack.ExpectNoChanges().Output
@@ -116,6 +118,7 @@ pulumi.export("deployment", operator.deployment_name)
 `
 
 func TestAnOperatorInPython(t *testing.T) {
+	t.Parallel()
 	here, project, sdk := newPlace(t), t.TempDir(), t.TempDir()
 	// pip builds inside the folder that it installs.
 	require.NoError(t, os.CopyFS(sdk, os.DirFS(lab.Path("sdk/python"))))
