@@ -43,7 +43,8 @@ demo: tools build ## Deploy Pulumi.yaml to the lab
 	tests/lab/up.sh openstack
 	scripts/demo
 
-test: lint check-generated unit e2e ## Run everything that CI runs
+# The suites and the benchmark start from an empty cloud: the demo leaves the standard flavors, whose names are global.
+test: lab-down lint check-generated unit e2e ## Run everything that CI runs
 
 lint: ## Lint and type-check
 	scripts/lint
@@ -61,10 +62,10 @@ e2e: lab-guests ## Run the end-to-end tests
 	$(GO) test -count=1 -timeout 20m ./tests/e2e/guests
 
 # One package at a time: some change the whole cloud, as by adding a second external network.
-test-long: lab-guests ## Run the long tests: booted guests, the upgrade, kills, large catalogs and images
+test-long: lab-down lab-guests ## Run the long tests: booted guests, the upgrade, kills, large catalogs and images
 	$(GO) test -count=1 -timeout 3h -p 1 ./tests/long/...
 
-bench: lab-guests ## Time us beside the alternatives
+bench: lab-down lab-guests ## Time us beside the alternatives
 	$(GO) run ./tests/bench $(BENCH_FLAGS)
 
 # It needs the Internet, so it is no part of make test.
