@@ -183,6 +183,9 @@ func (b *stockBuilder) registerFlavor(e entry) (picked, created pulumi.StringInp
 		IsPublic:    input.BoolPtr(e.IsPublic),
 		Description: input.StringPtr(e.Description),
 		ExtraSpecs:  input.StringMap(b.firstSpecs(e)),
+		// Left to its default, it would be saved as one and come back as an ignored input. For each flavor whose inputs
+		// differ so, the engine serializes the whole state.
+		RxTxFactor: pulumi.Float64(1),
 	}, options...)
 	if err != nil {
 		return nil, nil, err
