@@ -41,6 +41,8 @@ type BootCheckState struct {
 	BootCheckArgs
 	// Failure is empty if the server is ready, was not waited for, or has no console.
 	Failure string `pulumi:"failure"`
+	// NoConsole says that Nova offered no console log when the server was waited for.
+	NoConsole bool `pulumi:"noConsole,optional"`
 	// Waited is in seconds. It counts against the timeout, so that later runs look once and do not wait all over again.
 	Waited int `pulumi:"waited,optional"`
 }
@@ -106,6 +108,7 @@ func (s *BootCheckState) check(ctx context.Context, dryRun bool) error {
 	case !errors.As(err, &console.UnavailableError{}):
 		return err
 	case s.Failure == "": // somebody who cannot read the console does not clear what another has read there
+		s.NoConsole = true
 		p.GetLogger(ctx).Warningf("the boot of the server %s is unconfirmed, because %v; log in to check it", s.ServerID, err)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/openstackx/pulumi-openstackx/provider/bastion/guest"
 	"github.com/openstackx/pulumi-openstackx/provider/internal/component"
@@ -27,7 +28,8 @@ func (b *builder) checkBoot(h *host) error {
 	}
 	var check struct {
 		pulumi.CustomResourceState
-		Failure pulumi.StringOutput `pulumi:"failure"`
+		Failure   pulumi.StringOutput  `pulumi:"failure"`
+		NoConsole pulumi.BoolPtrOutput `pulumi:"noConsole"`
 	}
 	err := component.Register(b.c, BootCheck{}, b.c.Child(h.slot.name("boot-check")), func(a *BootCheckArgs) component.Inputs {
 		return component.Inputs{
@@ -40,6 +42,8 @@ func (b *builder) checkBoot(h *host) error {
 	}
 	h.ready = append(h.ready, &check)
 	h.failure, _ = await(b.cloud.Ctx, check.Failure)
+	noConsole, _ := internals.UnsafeAwaitOutput(b.cloud.Ctx, check.NoConsole.Elem())
+	h.noConsole = wait.V && noConsole.Value == true
 	if _, checked := await(b.cloud.Ctx, check.ID().ToStringOutput()); !checked && !b.c.DryRun() {
 		h.failure = errNotCreated
 	}

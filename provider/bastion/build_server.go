@@ -27,6 +27,8 @@ type host struct {
 	userData string
 	// failure says why the server is not ready.
 	failure string
+	// noConsole says that the server was to be waited for, and had no way to report.
+	noConsole bool
 	// list is nil without liveAccess. unconfirmed says that a working server may not have the program's accounts.
 	list        *sentList
 	unconfirmed bool

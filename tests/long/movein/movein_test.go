@@ -2,8 +2,10 @@
 package movein
 
 import (
+	"encoding/json"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -64,6 +66,22 @@ func (s *site) program(name string, edits ...string) *site {
 	}
 	s.WriteFile("__main__.py", strings.NewReplacer(edits...).Replace(string(text)))
 	return s
+}
+
+// letServersReport has each server that is created from now on say that it is ready, with the host key of its user data.
+func (s *site) letServersReport() {
+	s.proxy.Reset()
+	creations := faultproxy.Match{Service: "compute", Method: http.MethodPost, Path: "/servers$"}
+	s.proxy.Inject(faultproxy.Fault{Match: creations, Do: func(r faultproxy.Request) {
+		var request struct {
+			Server struct {
+				UserData []byte `json:"user_data"`
+			}
+		}
+		assert.NoError(s.t, json.Unmarshal([]byte(r.Body), &request))
+		hostKey := regexp.MustCompile(`ssh-ed25519 [\w+/]{68}`).FindString(strings.ReplaceAll(string(request.Server.UserData), publicKey, ""))
+		s.proxy.Inject(faultproxy.Console("openstackx-bastion: ready: " + hostKey + "\n"))
+	}})
 }
 
 func (s *site) list(kind string) []lab.Object {
@@ -145,9 +163,11 @@ pulumi.export(`).Preview()
 	for _, kind := range []string{":FloatingIp", ":FloatingIpAssociate", ":Network", ":Subnet", ":Router", ":RouterInterface"} {
 		assert.Subset(t, []string{"update"}, preview.Ops(kind), kind)
 	}
+	s.letServersReport()
 	s.Up("--plan=plan.json")
 	s.requireMoved()
 	s.ExpectNoChanges()
+	s.ExpectUpgradeFrom(lab.Path("tests/long/upgrade/testdata/0.2.0/moved.state.json"))
 	s.program("after.py", movedFrom, "").ExpectNoChanges()
 	s.Destroy()
 	assert.Equal(t, []string{"images: linux"}, s.cloud.Contents(t))
@@ -161,17 +181,20 @@ func TestTheOldServerStaysUntilTheNewOneIsReady(t *testing.T) {
 		"networking.FloatingIpAssociate(\n", dropped,
 		`FloatingIp("jump", pool=external)`, `FloatingIp("jump", pool=external, port_id=port.id, opts=pulumi.ResourceOptions(depends_on=[interface]))`)
 
-	s.proxy.Inject(faultproxy.Fault{
-		Match:  faultproxy.Match{When: func(r faultproxy.Request) bool { return strings.Contains(r.Body, "os-getConsoleOutput") }},
-		Status: http.StatusOK, Body: `{"output": "still booting\n"}`, Times: faultproxy.Always,
-	})
+	s.proxy.Inject(faultproxy.Console("still booting\n"))
 	output := s.program("after.py", movedFrom, movedFrom+` ready_timeout="1s",`).Fail("up")
 	assert.Contains(t, output, `The server "jump" stays, with its address`)
 	assert.Contains(t, output, "still booting")
 	assert.Equal(t, s.oldServer, s.addressedServer())
 
+	// Without the proxy's words, the lab's Nova has no console log for this server.
 	s.proxy.Reset()
-	s.program("after.py", movedFrom, movedFrom+" generation=1,").Up()
+	s.program("after.py", movedFrom, movedFrom+" generation=1,")
+	for range 2 {
+		assert.Contains(t, s.Fail("up"), `Nova offers no console log for it. The server "jump" stays, with its address`)
+		assert.Equal(t, s.oldServer, s.addressedServer())
+	}
+	s.program("after.py", movedFrom, movedFrom+" generation=1, wait_for_ready=False,").Up()
 	s.requireMoved()
 	s.ExpectNoChanges()
 }
