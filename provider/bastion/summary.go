@@ -93,7 +93,7 @@ func (b *builder) summarisePeople(s *component.Summary) bool {
 	for op, phrases := range byOp {
 		// A long list is cut short, which must not hide who gets root.
 		slices.SortStableFunc(phrases, func(a, b string) int { return strings.Count(b, "sudo") - strings.Count(a, "sudo") })
-		text := component.List(phrases)
+		text := op.List(phrases)
 		s.Sayf(op, "%s%s", strings.ToUpper(text[:1]), text[1:])
 	}
 	return changes != nil
@@ -106,7 +106,7 @@ func (b *builder) summariseSessions(s *component.Summary) {
 	case meta.Unknown:
 		s.Sayf(component.Interrupt, "The server keeps running, and ends the sessions of anybody who loses access")
 	case len(losers) > 0:
-		s.Sayf(component.Interrupt, "The server keeps running: the sessions of %s end, and all others stay open", component.List(losers))
+		s.Sayf(component.Interrupt, "The server keeps running: the sessions of %s end, and all others stay open", component.Interrupt.List(losers))
 	default:
 		s.Sayf(component.Update, "The server keeps running, and all sessions stay open")
 	}

@@ -34,6 +34,14 @@ func (s savedClaims) strength(child string) int {
 	return 0
 }
 
+// wasPrivate tells whether only administrators could see the flavor of this name.
+func (s savedClaims) wasPrivate(name string) bool {
+	byName, _ := s.Held.(map[string]any)
+	claim, _ := byName[name].(map[string]any)
+	shape, _ := claim["shape"].(string)
+	return !parseShape(shape).IsPublic
+}
+
 // splitChildName takes apart NAME@SCOPE, and NAME@SCOPE/PROJECT.
 func splitChildName(child string) (name, scope string) {
 	at := strings.LastIndex(child, "@")
@@ -47,6 +55,11 @@ type summariser struct {
 	before savedClaims
 	// hasSiblings says that the stack has other catalogs, to which a flavor may move.
 	hasSiblings bool
+}
+
+// isUnseen tells whether a flavor stays, although a reader's preview registers no children for it.
+func (b *stockBuilder) isUnseen(name string) bool {
+	return b.p.cloud.partial && slices.Contains(b.claims.hidden, name) && b.claims.held[name].ID != "" && !b.p.records[name].hasAdopted
 }
 
 // summarise finds the catalog's saved children by the claims to them. One that no catalog claims any more is the
@@ -67,25 +80,22 @@ func summarise(c *component.Context, p *plan, claims claimsChild) error {
 			catalogs = append(catalogs, saved)
 		}
 	}
-	// These stay, although a reader's preview registers no children for them.
-	isUnseen := func(child string) bool {
-		name, _ := splitChildName(child)
-		return p.cloud.partial && slices.Contains(claims.hidden, name) && claims.held[name].ID != "" && !p.records[name].hasAdopted
-	}
+	b := &stockBuilder{c: c, p: p, claims: claims}
 	owned := map[string][]string{flavorToken: nil, accessToken: nil, adoptedToken: nil}
 	for child := range all {
 		token, name := string(child.Type()), child.Name()
 		_, isFlavor := owned[token]
 		isStronger := func(other savedClaims) bool { return other.strength(name) > before.strength(name) }
 		inCatalog := strings.HasSuffix(string(child.QualifiedType()), ":FlavorCatalog$"+token)
-		if deployed && isFlavor && inCatalog && !slices.ContainsFunc(catalogs, isStronger) && !isUnseen(name) {
+		flavor, _ := splitChildName(name)
+		if deployed && isFlavor && inCatalog && !slices.ContainsFunc(catalogs, isStronger) && !b.isUnseen(flavor) {
 			owned[token] = append(owned[token], name)
 		}
 	}
 	for token, names := range owned {
 		c.OwnsSaved(token, names)
 	}
-	c.Summarise(summariser{&stockBuilder{c: c, p: p, claims: claims}, before, len(catalogs) > 1}.describe)
+	c.Summarise(summariser{b, before, len(catalogs) > 1}.describe)
 	return err
 }
 
@@ -107,9 +117,10 @@ func (b summariser) describe(s *component.Summary) {
 		}
 		return union(names, nil)
 	}
-	revoked = union(revoked, flavorsOf(s.Take(component.Delete|component.Replace, "FlavorAccess")))
+	unseenRevoked, unseenGranted := b.unseenAccess()
+	revoked = union(slices.Concat(revoked, unseenRevoked), flavorsOf(s.Take(component.Delete|component.Replace, "FlavorAccess")))
 	s.SayOf(component.Delete, "Takes some projects' access to %s away", "flavor", revoked)
-	s.SayOf(component.Update, "Gives more projects access to %s", "flavor", flavorsOf(s.Take(component.Create, "FlavorAccess")))
+	s.SayOf(component.Update, "Gives more projects access to %s", "flavor", union(unseenGranted, flavorsOf(s.Take(component.Create, "FlavorAccess"))))
 	s.Take(component.AnyOp, "FlavorAccess")
 
 	edited := flavorsOf(s.Take(component.Update, "Flavor"))
@@ -127,6 +138,28 @@ func (b summariser) describe(s *component.Summary) {
 	}
 }
 
+// unseenAccess compares the program with the state for the flavors that have no steps in a reader's preview. It returns
+// those that a project loses, and those that one gains.
+func (b summariser) unseenAccess() (revoked, granted []string) {
+	for _, e := range b.p.entries {
+		if !b.isUnseen(e.Name) {
+			continue
+		}
+		var wanted []string
+		for _, id := range b.projectsOf(e) {
+			wanted = append(wanted, id.V)
+		}
+		had := b.p.records[e.Name].projects()
+		if len(without(had, wanted)) > 0 {
+			revoked = append(revoked, e.Name)
+		}
+		if len(without(wanted, had)) > 0 {
+			granted = append(granted, e.Name)
+		}
+	}
+	return revoked, granted
+}
+
 // describeFlavors returns the names of the flavors that come or go. FlavorClaims replaces some with no step of their own.
 func (b summariser) describeFlavors(s *component.Summary) map[string]bool {
 	whole, ops := map[string]bool{}, map[string]component.Op{}
@@ -141,6 +174,7 @@ func (b summariser) describeFlavors(s *component.Summary) map[string]bool {
 	}
 	for _, e := range b.p.entries {
 		_, exists := b.p.cloud.found[e.Name]
+		exists = exists || b.p.cloud.partial && b.before.wasPrivate(e.Name)
 		switch op := ops[e.Name]; {
 		case b.p.args.Orc.Set:
 			continue

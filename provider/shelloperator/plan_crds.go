@@ -57,7 +57,11 @@ func (p *plan) checkSchemas(c *component.Context) {
 			return fmt.Errorf("cannot check whether the changed CRD %s removes fields from its objects: %w", crd.Metadata.Name, err)
 		}
 		for _, field := range lost {
-			if !slices.Contains(p.DropFields, field.path) {
+			if slices.Contains(p.DropFields, field.path) {
+				c.Summarise(func(s *component.Summary) {
+					s.Sayf(component.Delete, "Removes the field %s of the CRD %s from %s", field.path, crd.Metadata.Name, field.objects())
+				})
+			} else {
 				c.Problems.Addf("crds", "the new schema of %s lacks %s, so Kubernetes would remove that field from %s; "+
 					"correct the schema, or add %q to `dropFields`", crd.Metadata.Name, field.path, field.objects(), field.path)
 			}

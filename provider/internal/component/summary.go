@@ -57,24 +57,28 @@ func (s *Summary) Sayf(op Op, format string, args ...any) {
 	s.sentences = append(s.sentences, sentence{op, fmt.Sprintf(format, args...)})
 }
 
-// SayOf adds a sentence about the named things, if there are any. The format's one %s is for [Some] of them.
+// SayOf adds a sentence about the named things, if there are any. The format's one %s becomes "the flavor a",
+// or "3 flavors (a, b and c)". The noun's plural must end in a plain s.
 func (s *Summary) SayOf(op Op, format, noun string, names []string) {
-	if len(names) > 0 {
-		s.Sayf(op, format, Some(noun, names))
-	}
-}
-
-// Some gives "the flavor a", or "3 flavors (a, b and c)". The noun's plural must end in a plain s.
-func Some(noun string, names []string) string {
 	if len(names) == 1 {
-		return "the " + noun + " " + names[0]
+		s.Sayf(op, format, "the "+noun+" "+names[0])
+	} else if len(names) > 1 {
+		s.Sayf(op, format, fmt.Sprintf("%d %ss (%s)", len(names), noun, op.List(names)))
 	}
-	return fmt.Sprintf("%d %ss (%s)", len(names), noun, List(names))
 }
 
 // List gives "a, b and c", and cuts a long list short.
-func List(names []string) string {
-	const most = 10
+func List(names []string) string { return listOf(10, names) }
+
+// List is [List] for a sentence of this op. A reviewer needs the name of everything that goes or stops serving.
+func (o Op) List(names []string) string {
+	if o <= Interrupt {
+		return listOf(100, names)
+	}
+	return List(names)
+}
+
+func listOf(most int, names []string) string {
 	if len(names) > most {
 		names = append(names[:most-1:most-1], fmt.Sprintf("%d more", len(names)-most+1))
 	}
@@ -116,7 +120,7 @@ func (s *Summary) end(unknownInputs, retained bool) []sentence {
 	s.Take(AnyOp, "Memory")
 	s.SayEach(s.Take(AnyOp), nil)
 	for op, nouns := range s.plain {
-		s.Sayf(op, "%s %s", verbs[op], List(nouns))
+		s.Sayf(op, "%s %s", verbs[op], op.List(nouns))
 	}
 	if len(s.sentences) == 0 {
 		s.Sayf(Update, "Changes only what the stack records")

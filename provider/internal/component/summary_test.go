@@ -2,6 +2,7 @@ package component
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -43,6 +44,15 @@ func TestASummaryNamesWhatNobodyTookAndPutsTheGravestFirst(t *testing.T) {
 		{Interrupt, "Some inputs are not known yet, so the update may do less than this"},
 		{Create, "Creates 1000 flavors (0, 1, 2, 3, 4, 5, 6, 7, 8 and 991 more)"},
 	}, s.end(true, false))
+}
+
+func TestASummaryNamesAllThatGoesOrStops(t *testing.T) {
+	names := strings.Fields("a b c d e f g h i j k l")
+	for _, op := range []Op{Delete, Replace, Interrupt} {
+		var s Summary
+		s.SayOf(op, "%s", "node", names)
+		assert.Equal(t, []sentence{{op, "12 nodes (a, b, c, d, e, f, g, h, i, j, k and l)"}}, s.sentences)
+	}
 }
 
 func TestAPartOfASecretOrUnknownInputIsSoToo(t *testing.T) {

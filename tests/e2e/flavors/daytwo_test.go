@@ -81,6 +81,15 @@ func TestAReaderCanPreview(t *testing.T) {
 	result := stack.As(reader).Preview()
 	assert.Contains(t, result.Ops(":Flavor"), "replace")
 	assert.Contains(t, result.Output, "cannot tell whether servers use")
+
+	// The refresh finds no private flavor, which must not make a loss look harmless.
+	for edited, sentence := range map[string]string{
+		strings.Replace(private, "ram: 128", "ram: 256", 1):                       "[replace] catalog: Replaces the flavor PREFIX-private, because Nova cannot change a flavor in place.",
+		flavorrig.Small("private") + ", isPublic: false, extraSpecs: {'x:a': b}}": "[delete] catalog: Takes some projects' access to the flavor PREFIX-private away.",
+	} {
+		stack.Program(s.Program("flavors: [" + flavorrig.Small("a") + ", extraSpecs: {'x:a': b}}, " + edited + "]"))
+		assert.Equal(t, []string{s.Expand(sentence)}, stack.As(reader).Preview("--refresh").Summary())
+	}
 }
 
 func TestInputsMayBeOutputs(t *testing.T) {

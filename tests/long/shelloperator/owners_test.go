@@ -74,6 +74,8 @@ func TestPeoplesObjectsOutliveMistakesWithTheirCRD(t *testing.T) {
 	assert.Contains(t, stack.Fail("up"), here.fill("lacks spec.size, so Kubernetes would remove that field from NAMESPACE/kept"))
 	require.Equal(t, "3", size())
 	stack.Program(deleting + "\n      dropFields: [spec.size]")
+	assert.Contains(t, stack.Preview().Summary(),
+		here.fill("[delete] a: Removes the field spec.size of the CRD widgets.NAMESPACE.example.org from NAMESPACE/kept."))
 	stack.Up()
 	await(t, "the field to go", func() bool { return size() == "" })
 
