@@ -127,11 +127,10 @@ func (r *run) dropRejected(ctx context.Context) error {
 }
 
 func (r *run) settleWithoutUploads(ctx context.Context) error {
-	r.withoutUploads = true
-	p := r.plan(r.images)
-	r.withoutUploads = false
+	limited := *r.series
+	limited.withoutUploads = true
 	defer clear(r.settled)
-	return r.settleAll(ctx, p)
+	return r.settleAll(ctx, limited.plan(r.images))
 }
 
 // withdrawAccess takes the images from the projects that are to lose them, although the newest version could not be provided.
