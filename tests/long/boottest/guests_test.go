@@ -35,7 +35,7 @@ func TestARealGuestDecidesWhetherABuildIsPublished(t *testing.T) {
 			return lab.Object{"flavor": cloud.NewFlavor(t, 1, 1024, 2), "timeout": "15m"}
 		},
 		"on a network and a volume": func(t *testing.T, cloud *lab.Cloud) lab.Object {
-			return lab.Object{"flavor": cloud.NewFlavor(t, 1, 1024, 0), "timeout": "15m", "network": newNetwork(t, cloud)}
+			return lab.Object{"flavor": cloud.NewFlavor(t, 1, 1024, 0), "timeout": "15m", "network": seriesrig.BootNetwork(t, cloud)}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -30,7 +30,7 @@ type killable struct {
 func newKillable(t *testing.T) killable {
 	cloud := seriesrig.Project(t)
 	k := killable{t: t, cloud: cloud, proxy: faultproxy.New(t, cloud), mirror: imagesource.New(t)}
-	k.settings = lab.Object{"bootTest": lab.Object{"flavor": cloud.NewFlavor(t, 1, 512, 0), "network": newNetwork(t, cloud)}}
+	k.settings = lab.Object{"bootTest": lab.Object{"flavor": cloud.NewFlavor(t, 1, 512, 0), "network": seriesrig.BootNetwork(t, cloud)}}
 	k.Victim = &seriesrig.Victim{Stack: cli.YAML(t, k.proxy.Cloud, program(t, k.settings, seriesrig.With(k.entry(1), "bootTest", false)))}
 	k.Stack.Up()
 	require.Empty(t, k.proxy.Requests(serverCreations), "the entry has opted out")
@@ -44,7 +44,7 @@ func (k killable) entry(n int) lab.Object {
 // kill deploys the images, and kills the CLI and its plugins once the cloud has applied a request. It reports false if none matched.
 func (k killable) kill(match faultproxy.Match, skip int, images ...lab.Object) bool {
 	k.Stack.Program(program(k.t, k.settings, images...))
-	withConsole(k.proxy, booted)
+	withConsole(k.proxy, seriesrig.Booted)
 	k.proxy.Inject(faultproxy.Fault{Match: match, Skip: skip, Applied: true, Stall: true, Do: func(request faultproxy.Request) {
 		k.t.Logf("killing after %s", request)
 		k.Signal(os.Kill)
@@ -53,7 +53,7 @@ func (k killable) kill(match faultproxy.Match, skip int, images ...lab.Object) b
 	err := k.Run("up")
 	k.proxy.WaitIdle()
 	struck := k.proxy.Pending() == 0
-	withConsole(k.proxy, booted)
+	withConsole(k.proxy, seriesrig.Booted)
 	if struck {
 		k.Stack.Must("cancel", "--yes")
 	} else {

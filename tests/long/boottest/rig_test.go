@@ -14,26 +14,12 @@ import (
 )
 
 const (
-	// address is the one that the emulated link gives a guest.
-	address  = "198.18.0.15"
-	booted   = "ci-info: | eth0 | True | " + address + " |\r\nCloud-init v. 24.1 finished at Mon. Datasource DataSourceConfigDrive\r\n"
 	panicked = "VFS: Cannot open root device\r\n[    1.2] Kernel panic - not syncing: VFS: Unable to mount root fs\r\n"
 
 	result = "openstackx_boot_test"
 )
 
 var serverCreations = faultproxy.Match{Service: "compute", Method: http.MethodPost, Path: "/servers$"}
-
-// newNetwork makes a network whose one free address is the guest's, and returns its name.
-func newNetwork(t *testing.T, cloud *lab.Cloud) string {
-	name := lab.Unique("network")
-	id := lab.Do(t, cloud.Network, "POST", "networks", lab.Object{"network": lab.Object{"name": name}}).Object("network").String("id")
-	t.Cleanup(func() { lab.Do(t, cloud.Network, "DELETE", "networks/"+id, nil) })
-	lab.Do(t, cloud.Network, "POST", "subnets", lab.Object{"subnet": lab.Object{
-		"network_id": id, "ip_version": 4, "cidr": "198.18.0.0/24", "allocation_pools": []lab.Object{{"start": address, "end": address}},
-	}})
-	return name
-}
 
 // remains names the project's servers, volumes, ports and security groups.
 func remains(t *testing.T, cloud *lab.Cloud) []string {

@@ -50,7 +50,7 @@ func TestAFailedBuildIsWithheldAndBootedAgainWithoutADownload(t *testing.T) {
 	assert.Equal(t, []string{"(staging)=1"}, r.Layout())
 
 	t.Log("a property is the fix")
-	withConsole(r.proxy, booted)
+	withConsole(r.proxy, seriesrig.Booted)
 	var atBoot lab.Object
 	r.proxy.Inject(faultproxy.Fault{Match: serverCreations, Do: func(faultproxy.Request) { atBoot = seriesrig.Images(t, r.cloud, "")[0] }})
 	r.mirror.Reset()
@@ -88,7 +88,7 @@ func TestOnlyABuildThatHasPassedGetsTheNameForTheFirstTime(t *testing.T) {
 
 	assert.ErrorContains(t, r.TryUp(r.offer(1)).Err, "version 2 stays current")
 	seriesrig.CheckName(t, r.cloud, r.Name, seriesrig.Disk(2))
-	withConsole(r.proxy, booted)
+	withConsole(r.proxy, seriesrig.Booted)
 	r.Up(r.offer(1))
 	seriesrig.CheckName(t, r.cloud, r.Name, seriesrig.Disk(1))
 
@@ -102,7 +102,7 @@ func TestOnlyABuildThatHasPassedGetsTheNameForTheFirstTime(t *testing.T) {
 	inputs["versions"].([]lab.Object)[0]["imageId"] = id
 	withConsole(r.proxy, panicked)
 	require.Error(t, r.TryUp(inputs).Err)
-	withConsole(r.proxy, booted)
+	withConsole(r.proxy, seriesrig.Booted)
 	assert.Equal(t, id, r.Up(inputs).Current())
 	assert.Len(t, r.proxy.Requests(serverCreations), 2)
 }
@@ -119,7 +119,7 @@ func TestACloudThatCannotTestIsNotTakenForABrokenBuild(t *testing.T) {
 	}
 	untested(r.offer(1), "Nova offers no console log for it (501)")
 
-	withConsole(r.proxy, booted)
+	withConsole(r.proxy, seriesrig.Booted)
 	unplaceable := seriesrig.With(r.test, "flavor", r.cloud.NewFlavor(t, 1, 512, 1<<30))
 	untested(seriesrig.With(r.offer(1), "bootTest", unplaceable), "the cloud has no room")
 
@@ -137,7 +137,7 @@ func TestACloudThatCannotTestIsNotTakenForABrokenBuild(t *testing.T) {
 	}}
 	template := lab.Do(t, neutron, "POST", templates, open).Object("default_security_group_rule").String("id")
 	defer lab.Do(t, neutron, "DELETE", templates+"/"+template, nil)
-	withConsole(r.proxy, booted)
+	withConsole(r.proxy, seriesrig.Booted)
 	for _, path := range []string{"/security-groups$", "/ports$", "/volumes$", "/servers$"} {
 		r.proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Method: http.MethodPost, Path: path}, Applied: true, Reset: true})
 	}
@@ -147,7 +147,8 @@ func TestACloudThatCannotTestIsNotTakenForABrokenBuild(t *testing.T) {
 		rules = lab.List(t, r.cloud.Network, fmt.Sprint("security-group-rules?security_group_id=", ports[0]["security_groups"].([]any)[0]), "security_group_rules")
 		assert.Len(t, remains(t, r.cloud), 4)
 	}})
-	r.Up(seriesrig.With(r.offer(1), "bootTest", seriesrig.With(r.test, "flavor", r.cloud.NewFlavor(t, 1, 512, 0), "network", newNetwork(t, r.cloud))))
+	onAVolume := seriesrig.With(r.test, "flavor", r.cloud.NewFlavor(t, 1, 512, 0), "network", seriesrig.BootNetwork(t, r.cloud))
+	r.Up(seriesrig.With(r.offer(1), "bootTest", onAVolume))
 	assert.Zero(t, r.proxy.Pending())
 	require.Len(t, ports, 1)
 	assert.Len(t, ports[0]["security_groups"], 1)

@@ -1,6 +1,8 @@
 package upgrade
 
 import (
+	"compress/gzip"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,10 +21,13 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/kubeadmrig"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
 	"github.com/openstackx/pulumi-openstackx/tests/support/orcrig"
+	"github.com/openstackx/pulumi-openstackx/tests/support/seriesrig"
 )
 
 // recorded has programs that use the inputs that were new in 0.2.0, each beside the state that this release stored.
 const recorded = "testdata/0.2.0"
+
+var recordedDay = time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)
 
 func recordedFile(t *testing.T, name string) string {
 	text, err := os.ReadFile(filepath.Join(recorded, name))
@@ -46,7 +51,7 @@ func recordedSource(t *testing.T) string {
 	require.NoError(t, err)
 	for _, file := range files {
 		data := []byte(recordedFile(t, "source/"+file.Name()))
-		source.PutFile(file.Name(), imagesource.File{Data: data, Modified: time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)})
+		source.PutFile(file.Name(), imagesource.File{Data: data, Modified: recordedDay})
 	}
 	return strings.TrimSuffix(source.URL("/"), "/")
 }
@@ -63,6 +68,26 @@ func TestRecordedSeriesKeepTheirImages(t *testing.T) {
 		stack.Up()
 	}
 	expectRecordedState(stack, "images")
+}
+
+func TestARecordedPresetAndAFollowedDefinitionKeepTheirImages(t *testing.T) {
+	unpacked, err := gzip.NewReader(strings.NewReader(recordedFile(t, "source/first.qcow2.gz")))
+	require.NoError(t, err)
+	disk, err := io.ReadAll(unpacked)
+	require.NoError(t, err)
+	const name = "debian-12-genericcloud-amd64.qcow2"
+	debian := imagesource.New(t)
+	debian.PutFile(name, imagesource.File{Data: disk, Modified: recordedDay})
+	debian.PutFile("SHA512SUMS", imagesource.File{Data: []byte(imagesource.SHA512(disk) + "  " + name + "\n"), Modified: recordedDay})
+
+	cloud := lab.NewProject(t)
+	proxy := faultproxy.New(t, cloud)
+	proxy.Inject(faultproxy.Console(seriesrig.Booted))
+	stack := cli.YAML(t, proxy.For(cloud), recordedProgram(t, "definitions", "$DEBIAN", strings.TrimSuffix(debian.URL("/"), "/"),
+		"$SOURCE", recordedSource(t), "$FLAVOR", cloud.NewFlavor(t, 1, 512, 1), "$NETWORK", seriesrig.BootNetwork(t, cloud)))
+	stack.WriteFile("osism.yml", recordedFile(t, "source/osism.yml"))
+	stack.Up()
+	expectRecordedState(stack, "definitions")
 }
 
 func TestARecordedBastionKeepsItsServer(t *testing.T) {
