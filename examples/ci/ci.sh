@@ -45,18 +45,29 @@ pulumi() {
 }
 
 install() {
-  [[ -z ${OPENSTACKX_ARCHIVE:-} ]] || install_archive
+  [[ -z ${OPENSTACKX_ARCHIVE:-} ]] || install_archives
   pulumi install --non-interactive || broken "pulumi install failed; see above"
 }
 
+# An upgrade needs two versions: the program's, and the one that the state names.
+install_archives() {
+  local urls digests i
+  IFS=$' \t\r\n' read -rd '' -a urls <<<"$OPENSTACKX_ARCHIVE" || true
+  mapfile -t digests < <(grep -owE '[0-9a-fA-F]{64}' <<<"${OPENSTACKX_SHA256:-}")
+  ((${#urls[@]} == ${#digests[@]})) || broken "set OPENSTACKX_SHA256 to one digest for each archive in OPENSTACKX_ARCHIVE, in the same order"
+  for i in "${!urls[@]}"; do
+    install_archive "${urls[i]}" "${digests[i]}"
+  done
+}
+
+# install_archive URL DIGEST
 install_archive() {
-  [[ $OPENSTACKX_ARCHIVE =~ openstackx-v([^/]+)-linux-[a-z0-9]+\.tar\.gz ]] ||
+  [[ $1 =~ openstackx-v([^/]+)-linux-[a-z0-9]+\.tar\.gz ]] ||
     broken "OPENSTACKX_ARCHIVE must name a file like pulumi-resource-openstackx-v1.2.3-linux-amd64.tar.gz"
   local version=${BASH_REMATCH[1]} archive=$scratch/plugin.tar.gz
-  [[ -n ${OPENSTACKX_SHA256:-} ]] || broken "set OPENSTACKX_SHA256 to the digest of the archive"
-  curl --fail --silent --show-error --location --retry 3 --output "$archive" "$OPENSTACKX_ARCHIVE"
-  sha256sum --check --status <<<"${OPENSTACKX_SHA256%% *}  $archive" ||
-    broken "the archive at OPENSTACKX_ARCHIVE does not match OPENSTACKX_SHA256"
+  curl --fail --silent --show-error --location --retry 3 --output "$archive" "$1"
+  sha256sum --check --status <<<"$2  $archive" ||
+    broken "the archive at OPENSTACKX_ARCHIVE does not match OPENSTACKX_SHA256, for version $version"
   pulumi plugin install resource openstackx "$version" --file "$archive" --reinstall
 }
 

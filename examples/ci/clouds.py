@@ -14,6 +14,8 @@ LOCATION = {
     "region": "OS_REGION_NAME",
     "endpointType": "OS_ENDPOINT_TYPE",
 }
+# These inputs of a provider are the engine's.
+ENGINES = ("version", "pluginDownloadURL", "__")
 
 
 def pulumi(stack: str, *command: str) -> Any:
@@ -33,33 +35,53 @@ def reveal(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def explicit_providers(stack: str) -> list[dict[str, str]]:
-    """Returns the settings of the program's openstackx providers, as last deployed."""
+def providers(stack: str) -> tuple[list[dict[str, str]], bool]:
+    """Returns the settings of the program's openstackx providers as last deployed, and whether any other has the stack's."""
     resources = pulumi(stack, "stack", "export")["deployment"].get("resources") or []
-    found = []
+    explicit: list[dict[str, str]] = []
+    uses_own = False
     for resource in resources:
         _, _, types, name = resource["urn"].split("::", 3)
-        implied = "openstackx:index:" in types or name.split("_")[0] == "default"
-        if resource["type"] == "pulumi:providers:openstackx" and not implied:
+        default = name.split("_")[0] == "default"
+        if resource["type"] == "pulumi:providers:openstack":
+            uses_own |= default
+        elif resource["type"] != "pulumi:providers:openstackx":
+            continue
+        elif default or "openstackx:index:" in types:
+            uses_own = True
+        else:
             inputs = resource.get("inputs", {})
-            engines = ("version", "pluginDownloadURL", "__")
-            found.append(
-                {k: reveal(v) for k, v in inputs.items() if not k.startswith(engines)}
+            explicit.append(
+                {k: reveal(v) for k, v in inputs.items() if not k.startswith(ENGINES)}
             )
-    return found
+    return explicit, uses_own
+
+
+def own_settings(stack: str) -> dict[str, str]:
+    """As in the plugin, one openstackx:* setting puts all of openstack:* aside."""
+    ours: dict[str, str] = {}
+    stock: dict[str, str] = {}
+    for key, entry in pulumi(stack, "config", "--json").items():
+        namespace, _, name = key.partition(":")
+        value = entry.get("value")
+        if value and namespace == "openstackx" and not name.startswith(ENGINES):
+            ours[name] = value
+        elif value and namespace == "openstack" and name in LOCATION:
+            stock[name] = value
+    return ours or stock
+
+
+def names_a_cloud(settings: dict[str, str]) -> bool:
+    return "cloud" in settings or "authUrl" in settings
 
 
 def main(stack: str, folder: str) -> None:
-    config = pulumi(stack, "config", "--json")
-    own = {
-        name: config[f"openstack:{name}"]["value"]
-        for name in LOCATION
-        if f"openstack:{name}" in config
-    }
-    clouds = explicit_providers(stack)
-    if not clouds or "cloud" in own or "authUrl" in own:
-        clouds.append(own)
+    own = own_settings(stack)
+    clouds, uses_own = providers(stack)
     environment = {k: os.environ[v] for k, v in LOCATION.items() if os.environ.get(v)}
+    # A component in a cluster implies a provider too, though the stack may have no cloud of its own.
+    if not clouds or names_a_cloud(own) or (uses_own and names_a_cloud(environment)):
+        clouds.append(own)
     # JSON is YAML.
     texts = {
         json.dumps(

@@ -25,10 +25,9 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
-  # Only for an SDK that does not know where its plugin is, or to pin the plugin's digest.
+  # Only for an SDK that does not know where its plugin is, or to pin the plugin's digest. Each may be a list.
   OPENSTACKX_ARCHIVE: ${{ vars.OPENSTACKX_ARCHIVE }}
   OPENSTACKX_SHA256: ${{ vars.OPENSTACKX_SHA256 }}
-  PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
   GOPRIVATE: ${{ vars.GOPRIVATE }}
   SCS_CONFORMANCE: ${{ vars.SCS_CONFORMANCE }}
 
@@ -47,6 +46,8 @@ jobs:
       STACK: ${{ matrix.stack }}
       CLOUDS_YAML: ${{ secrets.CLOUDS_YAML }}
       KUBECONFIG_YAML: ${{ secrets.KUBECONFIG_YAML }}
+      # The log shows a variable, so a URL with a password must be a secret.
+      PULUMI_BACKEND_URL: ${{ secrets.PULUMI_BACKEND_URL || vars.PULUMI_BACKEND_URL }}
       PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
       GITHUB_TOKEN: ${{ github.token }}
       # For an SDK, and a plugin, from another private repository.
@@ -90,6 +91,8 @@ jobs:
       STACK: ${{ matrix.stack }}
       CLOUDS_YAML: ${{ secrets.CLOUDS_YAML }}
       KUBECONFIG_YAML: ${{ secrets.KUBECONFIG_YAML }}
+      # The log shows a variable, so a URL with a password must be a secret.
+      PULUMI_BACKEND_URL: ${{ secrets.PULUMI_BACKEND_URL || vars.PULUMI_BACKEND_URL }}
       PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
       GITHUB_TOKEN: ${{ github.token }}
       # For an SDK, and a plugin, from another private repository.

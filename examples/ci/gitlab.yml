@@ -30,7 +30,8 @@ review:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
       when: manual
-      allow_failure: true
+      # The pipeline waits for them. With true it would not, but it would also pass after a failed preview.
+      allow_failure: false
   parallel:
     matrix:
       - STACK: [staging, prod]

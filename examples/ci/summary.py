@@ -6,12 +6,16 @@ import re
 import sys
 import unicodedata
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 MOST_LINES = 80
 MOST_COLUMNS = 1000
 MOST_NAMES = 10
+# A reviewer needs the name of everything that goes or stops serving.
+GRAVE = ("delete", "replace", "interrupt")
+MOST_GRAVE_NAMES = 100
 
 # The kinds of sentence, in the order of the summary.
 LABELS = {
@@ -32,6 +36,10 @@ OURS = "openstackx:index:"
 RECORD = re.compile(
     r"pulumi:providers:.*|openstackx:index:(Memory|Unmet|ImageMark|\w*(Sweeper|Guard|Check|Rollout))"
 )
+# A catalog names a flavor, and the access to it, after the flavor and a scope.
+FLAVOR = re.compile(
+    r"FlavorCatalog\$openstack:compute/flavor\w*:\w+::.+@.*[0-9a-f]{6}(/|$)"
+)
 # The kind of each step that changes something. A replacement's other steps are left out.
 KINDS = {
     "create": "create",
@@ -43,20 +51,49 @@ KINDS = {
     "delete-replaced": "delete",
 }
 
-# The hosts mask a job's secrets in its log, but not in a comment.
-SECRETS = [
-    line.strip()
-    for key, value in os.environ.items()
-    if re.search("(TOKEN|PASSWORD|PASSPHRASE|SECRET|_KEY)$", key)
-    for line in value.splitlines()
-    if len(line.strip()) >= 8
-]
-# ci.sh passes the text of the files that it was given: YAML or JSON, and URLs with a password.
-FILES = os.environ.get("CREDENTIAL_FILES", "")
-SECRETS += re.findall(
-    r"""(?:password|secret|token|key-data)["']?: *["']?([^\s"']{8,})""", FILES
-)
-SECRETS += re.findall(r"://[^/\s:]+:([^\s@]{8,})@", FILES)
+# A port and a path, as in //host:5000/image@sha256, are no password.
+URL_PASSWORD = re.compile(r"(://[^\s/:\[]*:)(?!\d+/)(\S+)(?=@)")
+QUERY_PASSWORD = re.compile(r"([?&]\w*password=)([^\s&\"']+)")
+SECRET_KEY = re.compile(r"""[\w-]*(?:password|secret|token|key-data)["']? *:""")
+QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""", re.DOTALL)
+
+
+def readings(rest: str, column: int) -> list[str]:
+    """Returns what the YAML or JSON value at the start of rest may be. Python has no YAML parser."""
+    # The value follows any comment, anchor, tag and block header.
+    start = re.sub(r"\A(\s+(#.*|[&!]\S*|[|>][-+\d]*(?=\s)))*", "", rest)
+    indented = re.split(rf"\n(?= {{0,{column}}}\S)", start)[0]
+    found = [indented, indented.split(" #")[0], re.split("[,}]", indented)[0]]
+    if quoted := QUOTED.match(start.lstrip()):
+        found += [quoted[0][1:-1], quoted[0][1:-1].replace("''", "'")]
+        with suppress(ValueError):
+            found.append(json.loads(quoted[0]))
+    return found
+
+
+def find_secrets() -> list[str]:
+    """The hosts mask a job's secrets in its log, but not in a comment."""
+    found = [
+        value
+        for key, value in os.environ.items()
+        if re.search("(TOKEN|PASSWORD|PASSPHRASE|SECRET|_KEY)$", key)
+    ]
+    found += re.findall("://[^/:]*:(.+)@", os.environ.get("PULUMI_BACKEND_URL", ""))
+    # ci.sh passes the text of the files that it was given.
+    files = os.environ.get("CREDENTIAL_FILES", "")
+    found += [url[2] for url in URL_PASSWORD.finditer(files)]
+    for key in SECRET_KEY.finditer(files):
+        column = key.start() - files.rfind("\n", 0, key.start()) - 1
+        found += readings(files[key.end() :], column)
+    forms: set[str] = set()
+    for secret in found:
+        lines = [line.strip() for line in secret.strip().splitlines()]
+        forms |= {*lines, " ".join(lines), "\n".join(lines)}
+    # The longest goes first, since it may contain another.
+    return sorted((form for form in forms if len(form) >= 8), key=len, reverse=True)
+
+
+SECRETS = find_secrets()
 
 
 class Step(NamedTuple):
@@ -102,17 +139,16 @@ def steps_of(events: list[dict[str, Any]]) -> list[Step]:
     return steps
 
 
-def listing(steps: list[Step]) -> str:
+def listing(steps: list[Step], kind: str) -> str:
     """Returns text such as `2 Network (a, b), 1 Router (c)`."""
+    most = MOST_GRAVE_NAMES if kind in GRAVE else MOST_NAMES
     names = defaultdict(list)
     for step in steps:
         names[step.type.split(":")[-1]].append(name_of(step.urn))
     parts = []
-    for kind, found in sorted(names.items()):
-        more = f" and {len(found) - MOST_NAMES} more" if len(found) > MOST_NAMES else ""
-        parts.append(
-            f"{len(found)} {kind} ({', '.join(sorted(found)[:MOST_NAMES])}{more})"
-        )
+    for noun, found in sorted(names.items()):
+        more = f" and {len(found) - most} more" if len(found) > most else ""
+        parts.append(f"{len(found)} {noun} ({', '.join(sorted(found)[:most])}{more})")
     return ", ".join(parts)
 
 
@@ -140,12 +176,19 @@ def diagnostics(events: list[dict[str, Any]]) -> dict[str, list[Line]]:
 
 
 def component_of(step: Step) -> str:
-    """Returns "" for the program's own resources, also where it has made a component their parent."""
+    """Returns "" for the program's own resources, unless one is placed and named like a component's child."""
     named = name_of(step.urn).startswith(name_of(step.parent) + "-")
-    # A catalog names these after the flavor.
-    flavor = "FlavorCatalog$openstack:compute/flavor" in step.urn
-    own = named or flavor or step.type.startswith(OURS)
+    own = named or FLAVOR.search(step.urn) or step.type.startswith(OURS)
     return step.parent if OURS in step.parent and own else ""
+
+
+def is_spoken(step: Step, said: list[Line]) -> bool:
+    """Tells whether the sentences of a step's component cover it."""
+    # Any other may be the program's own, which no event tells, and its loss must not go unsaid.
+    surely_ours = step.type.startswith(OURS) or FLAVOR.search(step.urn)
+    if step.pending or (step.kind in GRAVE and not surely_ours):
+        return False
+    return any(line.kind not in ("warning", "unmet", "error") for line in said)
 
 
 def unspoken(steps: list[Step], said: dict[str, list[Line]]) -> list[Line]:
@@ -156,38 +199,41 @@ def unspoken(steps: list[Step], said: dict[str, list[Line]]) -> list[Line]:
         if step.type == "pulumi:pulumi:Stack" or RECORD.fullmatch(step.type):
             continue
         component = component_of(step)
-        kinds = {line.kind for line in said.get(component or step.urn, [])}
         if component and component in removed:
             groups[component, "delete", step.retained].append(step)
         elif not component and step.type.startswith(OURS) and step.kind == "delete":
             groups[step.urn, "delete", step.retained] += []
-        elif step.pending or not kinds - {"warning", "unmet", "error"}:
+        elif not is_spoken(step, said.get(component or step.urn, [])):
             retained = step.retained and step.kind in ("delete", "replace")
             groups[component, step.kind, retained].append(step)
 
     lines = []
     for (component, kind, retained), group in groups.items():
         source = f"{name_of(component)}: " if component else ""
-        stays = " The old ones stay in the cloud (retainOnDelete)." if retained else ""
+        stays = (
+            " Pulumi itself keeps the old ones (retainOnDelete)." if retained else ""
+        )
         if component in removed:
             whole = component.split("::")[2].split(":")[-1]
-            parts = f", with {listing(group)}" if group else ""
+            parts = f", with {listing(group, kind)}" if group else ""
             lines.append(
                 Line(kind, f"{source}Removes the whole {whole}{parts}.{stays}")
             )
             continue
         # A line for each type, so that a long list hides none.
         for of_type in sorted({step.type for step in group}):
-            same = listing([step for step in group if step.type == of_type])
+            same = listing([step for step in group if step.type == of_type], kind)
             lines.append(Line(kind, f"{source}{LABELS[kind]}s {same}.{stays}"))
     return lines
 
 
 def printable(text: str) -> str:
     """Drops secrets, terminal codes, and what would start a line or reorder one."""
+    text = re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", text)
     for secret in SECRETS:
         text = text.replace(secret, "[secret]")
-    text = re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", text)
+    for password in (URL_PASSWORD, QUERY_PASSWORD):
+        text = password.sub(r"\1[secret]", text)
     hidden = ("Cc", "Cf", "Cs", "Zl", "Zp")
     return "".join(" " if unicodedata.category(c) in hidden else c for c in text)
 
@@ -196,11 +242,11 @@ def fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def literal(text: str) -> str:
+def literal(text: str, columns: int = MOST_COLUMNS) -> str:
     """Only in a code span does neither host see markup, links or mentions."""
     text = " ".join(printable(text).split())
-    if len(text) > MOST_COLUMNS:
-        text = text[:MOST_COLUMNS] + " ..."
+    if len(text) > columns:
+        text = text[:columns] + " ..."
     ticks = fence(text, 1)
     return f"{ticks} {text} {ticks}"
 
@@ -209,15 +255,23 @@ def size(lines: list[str]) -> int:
     return sum(len(line.encode()) + 1 for line in lines)
 
 
+def item(line: Line, grave_columns: int) -> str:
+    columns = grave_columns if line.kind in GRAVE else MOST_COLUMNS
+    return f"- **{LABELS[line.kind]}** {literal(line.text, columns)}"
+
+
 def overview(events: list[dict[str, Any]], failed: bool, room: int) -> list[str]:
     steps, said = steps_of(events), diagnostics(events)
     lines = [line for of_urn in said.values() for line in of_urn] + unspoken(
         steps, said
     )
     lines = sorted(dict.fromkeys(lines), key=lambda line: list(LABELS).index(line.kind))
-    items = [f"- **{LABELS[line.kind]}** {literal(line.text)}" for line in lines]
-    # The heading and the closing lines take the rest.
-    shown = items[: MOST_LINES - 12]
+    # Long lines are cut before any is dropped.
+    for columns in (room, 16 * MOST_COLUMNS, 4 * MOST_COLUMNS, MOST_COLUMNS):
+        # The heading and the closing lines take the rest.
+        shown = [item(line, columns) for line in lines[: MOST_LINES - 12]]
+        if size(shown) <= room:
+            break
     while size(shown) > room:
         shown.pop()
     if left := Counter(line.kind for line in lines[len(shown) :]):

@@ -76,6 +76,7 @@ func TestTheSummaryStartsWithWhatIsLostAndKeepsTextAsText(t *testing.T) {
 - **Will fail** ' b: nobody can log in '
 - **Delete** ' b: Deletes 1 FloatingIp (b-pending). '
 - **Delete** ' gone: Removes the whole BastionStack, with 1 FloatingIp (gone-floating-ip). '
+- **Replace** ' a: Replaces 1 Instance (a-server). '
 - **Replace** ' Replaces 1 FloatingIp (own # heading). '
 - **Interrupt** ' a: Replaces the server. '
 - **Update** ' b: Changes a rule. '
@@ -84,6 +85,92 @@ func TestTheSummaryStartsWithWhatIsLostAndKeepsTextAsText(t *testing.T) {
 Resources in all: 4 to delete, 2 to replace.
 `, "'", "`"), strings.SplitN(shown, "\n", 2)[1])
 	assert.Contains(t, folded, "````text\n     + a:b:Port: (create)\n ```\n /merge /close\n </details>\n [secret] [secret] [secret]\n````\n\n</details>")
+}
+
+// summaryOf returns the posted comment's two parts.
+func summaryOf(t *testing.T, variables []string, log string, events ...lab.Object) (shown, folded string) {
+	host := pipeline.GitHub(t)
+	lab.Run(t, postSummary(t, slices.Concat(host.Env, variables), log, events...))
+	return host.Summary(t)
+}
+
+func TestTheSummaryMasksSecretsHoweverTheyAreWritten(t *testing.T) {
+	t.Parallel()
+	const files = `clouds:
+  prod-token:
+    auth:
+      password: correct horse battery staple # a comment
+      application_credential_secret: >-
+        folded over
+        two lines
+      username: somebody
+users:
+- token: |
+    literal-block
+  name: everybody
+- password: 'it''s quoted'
+- password: "back\\slash \"too\""
+- {password: in a flow, user: x}
+- password:
+    on the next line
+`
+	const public = "somebody everybody oci://registry:5000/image@sha256 https://git@host/repository"
+	for printed, want := range map[string]string{
+		"postgres://pulumi:S3cretPassw0rd@db/state":       "postgres://pulumi:[secret]@db/state",
+		"redis://:pw@db amqp://me@site:p@s/s@db":          "redis://:[secret]@db amqp://me@site:[secret]@db",
+		"postgres://db/state?password=pw&sslmode=require": "postgres://db/state?password=[secret]&sslmode=require",
+		"S3cretPassw0rd, correct horse battery staple":    "[secret], [secret]",
+		"folded over two lines, literal-block":            "[secret], [secret]",
+		`it's quoted, back\slash "too"`:                   "[secret], [secret]",
+		"in a flow, on the next line":                     "[secret], [secret]",
+		public:                                            public,
+	} {
+		shown, folded := summaryOf(t, []string{"CREDENTIAL_FILES=" + files, "PULUMI_BACKEND_URL=postgres://pulumi:S3cretPassw0rd@db/state"},
+			printed, diagnostic("error", "", printed))
+		assert.Contains(t, shown, "` "+want+" `")
+		assert.Contains(t, folded, "\n "+want+"\n")
+	}
+}
+
+func TestTheSummaryNamesALostResourceThatLooksLikeAChild(t *testing.T) {
+	t.Parallel()
+	const catalog = "openstackx:index:FlavorCatalog"
+	flavor := func(name string) lab.Object {
+		const kind = "openstack:compute/flavor:Flavor"
+		return lab.Object{"resourcePreEvent": lab.Object{"metadata": lab.Object{
+			"op": "delete", "urn": inStack + catalog + "$" + kind + "::" + name, "type": kind, "old": lab.Object{"parent": inStack + catalog + "::flavors"},
+		}}}
+	}
+	shown, _ := summaryOf(t, nil, "",
+		diagnostic("info", bastionURN("a"), "[delete] a: Removes a rule."),
+		engineStep("delete", "a", "openstack:blockstorage/volume:Volume", "a-data"),
+		engineStep("replace", "a", addressType, "a-spare"),
+		engineStep("replace", "a", "openstackx:index:SecurityRules", "a-rules"),
+		engineStep("create", "a", addressType, "a-new"),
+		diagnostic("info", inStack+catalog+"::flavors", "[delete] flavors: Deletes the flavor old."),
+		flavor("old@RegionOne-74da5a"), flavor("own"))
+	assert.Contains(t, shown, "a: Deletes 1 Volume (a-data).")
+	assert.Contains(t, shown, "a: Replaces 1 FloatingIp (a-spare).")
+	assert.Contains(t, shown, "Deletes 1 Flavor (own).")
+	assert.Equal(t, 5, strings.Count(shown, "\n- "), shown)
+}
+
+func TestTheSummaryNamesAHundredLosses(t *testing.T) {
+	t.Parallel()
+	var events []lab.Object
+	for i := range 101 {
+		for _, op := range []string{"delete", "replace", "create"} {
+			events = append(events, engineStep(op, "", addressType, fmt.Sprintf("address-to-%s-%03d", op, i)))
+		}
+	}
+	long := "[interrupt] a: Restarts " + strings.Repeat("a workload, ", 99) + "and the last."
+	shown, _ := summaryOf(t, nil, "", append(events, diagnostic("info", bastionURN("a"), long))...)
+	for _, end := range []string{"delete-099 and 1 more).", "replace-099 and 1 more).", "create-009 and 91 more).", "and the last."} {
+		assert.Contains(t, shown, end)
+	}
+
+	shown, _ = summaryOf(t, nil, "", append(events, diagnostic("info", bastionURN("a"), "[delete] a: "+strings.Repeat("ü", 70000)))...)
+	assert.Contains(t, shown, "replace-099 and 1 more).", "a line that is too long must push out no other")
 }
 
 func TestTheSummaryIsOneCommentWithinTheHostsLimit(t *testing.T) {

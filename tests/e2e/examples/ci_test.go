@@ -87,6 +87,23 @@ func TestAPullRequestReachesOnlyDevWithoutApproval(t *testing.T) {
 	assert.Equal(t, []any{"dev"}, unapproved)
 }
 
+func TestTheBackendsURLCanBeASecretOnGitHub(t *testing.T) {
+	t.Parallel()
+	var github map[string]any
+	readYAML(t, "github.yml", &github)
+	for _, job := range []string{"pulumi", "review"} {
+		assert.Equal(t, "${{ secrets.PULUMI_BACKEND_URL || vars.PULUMI_BACKEND_URL }}",
+			lab.Object(github).Object("jobs").Object(job).Object("env").String("PULUMI_BACKEND_URL"), job)
+	}
+}
+
+func TestAFailedPreviewFailsGitLabsPipeline(t *testing.T) {
+	t.Parallel()
+	var gitlab map[string]any
+	readYAML(t, "gitlab.yml", &gitlab)
+	assert.Equal(t, false, lab.Object(gitlab).Object("review").Objects("rules")[0]["allow_failure"])
+}
+
 func TestTheGitHubWorkflowPassesActionlint(t *testing.T) {
 	t.Parallel()
 	lab.Need(t, "actionlint", "shellcheck")
