@@ -32,6 +32,8 @@ type sweep struct {
 	victim *seriesrig.Victim
 	// only limits the sweep to the paths that match it.
 	only string
+	// recovered, if set, is called after the recovery from each kill.
+	recovered func()
 
 	lock   sync.Mutex
 	killed map[string]bool
@@ -80,6 +82,9 @@ func (s *sweep) run(t *testing.T, command string) {
 		}
 		t.Logf("%s: killed after %s", command, last)
 		s.victim.Recover()
+		if s.recovered != nil {
+			s.recovered()
+		}
 	}
 }
 
@@ -162,12 +167,15 @@ func TestKilledAtEveryWrite(t *testing.T) {
 	t.Run("of a CRD and the controller, which is changed later", func(t *testing.T) {
 		sweep, stack := newSweep(t, lab.NewProject(t), installer)
 		sweep.only = "/deployments/|/customresourcedefinitions/flavors"
-		sweep.run(t, "up")
-		for _, resource := range stack.Resources() {
-			if resource["id"] == "flavors.openstack.k-orc.cloud" {
-				assert.NotEmpty(t, resource["importID"], "the current plugin refuses to create a CRD that exists")
+		// The state shows an import only until the next update.
+		var imported []any
+		sweep.recovered = func() {
+			for _, resource := range stack.Resources() {
+				imported = append(imported, resource["importID"])
 			}
 		}
+		sweep.run(t, "up")
+		assert.Contains(t, imported, "flavors.openstack.k-orc.cloud", "the current plugin refuses to create a CRD that exists")
 		stack.ExpectNoChanges()
 		const image = "mirror.example.org/openstack-resource-controller:v2.6.0"
 		stack.Program(strings.Replace(installer, "manifest:", "controllerImage: '"+image+"', manifest:", 1))
