@@ -56,8 +56,21 @@ func TestTheExampleCreatesTheStandardFlavors(t *testing.T) {
 	assert.Equal(t, []any{32768.0, 2.0, "nvme", "Zen 4"},
 		[]any{promise["ram"], promise["diskCount"], promise["diskType"], promise.Object("cpu")["generationName"]})
 
+	// The engine serializes the whole state for each child that differs in one of these, also in a preview.
+	compared := func() map[any][]any {
+		children := map[any][]any{}
+		for _, child := range stack.Resources() {
+			if strings.HasSuffix(child.String("type"), ":Flavor") {
+				children[child["urn"]] = []any{child["inputs"], child["dependencies"], child["resourceHooks"]}
+			}
+		}
+		return children
+	}
+	created := compared()
+	require.Len(t, created, 33)
 	proxy.Reset()
 	assert.Empty(t, stack.Up().Changes)
+	assert.Equal(t, created, compared())
 	assert.Len(t, proxy.Requests(faultproxy.Match{Service: "compute"}), 2, "the flavors, and the projects of the private one")
 
 	stack.Destroy()
