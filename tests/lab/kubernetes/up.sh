@@ -72,6 +72,8 @@ fi
   exit 1
 }
 stop_all
+# A pod may have made a folder read-only, which only root could empty.
+[[ ! -d $run ]] || chmod -R u+rwX "$run"
 rm -rf "$run"
 mkdir -p "$run/log"
 chmod 700 "$LAB_DIR"
