@@ -107,7 +107,7 @@ func TestUpFinishesOnceTheCloudsReasonIsFixed(t *testing.T) {
 	proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Ours: true, Method: "POST", Path: "/security-group-rules$"}, Applied: true, Reset: true})
 	assert.Contains(t, stack.Fail("up"), "Unable to find any IP address")
 
-	creation := faultproxy.Match{Service: "compute", Method: "POST", Path: "/servers$"}
+	creation := faultproxy.ServerCreations
 	proxy.Inject(faultproxy.Fault{Match: creation, Status: 403, Body: `{"forbidden": {"message": "Quota exceeded for instances"}}`})
 	assert.Contains(t, stack.Fail("up"), "Quota exceeded for instances")
 	assert.Zero(t, proxy.Pending())

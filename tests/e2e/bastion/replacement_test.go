@@ -66,7 +66,7 @@ func TestARemovedUserLosesAccessWhateverElseHappens(t *testing.T) {
 	assert.NotContains(t, userDataOf(t, server), forgetful)
 
 	// A replacement that Nova refuses is taken back.
-	proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Service: "compute", Method: "POST", Path: "/servers$"}, Status: 403})
+	proxy.Inject(faultproxy.Fault{Match: faultproxy.ServerCreations, Status: 403})
 	write(with(inputs, object{"generation": 1}), false, object{})
 	assert.Contains(t, stack.Fail("up"), "the bastion has no working server")
 	write(inputs, false, object{})

@@ -52,7 +52,7 @@ func TestAReplacementTakesTheAddressOnlyWhenItIsReady(t *testing.T) {
 		assert.Len(t, g.servers(), servers)
 	}
 
-	g.proxy.Inject(faultproxy.Fault{Match: faultproxy.Match{Service: "compute", Method: "POST", Path: "/servers$"}, Status: 403})
+	g.proxy.Inject(faultproxy.Fault{Match: faultproxy.ServerCreations, Status: 403})
 	assert.Contains(t, g.set(object{"users": list{stayer}}).Fail("up", "--continue-on-error"), "the old one goes on serving")
 	oldOneServes(1)
 

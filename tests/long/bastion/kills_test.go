@@ -31,7 +31,7 @@ func TestABastionAfterAKill(t *testing.T) {
 
 	// Our own resource finds what it did. The stock server does not, so its stray must make way.
 	killAfter(faultproxy.Match{Ours: true, Method: "POST", Path: "/security-group-rules$"})
-	killAfter(faultproxy.Match{Service: "compute", Method: "POST", Path: "/servers$"})
+	killAfter(faultproxy.ServerCreations)
 	require.Len(t, servers(), 1)
 	stray := servers()[0].String("id")
 	stack.Up()

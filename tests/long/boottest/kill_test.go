@@ -33,7 +33,7 @@ func newKillable(t *testing.T) killable {
 	k.settings = lab.Object{"bootTest": lab.Object{"flavor": cloud.NewFlavor(t, 1, 512, 0), "network": seriesrig.BootNetwork(t, cloud)}}
 	k.Victim = &seriesrig.Victim{Stack: cli.YAML(t, k.proxy.Cloud, program(t, k.settings, seriesrig.With(k.entry(1), "bootTest", false)))}
 	k.Stack.Up()
-	require.Empty(t, k.proxy.Requests(serverCreations), "the entry has opted out")
+	require.Empty(t, k.proxy.Requests(faultproxy.ServerCreations), "the entry has opted out")
 	return k
 }
 
@@ -88,7 +88,7 @@ func TestAKilledTestIsClearedWhateverComesNext(t *testing.T) {
 	t.Parallel()
 	k := newKillable(t)
 	kill := func(images ...lab.Object) {
-		require.True(t, k.kill(serverCreations, 0, images...))
+		require.True(t, k.kill(faultproxy.ServerCreations, 0, images...))
 		require.Len(t, remains(t, k.cloud), 4)
 	}
 

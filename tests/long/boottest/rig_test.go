@@ -3,7 +3,6 @@
 package boottest
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -18,8 +17,6 @@ const (
 
 	result = "openstackx_boot_test"
 )
-
-var serverCreations = faultproxy.Match{Service: "compute", Method: http.MethodPost, Path: "/servers$"}
 
 // remains names the project's servers, volumes, ports and security groups.
 func remains(t *testing.T, cloud *lab.Cloud) []string {

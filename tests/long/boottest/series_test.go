@@ -52,14 +52,14 @@ func TestAFailedBuildIsWithheldAndBootedAgainWithoutADownload(t *testing.T) {
 	t.Log("a property is the fix")
 	withConsole(r.proxy, seriesrig.Booted)
 	var atBoot lab.Object
-	r.proxy.Inject(faultproxy.Fault{Match: serverCreations, Do: func(faultproxy.Request) { atBoot = seriesrig.Images(t, r.cloud, "")[0] }})
+	r.proxy.Inject(faultproxy.Fault{Match: faultproxy.ServerCreations, Do: func(faultproxy.Request) { atBoot = seriesrig.Images(t, r.cloud, "")[0] }})
 	r.mirror.Reset()
 	r.Up(seriesrig.With(r.offer(1), "properties", lab.Object{"hw_firmware_type": "bios"}))
 	assert.Subset(t, atBoot, lab.Object{"hw_firmware_type": "bios", "os_hidden": true, "visibility": "private"})
 	assert.Zero(t, r.mirror.Sent("disk-1.img"))
 	assert.Equal(t, []string{"=1"}, r.Layout())
 	var request lab.Object
-	require.NoError(t, json.Unmarshal([]byte(r.proxy.Requests(serverCreations)[0].Body), &request))
+	require.NoError(t, json.Unmarshal([]byte(r.proxy.Requests(faultproxy.ServerCreations)[0].Body), &request))
 	assert.Subset(t, request.Object("server"), lab.Object{"networks": "none", "config_drive": true})
 	assert.NotContains(t, request.Object("server"), "key_name")
 
@@ -75,7 +75,7 @@ func TestAFailedBuildIsWithheldAndBootedAgainWithoutADownload(t *testing.T) {
 	r.Up(r.offer(1))
 	assert.Equal(t, []string{"=1"}, r.Layout())
 	r.ExpectNoChanges(r.offer(1))
-	assert.Len(t, r.proxy.Requests(serverCreations), 2, "a build that has passed is not tested again")
+	assert.Len(t, r.proxy.Requests(faultproxy.ServerCreations), 2, "a build that has passed is not tested again")
 	assert.Empty(t, remains(t, r.cloud))
 }
 
@@ -84,7 +84,7 @@ func TestOnlyABuildThatHasPassedGetsTheNameForTheFirstTime(t *testing.T) {
 	r.Up(seriesrig.With(r.offer(1, 2), "bootTest", nil))
 	withConsole(r.proxy, panicked)
 	r.Up(seriesrig.With(r.offer(1, 2), "tags", []string{"changed"}))
-	assert.Empty(t, r.proxy.Requests(serverCreations), "what is published stays so")
+	assert.Empty(t, r.proxy.Requests(faultproxy.ServerCreations), "what is published stays so")
 
 	assert.ErrorContains(t, r.TryUp(r.offer(1)).Err, "version 2 stays current")
 	seriesrig.CheckName(t, r.cloud, r.Name, seriesrig.Disk(2))
@@ -95,7 +95,7 @@ func TestOnlyABuildThatHasPassedGetsTheNameForTheFirstTime(t *testing.T) {
 	t.Log("going back to a build that has had the name needs no room")
 	withConsole(r.proxy, panicked)
 	r.Up(r.offer(2))
-	assert.Empty(t, r.proxy.Requests(serverCreations))
+	assert.Empty(t, r.proxy.Requests(faultproxy.ServerCreations))
 
 	t.Log("a fixed ID survives a failure, and an older version is tested too")
 	id, inputs := uuid.NewString(), r.offer(4, 3)
@@ -104,7 +104,7 @@ func TestOnlyABuildThatHasPassedGetsTheNameForTheFirstTime(t *testing.T) {
 	require.Error(t, r.TryUp(inputs).Err)
 	withConsole(r.proxy, seriesrig.Booted)
 	assert.Equal(t, id, r.Up(inputs).Current())
-	assert.Len(t, r.proxy.Requests(serverCreations), 2)
+	assert.Len(t, r.proxy.Requests(faultproxy.ServerCreations), 2)
 }
 
 func TestACloudThatCannotTestIsNotTakenForABrokenBuild(t *testing.T) {
@@ -170,7 +170,7 @@ func TestACatalogStaysWithinItsBoundAndItsQuota(t *testing.T) {
 	test := lab.Object{"flavor": r.test["flavor"], "maxServers": 2, "expect": "[ ready ]"}
 	withConsole(r.proxy, "all is [ ready ]")
 	r.proxy.Inject(faultproxy.Fault{
-		Match: serverCreations, Status: http.StatusForbidden, Body: `{"forbidden": {"message": "Quota exceeded for instances"}}`,
+		Match: faultproxy.ServerCreations, Status: http.StatusForbidden, Body: `{"forbidden": {"message": "Quota exceeded for instances"}}`,
 	})
 	stack := cli.YAML(t, r.proxy.Cloud, program(t, lab.Object{"bootTest": test}, images...))
 	stack.Must("preview", "--save-plan", "plan.json")

@@ -3,7 +3,6 @@ package movein
 
 import (
 	"encoding/json"
-	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -71,8 +70,7 @@ func (s *site) program(name string, edits ...string) *site {
 // letServersReport has each server that is created from now on say that it is ready, with the host key of its user data.
 func (s *site) letServersReport() {
 	s.proxy.Reset()
-	creations := faultproxy.Match{Service: "compute", Method: http.MethodPost, Path: "/servers$"}
-	s.proxy.Inject(faultproxy.Fault{Match: creations, Do: func(r faultproxy.Request) {
+	s.proxy.Inject(faultproxy.Fault{Match: faultproxy.ServerCreations, Do: func(r faultproxy.Request) {
 		var request struct {
 			Server struct {
 				UserData []byte `json:"user_data"`

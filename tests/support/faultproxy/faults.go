@@ -40,6 +40,9 @@ type Match struct {
 // SignIn picks the requests for a token.
 var SignIn = Match{Service: "identity", Method: http.MethodPost, Path: "/auth/tokens$"}
 
+// ServerCreations picks the requests for a new server.
+var ServerCreations = Match{Service: "compute", Method: http.MethodPost, Path: "/servers$"}
+
 func (m Match) fits(r Request) bool {
 	return (m.Service == "" || m.Service == r.Service) &&
 		(m.Method == "" || m.Method == r.Method) &&
