@@ -1,22 +1,20 @@
 name: moving-in
-description: A hand-written jump host, and the BastionStack that takes its place
-runtime:
-  name: python
-  options:
-    virtualenv: venv
+runtime: yaml
 config:
-  flavor:
-    type: string
-    description: The flavor of the server. It must have a disk
-  image:
-    type: string
-    description: The image of the server
-  allowedCidr:
-    type: string
-    description: Who may connect, such as 198.51.100.0/24
-  externalNetwork:
-    type: string
-    description: The name of the network that has the floating IPs
-  sshPublicKey:
-    type: string
-    description: The public key that may log in
+  flavor: {type: string}
+  image: {type: string}
+  allowedCidr: {type: string}
+  sshPublicKey: {type: string}
+resources:
+  bastion:
+    type: openstackx:BastionStack
+    properties:
+      movedFrom: jump # the Pulumi name of the old compute.Instance
+      cidr: 10.7.0.0/24 # as the old subnet has them
+      dnsNameservers: [192.0.2.53]
+      flavor: ${flavor}
+      image: ${image}
+      allowedCidrs: ["${allowedCidr}"]
+      sshPublicKeys: ["${sshPublicKey}"]
+outputs:
+  publicIp: ${bastion.publicIp}

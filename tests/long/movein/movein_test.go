@@ -3,7 +3,6 @@ package movein
 
 import (
 	"encoding/json"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,7 +14,7 @@ import (
 	"github.com/openstackx/pulumi-openstackx/tests/support/faultproxy"
 	"github.com/openstackx/pulumi-openstackx/tests/support/kubeadmrig"
 	"github.com/openstackx/pulumi-openstackx/tests/support/lab"
-	"github.com/openstackx/pulumi-openstackx/tests/support/sdks"
+	"github.com/openstackx/pulumi-openstackx/tests/support/programs"
 )
 
 const (
@@ -45,10 +44,8 @@ func writtenByHand(t *testing.T, edits ...string) *site {
 	kubeadmrig.Image(t, s.cloud, "linux", "debian")
 	s.proxy = faultproxy.New(t, s.cloud)
 	s.Stack = cli.Copy(t, s.proxy.Cloud, "examples/moving-in")
-	// pip builds inside the folder that it installs.
-	sdk := t.TempDir()
-	require.NoError(t, os.CopyFS(sdk, os.DirFS(lab.Path("sdk/python"))))
-	sdks.InstallPython(t, s.Dir, sdk)
+	python, _ := programs.Python(t)
+	python.Use(s.Stack, "moving-in")
 	s.Must("config", "set-all", "--plaintext=flavor="+flavor, "--plaintext=image=linux", "--plaintext=externalNetwork=PUBLICNET",
 		"--plaintext=allowedCidr=198.51.100.0/24", "--plaintext=sshPublicKey="+publicKey)
 	s.program("before.py", edits...).Up()
@@ -58,12 +55,11 @@ func writtenByHand(t *testing.T, edits ...string) *site {
 
 // program makes a file of the example the program, with each edit's first text replaced by its second.
 func (s *site) program(name string, edits ...string) *site {
-	text, err := os.ReadFile(lab.Path("examples/moving-in", name))
-	require.NoError(s.t, err)
+	text := programs.Read(s.t, lab.Path("examples/moving-in", name))
 	for i := 0; i < len(edits); i += 2 {
-		require.Contains(s.t, string(text), edits[i])
+		require.Contains(s.t, text, edits[i])
 	}
-	s.WriteFile("__main__.py", strings.NewReplacer(edits...).Replace(string(text)))
+	s.WriteFile("__main__.py", strings.NewReplacer(edits...).Replace(text))
 	return s
 }
 
@@ -154,7 +150,7 @@ pulumi.export(`).Preview()
 	assert.Equal(t, []string{"update"}, onlyTheServer.Ops(":FloatingIpAssociate"))
 	assert.Empty(t, append(onlyTheServer.Ops(":FloatingIp"), onlyTheServer.Ops(":Subnet")...))
 
-	s.program("after.py")
+	s.program("__main__.py")
 	s.Env = append(s.Env, "PULUMI_EXPERIMENTAL=true")
 	preview := s.Preview("--save-plan=plan.json")
 	assert.Contains(t, preview.Output, `from the hand-written server "jump"`)
@@ -166,7 +162,7 @@ pulumi.export(`).Preview()
 	s.requireMoved()
 	s.ExpectNoChanges()
 	s.ExpectUpgradeFrom(lab.Path("tests/long/upgrade/testdata/0.2.0/moved.state.json"))
-	s.program("after.py", movedFrom, "").ExpectNoChanges()
+	s.program("__main__.py", movedFrom, "").ExpectNoChanges()
 	s.Destroy()
 	assert.Equal(t, []string{"images: linux"}, s.cloud.Contents(t))
 }
@@ -180,19 +176,19 @@ func TestTheOldServerStaysUntilTheNewOneIsReady(t *testing.T) {
 		`FloatingIp("jump", pool=external)`, `FloatingIp("jump", pool=external, port_id=port.id, opts=pulumi.ResourceOptions(depends_on=[interface]))`)
 
 	s.proxy.Inject(faultproxy.Console("still booting\n"))
-	output := s.program("after.py", movedFrom, movedFrom+` ready_timeout="1s",`).Fail("up")
+	output := s.program("__main__.py", movedFrom, movedFrom+` ready_timeout="1s",`).Fail("up")
 	assert.Contains(t, output, `The server "jump" stays, with its address`)
 	assert.Contains(t, output, "still booting")
 	assert.Equal(t, s.oldServer, s.addressedServer())
 
 	// Without the proxy's words, the lab's Nova has no console log for this server.
 	s.proxy.Reset()
-	s.program("after.py", movedFrom, movedFrom+" generation=1,")
+	s.program("__main__.py", movedFrom, movedFrom+" generation=1,")
 	for range 2 {
 		assert.Contains(t, s.Fail("up"), `Nova offers no console log for it. The server "jump" stays, with its address`)
 		assert.Equal(t, s.oldServer, s.addressedServer())
 	}
-	s.program("after.py", movedFrom, movedFrom+" generation=1, wait_for_ready=False,").Up()
+	s.program("__main__.py", movedFrom, movedFrom+" generation=1, wait_for_ready=False,").Up()
 	s.requireMoved()
 	s.ExpectNoChanges()
 }
@@ -201,7 +197,7 @@ func TestAReplacementIsRefusedAndAliasesKeepTheAddress(t *testing.T) {
 	t.Parallel()
 	s := writtenByHand(t)
 	// Only the engine knows of this replacement, and without a preview it would start with the deletion.
-	output := s.program("after.py").Fail("up", "--replace=**FloatingIp::bastion-floating-ip")
+	output := s.program("__main__.py").Fail("up", "--replace=**FloatingIp::bastion-floating-ip")
 	assert.Contains(t, output, `the FloatingIp "jump" would be replaced, not moved`)
 	assert.Equal(t, s.kept, s.network())
 	assert.Equal(t, s.oldServer, s.addressedServer())
@@ -209,7 +205,7 @@ func TestAReplacementIsRefusedAndAliasesKeepTheAddress(t *testing.T) {
 	s = writtenByHand(t)
 	// The component does not know of these aliases, so it counts all that they name against the quota.
 	lab.Do(t, lab.Admin(t).Network, "DELETE", "quotas/"+s.cloud.ProjectID, nil)
-	s.program("after.py", movedFrom, "opts=pulumi.ResourceOptions(transforms=[alias]),", "config = pulumi.Config()", `config = pulumi.Config()
+	s.program("__main__.py", movedFrom, "opts=pulumi.ResourceOptions(transforms=[alias]),", "config = pulumi.Config()", `config = pulumi.Config()
 def alias(child):
     kind = child.type_.split(":")[-1]
     name = "jump" if kind.startswith("FloatingIp") else "office" if kind in ("Network", "Subnet", "Router", "RouterInterface") else None
