@@ -40,19 +40,21 @@ conclude() {
 broken() { conclude $BROKEN "${stack:+$stack: }the job is broken: $1"; }
 
 # Any step may fetch a plugin from a release, and the token that posts the summary can read no other repository's.
+# Each host has its own variable, because Pulumi also sends GITHUB_TOKEN to GitHub for the official plugins.
 pulumi() {
-  GITHUB_TOKEN=${RELEASES_TOKEN:-${GITHUB_TOKEN:-}} GITLAB_TOKEN=${RELEASES_TOKEN:-${GITLAB_TOKEN:-}} command pulumi "$@"
+  GITHUB_TOKEN=${GH_RELEASES_TOKEN:-${GITHUB_TOKEN:-}} GITLAB_TOKEN=${GITLAB_RELEASES_TOKEN:-${GITLAB_TOKEN:-}} command pulumi "$@"
 }
 
 install() {
-  [[ -z ${OPENSTACKX_ARCHIVE:-} ]] || install_archives
+  [[ -z ${OPENSTACKX_ARCHIVE:-}${OPENSTACKX_SHA256:-} ]] || install_archives
   pulumi install --non-interactive || broken "pulumi install failed; see above"
 }
 
 # An upgrade needs two versions: the program's, and the one that the state names.
 install_archives() {
   local urls digests i
-  IFS=$' \t\r\n' read -rd '' -a urls <<<"$OPENSTACKX_ARCHIVE" || true
+  IFS=$' \t\r\n' read -rd '' -a urls <<<"${OPENSTACKX_ARCHIVE:-}" || true
+  ((${#urls[@]})) || broken "OPENSTACKX_SHA256 pins nothing by itself; set OPENSTACKX_ARCHIVE to the URL of the plugin's archive"
   mapfile -t digests < <(grep -owE '[0-9a-fA-F]{64}' <<<"${OPENSTACKX_SHA256:-}")
   ((${#urls[@]} == ${#digests[@]})) || broken "set OPENSTACKX_SHA256 to one digest for each archive in OPENSTACKX_ARCHIVE, in the same order"
   for i in "${!urls[@]}"; do

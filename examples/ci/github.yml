@@ -52,7 +52,8 @@ jobs:
       GITHUB_TOKEN: ${{ github.token }}
       # For an SDK, and a plugin, from another private repository.
       GIT_CREDENTIALS: ${{ secrets.GIT_CREDENTIALS }}
-      RELEASES_TOKEN: ${{ secrets.RELEASES_TOKEN }}
+      GH_RELEASES_TOKEN: ${{ secrets.GH_RELEASES_TOKEN }}
+      GITLAB_RELEASES_TOKEN: ${{ secrets.GITLAB_RELEASES_TOKEN }}
     steps:
       - uses: actions/checkout@v5
       - if: hashFiles('requirements.txt', 'pyproject.toml') != ''
@@ -97,7 +98,8 @@ jobs:
       GITHUB_TOKEN: ${{ github.token }}
       # For an SDK, and a plugin, from another private repository.
       GIT_CREDENTIALS: ${{ secrets.GIT_CREDENTIALS }}
-      RELEASES_TOKEN: ${{ secrets.RELEASES_TOKEN }}
+      GH_RELEASES_TOKEN: ${{ secrets.GH_RELEASES_TOKEN }}
+      GITLAB_RELEASES_TOKEN: ${{ secrets.GITLAB_RELEASES_TOKEN }}
     steps:
       - uses: actions/checkout@v5
       - if: hashFiles('requirements.txt', 'pyproject.toml') != ''

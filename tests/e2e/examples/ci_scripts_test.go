@@ -104,6 +104,8 @@ func TestThePipelineInstallsEachPinnedVersion(t *testing.T) {
 		{newURL, newDigest + "  plugin.tar.gz", pipeline.Passed, "^0.2.0 from 0.2.0\n$"},
 		{oldURL + " " + newURL, oldDigest + " " + newDigest, pipeline.Passed, "^0.1.0 from 0.1.0\n0.2.0 from 0.2.0\n$"},
 		{oldURL + "\r\n" + newURL + "\r\n", oldDigest + "\r\n" + newDigest, pipeline.Passed, "^0.1.0 from 0.1.0\n0.2.0 from 0.2.0\n$"},
+		{"", newDigest, pipeline.Broken, "^the job is broken: OPENSTACKX_SHA256 pins nothing by itself"},
+		{newURL, "", pipeline.Broken, "^the job is broken: .*one digest for each archive"},
 		{oldURL + " " + newURL, oldDigest, pipeline.Broken, "^the job is broken: .*one digest for each archive"},
 		{oldURL + " " + newURL, oldDigest + " " + oldDigest, pipeline.Broken, "^0.1.0 from 0.1.0\n.*does not match OPENSTACKX_SHA256, for version 0.2.0"},
 	} {
@@ -112,5 +114,19 @@ func TestThePipelineInstallsEachPinnedVersion(t *testing.T) {
 		output, _ := command.CombinedOutput()
 		assert.Equal(t, test.code, command.ProcessState.ExitCode(), "%s", output)
 		assert.Regexp(t, test.want, string(output))
+	}
+}
+
+func TestATokenForReleasesGoesOnlyToItsOwnHost(t *testing.T) {
+	t.Parallel()
+	for variables, want := range map[string]string{
+		"GH_RELEASES_TOKEN=reads GITHUB_TOKEN=posts":     "github=reads gitlab=",
+		"GITLAB_RELEASES_TOKEN=reads GITLAB_TOKEN=posts": "github= gitlab=reads",
+		"GITLAB_RELEASES_TOKEN=reads GITHUB_TOKEN=posts": "github=posts gitlab=reads",
+	} {
+		output, err := withStandIn(t, `echo "github=$GITHUB_TOKEN gitlab=$GITLAB_TOKEN"`,
+			strings.Fields(variables), "bash", lab.Path("examples/ci/ci.sh"), "install").CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		assert.Equal(t, want+"\n", string(output), variables)
 	}
 }
