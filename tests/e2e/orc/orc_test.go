@@ -98,8 +98,10 @@ func TestOrc(t *testing.T) {
       proxy: {http: "http://orc:proxy-password@127.0.0.1:9", noProxy: .example.org}
 `, 1))
 		old := orcrig.ApplicationCredentials(t, cloud)[0].String("id")
+		preview := stack.Preview("--diff").Output
+		assert.Regexp(t, `(?s)\[replace] orc: Gives ORC new credentials, and revokes its old .*\[interrupt] orc: Restarts ORC's controller`, preview)
 		up := stack.Up("--diff")
-		printed.WriteString(up.Output)
+		printed.WriteString(preview + up.Output)
 		assert.Empty(t, up.Ops(":OrcObject"))
 		assert.Equal(t, outputs, stack.Outputs())
 		assert.Equal(t, []string{"update"}, up.Ops(":OrcCredentials"))

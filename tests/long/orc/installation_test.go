@@ -71,6 +71,11 @@ resources:
 		stack.Program(program("orc", earlier, ""))
 		assert.Contains(t, stack.Fail("preview"), "the cluster still has Trunk default/theirs")
 		orcrig.Kubectl(t, "delete", "trunks", "theirs", "--namespace=default")
+		assert.Regexp(t, `\[delete] orc: Deletes \d+ CRDs \(.*trunks\.openstack\.k-orc\.cloud`, stack.Preview().Output)
+	})
+	step("a move to another Secret is announced", func(t *testing.T, stack *cli.Stack) {
+		stack.Program(fmt.Sprintf(`resources: {orc: {type: "openstackx:OrcBootstrap", properties: {manifest: %q, secretName: other}}}`, current))
+		assert.Contains(t, stack.Preview().Output, "[replace] orc: Moves ORC's credentials to another Secret, and deletes the old one")
 	})
 	step("a rename without an alias is taken back", func(t *testing.T, stack *cli.Stack) {
 		stack.Program(program("renamed", current, withID))

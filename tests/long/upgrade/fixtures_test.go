@@ -70,20 +70,36 @@ func TestRecordedSeriesKeepTheirImages(t *testing.T) {
 	expectRecordedState(stack, "images")
 }
 
-func TestARecordedPresetAndAFollowedDefinitionKeepTheirImages(t *testing.T) {
+// recordedPublisher serves one recorded disk under the names of Debian's and Ubuntu's presets.
+func recordedPublisher(t *testing.T) (address string, disk []byte) {
 	unpacked, err := gzip.NewReader(strings.NewReader(recordedFile(t, "source/first.qcow2.gz")))
 	require.NoError(t, err)
-	disk, err := io.ReadAll(unpacked)
+	disk, err = io.ReadAll(unpacked)
 	require.NoError(t, err)
 	const name = "debian-12-genericcloud-amd64.qcow2"
-	debian := imagesource.New(t)
-	debian.PutFile(name, imagesource.File{Data: disk, Modified: recordedDay})
-	debian.PutFile("SHA512SUMS", imagesource.File{Data: []byte(imagesource.SHA512(disk) + "  " + name + "\n"), Modified: recordedDay})
+	publisher := imagesource.New(t)
+	for path, data := range map[string][]byte{
+		name: disk, "SHA512SUMS": []byte(imagesource.SHA512(disk) + "  " + name + "\n"), "ubuntu-24.04-server-cloudimg-amd64.img": disk,
+	} {
+		publisher.PutFile(path, imagesource.File{Data: data, Modified: recordedDay})
+	}
+	return strings.TrimSuffix(publisher.URL("/"), "/"), disk
+}
 
+func TestTheRecordedStandardKeepsItsImages(t *testing.T) {
+	lab.Exclusive(t, "scs-flavors") // Its images are public, and others check the whole cloud against SCS.
+	publisher, disk := recordedPublisher(t)
+	stack := cli.YAML(t, lab.NewProject(t, "admin"), recordedProgram(t, "standard", "$PUBLISHER", publisher, "$CHECKSUM", imagesource.SHA256(disk)))
+	stack.Up()
+	expectRecordedState(stack, "standard")
+}
+
+func TestARecordedPresetAndAFollowedDefinitionKeepTheirImages(t *testing.T) {
+	debian, _ := recordedPublisher(t)
 	cloud := lab.NewProject(t)
 	proxy := faultproxy.New(t, cloud)
 	proxy.Inject(faultproxy.Console(seriesrig.Booted))
-	stack := cli.YAML(t, proxy.For(cloud), recordedProgram(t, "definitions", "$DEBIAN", strings.TrimSuffix(debian.URL("/"), "/"),
+	stack := cli.YAML(t, proxy.For(cloud), recordedProgram(t, "definitions", "$DEBIAN", debian,
 		"$SOURCE", recordedSource(t), "$FLAVOR", cloud.NewFlavor(t, 1, 512, 1), "$NETWORK", seriesrig.BootNetwork(t, cloud)))
 	stack.WriteFile("osism.yml", recordedFile(t, "source/osism.yml"))
 	stack.Up()
