@@ -87,6 +87,8 @@ func TestPackageAddFromGit(t *testing.T) {
 	user.Env = append(user.Env, "SSL_CERT_FILE="+ca, "GIT_SSL_CAINFO="+ca, "HTTPS_PROXY="+tunnelTo(t, server),
 		"REAL_GO="+realGo, "REAL_GO_HOST="+lab.Path(".lab/bin/pulumi-language-go"),
 		"PROXY_FOR_MODULES="+cmp.Or(os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy")),
+		// The host leaves a copy of the plugin in this folder at each start.
+		"TMPDIR="+t.TempDir(),
 		sdks.Placeholders(t))
 
 	user.Must("package", "add", "https://"+gitHost+"/acme/openstackx.git/provider/cmd/pulumi-resource-openstackx@"+provider.Version)
