@@ -8,7 +8,9 @@ MAKEFLAGS += --no-print-directory
 GO := GOGC=400 go
 ENSURE := tests/tools/ensure
 # These packages need neither the Pulumi SDK nor the lab, so the race detector is cheap for them.
-RACE := $(addprefix ./provider/internal/,fetch fetch/retry fetch/transfer openstack openstack/glance openstack/nova)
+RACE := $(addprefix ./provider/internal/,fetch fetch/retry openstack openstack/glance openstack/nova)
+# This one takes over a minute with it, so make test runs it without.
+LONG_RACE := ./provider/internal/fetch/transfer
 
 help: ## List the targets
 	@sed -nE 's/^([a-z0-9-]+):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-16s %s\n", $$1, $$2 }'
@@ -63,6 +65,7 @@ e2e: lab-guests ## Run the end-to-end tests
 
 # One package at a time: some change the whole cloud, as by adding a second external network.
 test-long: lab-down lab-guests ## Run the long tests: booted guests, the upgrade, kills, large catalogs and images
+	$(GO) test -race $(LONG_RACE)
 	$(GO) test -count=1 -timeout 3h -p 1 ./tests/long/...
 
 bench: lab-down lab-guests ## Time us beside the alternatives
